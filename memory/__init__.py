@@ -1,0 +1,1 @@
+"""The thinking: topics, ranking, facts, redaction and prompts. No SQL."""

@@ -1,0 +1,1 @@
+"""Domain types, graph state, settings and errors."""

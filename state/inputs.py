@@ -1,0 +1,120 @@
+"""What callers hand in. Each type checks itself, so a value that exists is a valid one."""
+
+import json
+import re
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, Self
+from uuid import NAMESPACE_URL, uuid5
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+from akira.state.errors import naming_the_field
+
+MAX_TEXT = 65_536
+MAX_ID = 256
+MAX_METADATA = 16_384
+DEFAULT_HUB = "default"
+YEARS = range(1970, 9000)
+
+# PostgreSQL cannot store NUL, and UTF-8 cannot encode a lone surrogate.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """`value` with the characters that no database holds replaced, in every string inside it."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    return [storable(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _exact(value: Any) -> Any:
+    """Ids are compared exactly, so a bad one is refused: mending it could join two people."""
+    if isinstance(value, str) and not value.strip():
+        raise ValueError("must not be empty")
+    if isinstance(value, str) and _UNSTORABLE.search(value):
+        raise ValueError("must not hold NUL or a lone surrogate")
+    return value
+
+
+def _blank_as_absent(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def _plausible(moment: datetime) -> datetime:
+    if moment.year not in YEARS:
+        raise ValueError(f"the year must be from {YEARS[0]} to {YEARS[-1]}")
+    return moment
+
+
+def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False)) > MAX_METADATA:
+        raise ValueError(f"must be at most {MAX_METADATA} characters as JSON")
+    return metadata
+
+
+Id = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_ID), BeforeValidator(_exact)]
+Text = Annotated[str, Field(strict=True, max_length=MAX_TEXT), BeforeValidator(storable)]
+Name = Annotated[str, Field(strict=True, max_length=MAX_ID), BeforeValidator(storable)]
+Optionally = BeforeValidator(_blank_as_absent)
+
+
+class Input(BaseModel):
+    """A frozen value that raises InputError when it is given a bad field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    if not TYPE_CHECKING:  # type checkers keep the signature that they derive from the fields
+
+        def __init__(self, *values, **fields):
+            with naming_the_field():
+                super().__init__(**dict(zip(type(self).model_fields, values, strict=False)), **fields)
+
+        # Nested in another model, or read by FastAPI, the plain validation applies and reports the whole path.
+        __init__.__pydantic_base_init__ = True
+
+
+class Conversation(Input):
+    """One user in one room of one hub: their private chat, or a group."""
+
+    user: Id
+    group: Id | None = None
+    hub: Id = DEFAULT_HUB
+
+    @property
+    def id(self) -> str:
+        """The thread id: the version 5 UUID, in the URL namespace, of `akira:` and hub, group and user as netstrings."""
+        parts = "".join(f"{len(part.encode())}:{part}," for part in (self.hub, self.group or "", self.user))
+        return str(uuid5(NAMESPACE_URL, f"akira:{parts}"))
+
+
+class Quote(Input):
+    """The message that another one replies to, as text, as an id or both."""
+
+    text: Annotated[Text | None, Optionally] = None
+    message_id: Annotated[Id | None, Optionally] = None
+    author_id: Annotated[Id | None, Optionally] = None
+    author_name: Annotated[Name | None, Optionally] = None
+    from_bot: bool | None = None
+
+
+class Message(Input):
+    """Something that a user sent. Media may have empty text; a naive `sent_at` is in the configured time zone."""
+
+    text: Text
+    id: Id | None = None
+    name: Annotated[Name | None, Optionally] = None
+    sent_at: Annotated[datetime, AfterValidator(_plausible)] | None = None
+    quote: Quote | None = None
+    kind: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")] = "text"
+    forwarded: bool = False
+    metadata: Annotated[dict[str, JsonValue], BeforeValidator(storable), AfterValidator(_small)] = Field(
+        default_factory=dict
+    )
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.kind == "text" and not self.text.strip():
+            raise ValueError("text: must not be empty in a text message")
+        return self

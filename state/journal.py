@@ -1,0 +1,88 @@
+"""A stored message, and the scope that every storage call is held to."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from akira.state.settings import Profile
+
+Role = Literal["user", "assistant"]
+# "memory" is a reply made from memory alone and "command" a memory command or its answer. They repeat what is
+# stored elsewhere, so nothing is derived from them.
+Origin = Literal["live", "import", "memory", "command"]
+
+WHOLE_ROOM = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """One conversation by its internal keys, with the settings that apply to it."""
+
+    hub: str
+    room: int
+    person: int
+    in_group: bool
+    profile: Profile
+
+    @property
+    def member(self) -> int:
+        """The person whose exchanges alone may be read, or WHOLE_ROOM."""
+        return self.person if self.in_group and self.profile.group_memory == "per_member" else WHOLE_ROOM
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draft:
+    """A redacted message on its way into the journal."""
+
+    id: str
+    person: int
+    """Whose exchange this is: the sender of a user's message, or the user that the bot answered."""
+    role: Role
+    author: str | None
+    """The sender's user id; None for the bot."""
+    name: str | None = None
+    text: str
+    sent_at: datetime
+    kind: str = "text"
+    origin: Origin = "live"
+    forwarded: bool = False
+    metadata: dict[str, Any] = field(default_factory=dict)
+    quote: dict[str, Any] | None = None
+    """The fields of a Quote, less its text where `quoted` leads to that."""
+    quoted: int | None = None
+    """The key of the quoted message, where it is in the journal."""
+    answers: int | None = None
+    """The key of the message that this reply answers."""
+
+    @property
+    def speaker(self) -> str | None:
+        """What to call the sender; None for the bot."""
+        return None if self.role == "assistant" else self.name or self.author
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether memory may be derived from it."""
+        return self.origin in ("live", "import")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry(Draft):
+    """A message in the journal."""
+
+    key: int
+    position: int
+    """Its place in the room, from 1, in order of arrival. Cursors are positions."""
+    parent: int | None = None
+    topic: str | None = None
+    topic_changed: bool = False
+    relevance: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """How a message hangs in its conversation, as the rule pass saw it."""
+
+    parent: int | None
+    topic: str | None
+    topic_changed: bool
+    relevance: float

@@ -1,0 +1,58 @@
+"""What callers get back from a turn, from history and from recall."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from akira.state.journal import Role
+
+ContextHint = Literal["weather", "search", "emotion", "short_question", "general"]
+MemoryKind = Literal["message", "fact", "episode", "knowledge"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    """The bot's answer to one message."""
+
+    text: str
+    message_id: str
+    replayed: bool = False
+    """The message was a redelivery, and this is the answer that it got before."""
+    usage: dict[str, int] = field(default_factory=dict)
+    """`input_tokens`, `output_tokens` and `total_tokens`, where the model reported them."""
+    is_reply: bool = False
+    quoted_author: str = ""
+    context_hint: ContextHint | Literal[""] = ""
+    priority: int = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredMessage:
+    """One line of a room's history."""
+
+    id: str
+    role: Role
+    author: str | None
+    """The sender's user id; None for the bot."""
+    name: str | None
+    text: str
+    kind: str
+    sent_at: datetime
+    parent_id: str | None
+    topic: str | None
+    topic_changed: bool
+    relevance: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recalled:
+    """One remembered item."""
+
+    kind: MemoryKind
+    id: str
+    text: str
+    author: str | None
+    """The speaker's display name, or else their id. None for the bot, an episode or knowledge."""
+    at: datetime | None
+    score: float
+    """From 0 to 1, comparable across kinds."""

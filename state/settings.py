@@ -1,0 +1,78 @@
+"""Settings: keywords override `AKIRA_*` variables, which override `.env`."""
+
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from akira.state.inputs import Text
+
+DEFAULT_PERSONA = (
+    "You are Akira, a sharp, friendly assistant from Angola. You talk like a person in a chat: "
+    "direct, warm and brief. Always answer in the language that the user writes in."
+)
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("not a time zone; use a name such as Africa/Luanda") from None
+    return name
+
+
+class Profile(BaseModel):
+    """The settings that a hub or a group may change for itself."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    persona: Text = DEFAULT_PERSONA
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    model: str | None = None
+    """A `provider:name` or "none" in place of the manager's model."""
+    retention_days: PositiveInt | None = None
+    commands: bool = True
+    group_memory: Literal["shared", "per_member"] = "shared"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+class Settings(Profile):
+    """Everything that a manager can be told."""
+
+    database: str = Field(default_factory=lambda: str(user_data_path("akira") / "akira.db"))
+    database_per_hub: bool = False
+    checkpoints_kept: PositiveInt = 1
+    lock_timeout: PositiveFloat = 120
+
+    model: Any = None
+    fallback_model: Any = "none"
+    summary_model: Any = None
+    embeddings: Any = None
+    model_retries: Annotated[int, Field(ge=0, le=10)] = 2
+    model_timeout: PositiveFloat = 60
+
+    tools: list[Any] = []
+    specialists: list[Any] = []
+    memory_tool: bool = False
+    tool_rounds: PositiveInt = 5
+
+    language: str = "pt"
+    window_size: PositiveInt = 100
+    verbatim_size: PositiveInt = 15
+    prompt_tokens: PositiveInt = 6000
+    recall_limit: Annotated[int, Field(ge=0)] = 12
+
+    summary_every: PositiveInt = 5
+    digest_every: PositiveInt = 30
+    episode_silence: PositiveFloat = 1800
+    archive_after_days: PositiveInt = 548
+    fact_tags: dict[str, list[str]] = {}
+    background_workers: PositiveInt = 4
+    enrich_listened: bool = False
+
+    redact_patterns: dict[str, str] = {}
+    redact_disabled: list[str] = []

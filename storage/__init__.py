@@ -1,0 +1,1 @@
+"""Schema, migrations, queries, checkpointer and locks. The only SQL."""

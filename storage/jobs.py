@@ -1,0 +1,70 @@
+"""Which background passes are due. A job says only where to look; each pass keeps its own cursor."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Executable, and_, delete, func, or_, select, update
+
+from akira.storage.sql import Tx, dialect_insert
+from akira.storage.tables.journal import jobs
+
+
+class Job(NamedTuple):
+    kind: str
+    room: int
+    person: int
+    """WHOLE_ROOM for work that is the room's."""
+
+
+def schedule(tx: Tx, job: Job, due_at: datetime) -> None:
+    """Ask for a pass no later than `due_at`. Requests coalesce, and none cuts short the pause after a failure."""
+    if tx.scalar(_schedule(dialect_insert(tx, jobs)), {**job._asdict(), "due_at": due_at}):
+        tx.info["new_work"] = True
+
+
+def due(tx: Tx, now: datetime, limit: int, *, failed_too: bool = False) -> list[Job]:
+    """Jobs whose time has come, and those that were started: their worker may have died."""
+    ready = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None))
+    query = select(jobs.c.kind, jobs.c.room, jobs.c.person).order_by(jobs.c.due_at).limit(limit)
+    return [Job(*row) for row in tx.execute(query.where(or_(ready, jobs.c.failures > 0) if failed_too else ready))]
+
+
+def next_due(tx: Tx, now: datetime) -> datetime | None:
+    return tx.scalar(select(jobs.c.due_at).where(jobs.c.due_at > now).order_by(jobs.c.due_at).limit(1))
+
+
+def backlog(tx: Tx, now: datetime) -> int:
+    waiting = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None), jobs.c.failures > 0)
+    return tx.execute(select(func.count()).select_from(jobs).where(waiting)).scalar_one()
+
+
+def start(tx: Tx, job: Job, now: datetime) -> int | None:
+    """Mark the job as running and return how often it has failed; None if another worker did it meanwhile."""
+    ready = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None), jobs.c.failures > 0)
+    return tx.scalar(update(jobs).where(_is(job), ready).values(due_at=None).returning(jobs.c.failures))
+
+
+def finish(tx: Tx, job: Job) -> None:
+    """Drop the job, unless it was asked for again while it ran."""
+    tx.execute(delete(jobs).where(_is(job), jobs.c.due_at.is_(None)))
+    tx.execute(update(jobs).where(_is(job)).values(failures=0))
+
+
+def fail(tx: Tx, job: Job, retry_at: datetime) -> None:
+    tx.execute(update(jobs).where(_is(job)).values(due_at=retry_at, failures=jobs.c.failures + 1))
+
+
+def _is(job: Job) -> ColumnElement[bool]:
+    return and_(jobs.c.kind == job.kind, jobs.c.room == job.room, jobs.c.person == job.person)
+
+
+@cache
+def _schedule(statement: Any) -> Executable:
+    sooner = and_(statement.excluded.due_at < jobs.c.due_at, jobs.c.failures == 0)
+    scheduled: Executable = statement.on_conflict_do_update(
+        index_elements=list(jobs.primary_key),
+        set_={"due_at": statement.excluded.due_at},
+        where=or_(jobs.c.due_at.is_(None), sooner),
+    ).returning(jobs.c.kind)
+    return scheduled

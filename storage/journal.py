@@ -1,0 +1,175 @@
+"""Writing and reading a room's messages."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, func, insert, select, tuple_, update
+
+from akira.state.journal import WHOLE_ROOM, Draft, Entry, Links, Scope
+from akira.storage.sql import Tx, insert_missing, mark
+from akira.storage.tables.directory import rooms
+from akira.storage.tables.journal import message_ids, messages
+
+_DRAFT_FIELDS = [field.name for field in fields(Draft)]
+_ENTRY_FIELDS = [field.name for field in fields(Entry)]
+_column = messages.c
+
+ENTRIES = select(*(_column[name] for name in _ENTRY_FIELDS)).where(_column.room == bindparam("room"))
+"""The start of every query for entries: pass it, narrowed, to `entries`."""
+
+
+class Head(NamedTuple):
+    """How far a room's journal has come."""
+
+    position: int
+    revision: int
+
+
+class Query:
+    """A query for entries in its two forms, built once: for a whole room, and for one member's exchanges."""
+
+    def __init__(self, statement: Select[Any]) -> None:
+        self._whole = statement
+        self._narrow = statement.where(_column.person == bindparam("member"))
+
+    def __call__(self, tx: Tx, scope: Scope, **values: Any) -> list[Entry]:
+        if scope.member == WHOLE_ROOM:
+            return entries(tx, self._whole, room=scope.room, **values)
+        return entries(tx, self._narrow, room=scope.room, member=scope.member, **values)
+
+
+_NEWEST_FIRST = ENTRIES.order_by(_column.sent_at.desc(), _column.position.desc()).limit(bindparam("limit"))
+_KEY_OF_ID = select(message_ids.c.message).where(
+    message_ids.c.room == bindparam("room"), message_ids.c.id == bindparam("id")
+)
+_LATEST = Query(_NEWEST_FIRST)
+_LATEST_BEFORE = Query(
+    _NEWEST_FIRST.where(
+        tuple_(_column.sent_at, _column.position)
+        < tuple_(bindparam("sent_at", type_=_column.sent_at.type), bindparam("position"))
+    )
+)
+_AFTER = Query(
+    ENTRIES.where(_column.position > bindparam("after")).order_by(_column.position).limit(bindparam("limit"))
+)
+_BY_ID = Query(ENTRIES.where(_column.key == _KEY_OF_ID.scalar_subquery()))
+_BY_KEYS = Query(ENTRIES.where(_column.key.in_(bindparam("keys", expanding=True))))
+_AT_POSITIONS = Query(ENTRIES.where(_column.position.in_(bindparam("positions", expanding=True))))
+_ANSWER = Query(ENTRIES.where(_column.answers == bindparam("key")).order_by(_column.key).limit(1))
+_HEAD = select(rooms.c.last_position, rooms.c.revision).where(rooms.c.key == bindparam("room"))
+_LOCKED_HEAD = _HEAD.with_for_update()
+_ADVANCE = (
+    update(rooms)
+    .where(rooms.c.key == bindparam("room"))
+    .values(last_position=rooms.c.last_position + bindparam("count"))
+    .returning(rooms.c.last_position)
+)
+_OCCURRENCES = (
+    select(_column.fingerprint, func.max(_column.occurrence))
+    .where(_column.room == bindparam("room"), _column.fingerprint.in_(bindparam("prints", expanding=True)))
+    .group_by(_column.fingerprint)
+)
+_INSERT = insert(messages).returning(_column.position, _column.key)
+_INSERT_ID = insert(message_ids)
+_LINK = update(messages).where(_column.room == bindparam("in_room"), _column.key == bindparam("of_key"))
+
+
+def entries(tx: Tx, statement: Select[Any], **values: Any) -> list[Entry]:
+    return [Entry(**dict(zip(_ENTRY_FIELDS, row, strict=True))) for row in tx.execute(statement, values)]
+
+
+def head(tx: Tx, room: int) -> Head:
+    return Head(*tx.execute(_HEAD, {"room": room}).first() or (0, 0))
+
+
+def lock_room(tx: Tx, room: int) -> Head:
+    """Keep other writers out of the room until this transaction ends."""
+    return Head(*tx.execute(_LOCKED_HEAD, {"room": room}).first() or (0, 0))
+
+
+def revise(tx: Tx, room: int) -> None:
+    """Tell every checkpoint and slow writer that what they know of the room is out of date."""
+    tx.execute(update(rooms).where(rooms.c.key == room).values(revision=rooms.c.revision + 1))
+
+
+def fingerprint(tx: Tx, draft: Draft) -> int:
+    """What a live message and its line in an export have in common: the minute and the text."""
+    minute = int(draft.sent_at.timestamp() // 60)
+    return int.from_bytes(mark(tx, "line", minute, " ".join(draft.text.split()))[:8], signed=True)
+
+
+def append(tx: Tx, room: int, drafts: Sequence[Draft], occurrences: Sequence[int] | None = None) -> list[Entry]:
+    """Store new messages. Unless given, each one's occurrence is the next among the room's with its fingerprint."""
+    first = tx.execute(_ADVANCE, {"room": room, "count": len(drafts)}).scalar_one() - len(drafts) + 1
+    prints = [fingerprint(tx, draft) for draft in drafts]
+    occurrences = occurrences or _next_occurrences(tx, room, prints)
+    values = [{name: getattr(draft, name) for name in _DRAFT_FIELDS} for draft in drafts]
+    rows = [
+        {**value, "room": room, "position": first + n, "fingerprint": prints[n], "occurrence": occurrences[n]}
+        for n, value in enumerate(values)
+    ]
+    keys = {position: key for position, key in tx.execute(_INSERT, rows)}
+    stored = [Entry(**value, key=keys[first + n], position=first + n) for n, value in enumerate(values)]
+    tx.execute(_INSERT_ID, [{"room": room, "id": entry.id, "message": entry.key} for entry in stored])
+    return stored
+
+
+def link(tx: Tx, room: int, key: int, links: Links) -> None:
+    values = {field.name: getattr(links, field.name) for field in fields(Links)}
+    tx.execute(_LINK, {"in_room": room, "of_key": key, **values})
+
+
+def add_id(tx: Tx, room: int, key: int, external_id: str) -> None:
+    tx.execute(insert_missing(tx, message_ids), {"room": room, "id": external_id, "message": key})
+
+
+def key_of(tx: Tx, room: int, message_id: str) -> int | None:
+    """The key that an id stands for, whoever may read that message."""
+    return tx.execute(_KEY_OF_ID, {"room": room, "id": message_id}).scalar()
+
+
+def by_id(tx: Tx, scope: Scope, message_id: str) -> Entry | None:
+    return _only(_BY_ID(tx, scope, id=message_id))
+
+
+def by_key(tx: Tx, scope: Scope, key: int) -> Entry | None:
+    return _only(by_keys(tx, scope, [key]))
+
+
+def by_keys(tx: Tx, scope: Scope, keys: Collection[int]) -> list[Entry]:
+    return _BY_KEYS(tx, scope, keys=list(keys)) if keys else []
+
+
+def at_positions(tx: Tx, scope: Scope, positions: Collection[int]) -> list[Entry]:
+    return _AT_POSITIONS(tx, scope, positions=list(positions)) if positions else []
+
+
+def answer_to(tx: Tx, scope: Scope, key: int) -> Entry | None:
+    return _only(_ANSWER(tx, scope, key=key))
+
+
+def latest(tx: Tx, scope: Scope, limit: int, before: Entry | None = None) -> list[Entry]:
+    """The messages that were sent last, oldest first."""
+    if before is None:
+        return _LATEST(tx, scope, limit=limit)[::-1]
+    return _LATEST_BEFORE(tx, scope, limit=limit, sent_at=before.sent_at, position=before.position)[::-1]
+
+
+def after(tx: Tx, scope: Scope, position: int, limit: int) -> list[Entry]:
+    """The messages past a cursor, in order of arrival."""
+    return _AFTER(tx, scope, after=position, limit=limit)
+
+
+def _only(found: Iterable[Entry]) -> Entry | None:
+    return next(iter(found), None)
+
+
+def _next_occurrences(tx: Tx, room: int, prints: Sequence[int]) -> list[int]:
+    seen = Counter({print_: last for print_, last in tx.execute(_OCCURRENCES, {"room": room, "prints": prints})})
+    numbers = []
+    for print_ in prints:
+        seen[print_] += 1
+        numbers.append(seen[print_])
+    return numbers

@@ -1,0 +1,147 @@
+"""Named locks that hold across threads, tasks and processes, and die with the process that holds them."""
+
+import asyncio
+import fcntl
+import hashlib
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Protocol
+
+from akira.state.concurrency import to_the_end
+from akira.state.errors import BusyError, StorageError
+
+POLL = 0.005
+MAX_WAITING = 256
+
+
+class SharedLocks(Protocol):
+    """Locks between processes. `Locks` asks for a name only while no other thread of its own holds that name."""
+
+    def try_acquire(self, name: str) -> bool: ...
+
+    def release(self, name: str) -> None: ...
+
+
+class FileLocks:
+    """One locked file for each name that is held; the kernel frees it if the process is killed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: dict[str, int] = {}
+
+    def try_acquire(self, name: str) -> bool:
+        path = self._path(name)
+        try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            file = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+        except OSError as error:
+            raise StorageError(f"{self._folder}: {error.strerror}") from error
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.fstat(file).st_nlink:  # else its last holder unlinked it after we opened it
+                self._held[name] = file
+                return True
+        os.close(file)
+        return False
+
+    def release(self, name: str) -> None:
+        file = self._held.pop(name)
+        with suppress(OSError):
+            self._path(name).unlink()
+        os.close(file)
+
+    def _path(self, name: str) -> Path:
+        return self._folder / hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
+
+
+class Locks:
+    """Waiters of one process queue in order of arrival; only the first of them polls the shared lock."""
+
+    def __init__(self, shared: SharedLocks, timeout: float) -> None:
+        self._shared = shared
+        self._timeout = timeout
+        self._queues: dict[str, deque[Future[None]]] = {}
+        self._guard = threading.Lock()
+
+    @contextmanager
+    def hold(self, name: str) -> Iterator[None]:
+        deadline = time.monotonic() + self._timeout
+        with self._queued(name) as turn:
+            with self._in_time():
+                turn.result(self._timeout)
+                while not self._shared.try_acquire(name):
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    time.sleep(POLL)
+            try:
+                yield
+            finally:
+                self._shared.release(name)
+
+    @asynccontextmanager
+    async def ahold(self, name: str) -> AsyncIterator[None]:
+        """Waits without taking a thread, so that a queue of waiters cannot starve the holder of one."""
+        with self._queued(name) as turn:
+            held = False
+
+            def take() -> bool:
+                nonlocal held
+                held = self._shared.try_acquire(name)
+                return held
+
+            try:
+                with self._in_time():
+                    async with asyncio.timeout(self._timeout):
+                        await asyncio.wrap_future(turn)
+                        while not await to_the_end(take):
+                            await asyncio.sleep(POLL)
+                yield
+            finally:
+                if held:
+                    await to_the_end(lambda: self._shared.release(name))
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[bool]:
+        """Hold the lock if it is free now, and say whether it was."""
+        with self._queued(name) as turn:
+            held = turn.done() and self._shared.try_acquire(name)
+            try:
+                yield held
+            finally:
+                if held:
+                    self._shared.release(name)
+
+    @contextmanager
+    def _queued(self, name: str) -> Iterator[Future[None]]:
+        """A place in the queue, as a future that is done when the place is the first."""
+        turn: Future[None] = Future()
+        turn.set_running_or_notify_cancel()  # a cancelled waiter leaves the queue; its future must stay settable
+        with self._guard:
+            queue = self._queues.setdefault(name, deque())
+            if len(queue) >= MAX_WAITING:
+                raise BusyError(f"{MAX_WAITING} messages of this conversation are waiting already")
+            queue.append(turn)
+            if len(queue) == 1:
+                turn.set_result(None)
+        try:
+            yield turn
+        finally:
+            with self._guard:
+                queue.remove(turn)
+                if not queue:
+                    del self._queues[name]
+                elif not queue[0].done():
+                    queue[0].set_result(None)
+
+    @contextmanager
+    def _in_time(self) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            raise BusyError(f"the conversation stayed busy for {self._timeout:g} seconds") from None

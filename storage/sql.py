@@ -1,0 +1,48 @@
+"""What every query module shares."""
+
+import hashlib
+import json
+from functools import cache
+
+from sqlalchemy import Connection, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+Tx = Connection
+"""An open transaction, from `Database.read` or `Database.write`."""
+
+
+@cache
+def _insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@cache
+def _insert_missing(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return _insert(dialect, table).on_conflict_do_nothing()
+
+
+@cache
+def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> sqlite.Insert | postgresql.Insert:
+    insert = _insert(dialect, table)
+    changes = {name: insert.excluded[name] for name in columns}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+
+def dialect_insert(tx: Tx, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return _insert(tx.dialect.name, table)
+
+
+def insert_missing(tx: Tx, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that passes over rows which are there already."""
+    return _insert_missing(tx.dialect.name, table)
+
+
+def upsert(tx: Tx, table: Table, *columns: str) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that overwrites `columns` where the primary key is there already."""
+    return _upsert(tx.dialect.name, table, columns)
+
+
+def mark(tx: Tx, *parts: str | int) -> bytes:
+    """A hash of `parts` under this database's own key: it recognises a value again without holding it."""
+    return hashlib.blake2b(json.dumps(parts).encode(), key=tx.info["secret"], digest_size=16).digest()

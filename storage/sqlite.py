@@ -1,0 +1,149 @@
+"""One SQLite file, shared by threads and processes."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import QueuePool, create_engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from akira.state.errors import InputError, StorageError
+from akira.state.settings import Settings
+from akira.storage import migrations
+from akira.storage.checkpointer import SqliteCheckpointer
+from akira.storage.database import Database, Redact
+from akira.storage.locks import FileLocks, Locks
+from akira.storage.sql import Tx
+
+WRITE_WAIT = 30.0
+RETRY_PAUSE = 0.002
+IDLE_CONNECTIONS = 8
+
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: f"another process kept it busy for more than {WRITE_WAIT:.0f} seconds",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened",
+    sqlite3.SQLITE_CORRUPT: "the file is corrupt; restore a backup",
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk failed or is full",
+    sqlite3.SQLITE_NOTADB: "the file is corrupt or is not a SQLite database",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+}
+
+
+class SqliteDatabase(Database):
+    def __init__(self, location: str, settings: Settings, redact: Redact) -> None:
+        if not location.strip() or location == ":memory:" or "://" in location:
+            raise InputError("database: must be the path of a SQLite file or a postgresql:// URL")
+        self.path = Path(location).expanduser().absolute()
+        # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
+        self._writing = threading.Lock()
+        super().__init__(
+            create_engine(
+                "sqlite://",
+                creator=self.connect,
+                poolclass=QueuePool,
+                pool_size=IDLE_CONNECTIONS,
+                max_overflow=-1,
+                pool_use_lifo=True,
+                hide_parameters=True,
+            )
+        )
+        try:
+            with self.explaining():
+                self._create_private_file()
+                self._migrate()
+                self._load_secret()
+                self._saver = SqliteCheckpointer(self.connect, self._saving, settings.checkpoints_kept, redact)
+        except BaseException:
+            self.engine.dispose()
+            raise
+        self.checkpointer = self._saver
+        self.locks = Locks(FileLocks(Path(f"{self.path.resolve()}-locks")), settings.lock_timeout)
+
+    def connect(self) -> sqlite3.Connection:
+        """A new connection that starts no transaction by itself."""
+        connection = sqlite3.connect(self.path, timeout=WRITE_WAIT, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA secure_delete=ON")
+        # With a write-ahead log this survives a killed process. A power cut can lose the last commits, never the file.
+        connection.execute("PRAGMA synchronous=NORMAL")
+        return connection
+
+    def close(self) -> None:
+        self._saver.close()
+        super().close()
+
+    def scrub(self) -> None:
+        with self._turn_to_write(), self.explaining(), closing(self.connect()) as connection:
+            deadline = time.monotonic() + WRITE_WAIT
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StorageError(f"{self.path}: removed, but a long reader keeps a copy in the write-ahead log")
+                time.sleep(RETRY_PAUSE)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, SQLAlchemyError) as error:
+            cause = getattr(error, "orig", None) or error
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            raise StorageError(f"{self.path}: {_CAUSES.get(code, cause)}") from cause
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        if not self._writing.acquire(timeout=WRITE_WAIT):
+            raise StorageError(f"{self.path}: another thread kept it busy for more than {WRITE_WAIT:.0f} seconds")
+        try:
+            yield
+        finally:
+            self._writing.release()
+
+    @contextmanager
+    def _saving(self, writes: bool) -> Iterator[None]:
+        with self.explaining():
+            if writes:
+                with self._turn_to_write():
+                    yield
+            else:
+                yield
+
+    def _begin_read(self, tx: Tx) -> None:
+        tx.exec_driver_sql("BEGIN")
+
+    def _begin_write(self, tx: Tx) -> None:
+        # A deferred transaction that has read cannot wait for the write lock: it fails at once.
+        tx.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _create_private_file(self) -> None:
+        """SQLite gives its side files the mode of the main one."""
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise StorageError(f"{self.path}: {error.strerror}") from error
+
+    def _migrate(self) -> None:
+        current = self._is_current()
+        with closing(self.connect()) as connection:
+            deadline = time.monotonic() + WRITE_WAIT
+            while not _switch_to_wal(connection, deadline):
+                time.sleep(RETRY_PAUSE)
+        if not current:
+            with self.write() as tx:
+                migrations.upgrade(tx)
+
+
+def _switch_to_wal(connection: sqlite3.Connection, deadline: float) -> bool:
+    """Two processes that create one file race here, and this statement does not use the busy handler."""
+    try:
+        connection.execute("PRAGMA journal_mode=WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            raise
+        return False
+    return True

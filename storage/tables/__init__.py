@@ -1,0 +1,20 @@
+"""One schema for SQLite and PostgreSQL. A change here needs a migration; a test compares the two.
+
+Whatever belongs to a room has a column named `room`, and to one person a column named `person`.
+"""
+
+from akira.storage.tables import access, commands, directory, episodes, facts, journal, knowledge, recall, summary
+from akira.storage.tables.base import metadata
+
+__all__ = [
+    "access",
+    "commands",
+    "directory",
+    "episodes",
+    "facts",
+    "journal",
+    "knowledge",
+    "metadata",
+    "recall",
+    "summary",
+]

@@ -1,0 +1,67 @@
+"""The journal: the record from which all other memory is derived."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text, text
+
+from akira.storage.tables.base import Key, Moment, metadata
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("author", Text),
+    Column("name", Text),
+    Column("text", Text, nullable=False),
+    Column("sent_at", Moment, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("forwarded", Boolean, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("quote", JSON(none_as_null=True)),
+    Column("quoted", Key),
+    Column("answers", Key),
+    Column("fingerprint", BigInteger, nullable=False),
+    Column("occurrence", Integer, nullable=False),
+    Column("parent", Key),
+    Column("topic", Text),
+    Column("topic_changed", Boolean, nullable=False, default=False),
+    Column("relevance", Float),
+    Index(None, "room", "position", unique=True),
+    Index(None, "room", "sent_at", "position"),
+    Index(None, "room", "person", "sent_at", "position"),
+    Index(None, "room", "fingerprint"),
+    Index(None, "answers", sqlite_where=text("answers IS NOT NULL"), postgresql_where=text("answers IS NOT NULL")),
+    sqlite_autoincrement=True,  # a removed message's key must never come to mean another
+)
+
+# A reply gets its platform id only after it is sent, so a message may have several.
+message_ids = Table(
+    "message_ids",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("message", Key, nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("mark", LargeBinary, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("person", Key, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("due_at", Moment, index=True),  # None while it runs, unless it was asked for again meanwhile
+    Column("failures", Integer, nullable=False, default=0),
+)
