@@ -1,0 +1,157 @@
+"""Keeping facts in step with the statements that they follow from.
+
+Which fact of a slot is current is worked out afresh from the slot's statements whenever they change, so it depends on
+when things were sent, and never on the order in which they arrived or were removed.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from akira.memory.terms import terms
+from akira.state.facts import Statement, StoredFact, Version
+from akira.storage import facts as stored
+from akira.storage.sql import Tx
+
+PERMANENT_KINDS = frozenset({"name", "nickname", "allergy"})
+
+
+class Settled(NamedTuple):
+    superseded: list[StoredFact]
+    """Facts that were current, and are history now."""
+    removed: int
+
+
+class Line(NamedTuple):
+    """Everything that a person has said in answer to one question."""
+
+    versions: list[StoredFact]
+    """Oldest first."""
+    messages: list[int]
+    """The keys of the messages that affirm or withdraw any of them."""
+
+
+def kind_of(slot: str) -> str:
+    return slot.partition(":")[0]
+
+
+def tag_term(tag: str) -> str:
+    """The index term of a tag. No word begins like this."""
+    return f"#{tag}"
+
+
+def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | None = None) -> list[Statement]:
+    """Store statements. Returns those that put an end to a current fact."""
+    stored.add_statements(tx, room, said)
+    last = {(each.person, each.slot): each for each in sorted(said, key=lambda each: each.said_at)}
+    return [each for each in last.values() if settle(tx, room, each.person, each.slot, used_at).superseded]
+
+
+def withdraw(tx: Tx, room: int, message_keys: Collection[int]) -> int:
+    """Take back what these messages stated. Returns how many facts went with it."""
+    slots = stored.remove_statements_of(tx, room, message_keys)
+    return sum(settle(tx, room, person, slot).removed for person, slot in sorted(slots))
+
+
+def line(tx: Tx, room: int, fact: StoredFact) -> Line:
+    said = stored.statements(tx, room, fact.person, fact.slot)
+    keys = dict.fromkeys(each.message for each in said if each.message is not None)
+    return Line(stored.of_slot(tx, room, fact.person, fact.slot), list(keys))
+
+
+def drop(tx: Tx, room: int, keys: Collection[int]) -> int:
+    """Delete these facts with all their other versions, so that none is revived. Returns how many went."""
+    slots = {(fact.person, fact.slot) for fact in stored.by_keys(tx, room, keys)}
+    for person, slot in slots:
+        stored.remove_statements_in(tx, room, person, slot)
+    return sum(settle(tx, room, person, slot).removed for person, slot in slots)
+
+
+def resettle(tx: Tx, room: int, person: int) -> None:
+    """Bring a person's facts in step again, after rows were moved to them from another person or room."""
+    for slot in {each.slot for each in stored.statements(tx, room, person)}:
+        settle(tx, room, person, slot)
+
+
+def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None = None) -> Settled:
+    """Make a slot's facts what its statements add up to. A current one counts as used at `used_at`, if given."""
+    wanted = versions(stored.statements(tx, room, person, slot))
+    if used_at:
+        wanted = {sense: _used(version, used_at) for sense, version in wanted.items()}
+    superseded, gone = [], []
+    for fact in stored.of_slot(tx, room, person, slot):
+        version = wanted.pop(fact.sense, None)
+        if version is None:
+            gone.append(fact.key)
+            continue
+        if version.superseded_at and not fact.superseded_at:
+            superseded.append(fact)
+        _update(tx, room, fact, replace(version, used_at=max(version.used_at, fact.used_at)))
+    stored.remove(tx, room, gone)
+    for version in wanted.values():
+        stored.index(tx, room, person, stored.add(tx, room, version), _index_terms(version))
+    return Settled(superseded, len(gone))
+
+
+def versions(said: Iterable[Statement]) -> dict[str, Version]:
+    """Play a slot's statements through, in the order sent. Returns its versions by sense."""
+    found: dict[str, Version] = {}
+    current: Version | None = None
+    for statement in said:
+        if current and _ends(statement, current):
+            found[current.sense] = replace(current, superseded_at=statement.said_at)
+            current = None
+        if not statement.denies:
+            current = found[statement.sense] = _restated(found.get(statement.sense), statement)
+    return found
+
+
+def _ends(statement: Statement, current: Version) -> bool:
+    if not statement.denies:
+        return statement.sense != current.sense
+    denied, held = set(statement.sense.split()), set(current.sense.split())
+    return denied <= held or held <= denied
+
+
+def _restated(earlier: Version | None, statement: Statement) -> Version:
+    version = Version(
+        person=statement.person,
+        slot=statement.slot,
+        sense=statement.sense,
+        text=statement.text,
+        value=statement.value,
+        tags=statement.tags,
+        origin=statement.origin,
+        permanent=statement.origin == "manual" or kind_of(statement.slot) in PERMANENT_KINDS,
+        first_said_at=statement.said_at,
+        said_at=statement.said_at,
+        superseded_at=None,
+        used_at=statement.said_at,
+    )
+    if earlier is None:
+        return version
+    # "Sou enfermeira" confirms "sou enfermeira pediátrica", and should not replace it.
+    if earlier.superseded_at is None and set(terms(statement.text)) <= set(terms(earlier.text)):
+        version = replace(version, text=earlier.text, value=earlier.value)
+    return replace(
+        version,
+        tags=tuple(dict.fromkeys(earlier.tags + version.tags)),
+        origin="manual" if earlier.origin == "manual" else version.origin,
+        permanent=earlier.permanent or version.permanent,
+        first_said_at=earlier.first_said_at,
+    )
+
+
+def _used(version: Version, at: datetime) -> Version:
+    return version if version.superseded_at else replace(version, used_at=max(version.used_at, at))
+
+
+def _update(tx: Tx, room: int, fact: StoredFact, version: Version) -> None:
+    if StoredFact(**asdict(version), key=fact.key) != fact:
+        stored.replace(tx, room, fact.key, version)
+        stored.index(tx, room, fact.person, fact.key, _index_terms(version))
+
+
+def _index_terms(version: Version) -> set[str]:
+    return set() if version.superseded_at else {*terms(version.text), *map(tag_term, version.tags)}

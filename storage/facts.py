@@ -1,0 +1,146 @@
+"""Reading and writing facts and the statements behind them. `akira.memory.facts` keeps the two in step."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Select, bindparam, delete, insert, select, update
+
+from akira.state.facts import Statement, StoredFact, Version
+from akira.storage.sql import Tx
+from akira.storage.tables.facts import fact_statements, fact_terms, facts
+from akira.storage.tables.journal import messages
+
+BATCH = 5000  # values in one IN list, well under either database's limit
+
+_fact, _said, _term = facts.c, fact_statements.c, fact_terms.c
+_FACTS = select(*(_fact[field.name] for field in fields(StoredFact))).where(_fact.room == bindparam("room"))
+_OF_PERSON = _FACTS.where(_fact.person == bindparam("person")).order_by(_fact.first_said_at, _fact.key)
+_OF_SLOT = _OF_PERSON.where(_fact.slot == bindparam("slot"))
+_BY_KEYS = _FACTS.where(_fact.key.in_(bindparam("keys", expanding=True)))
+_STATEMENTS = (
+    select(*(_said[field.name] for field in fields(Statement)))
+    .where(_said.room == bindparam("room"), _said.person == bindparam("person"))
+    .order_by(_said.said_at, _said.message.nulls_last(), _said.key)
+)
+_STATEMENTS_OF_SLOT = _STATEMENTS.where(_said.slot == bindparam("slot"))
+_MATCHES = select(_term.fact, _term.term).where(
+    _term.room == bindparam("room"),
+    _term.person.in_(bindparam("people", expanding=True)),
+    _term.term.in_(bindparam("terms", expanding=True)),
+)
+_USE = (
+    update(facts)
+    .where(_fact.room == bindparam("in_room"), _fact.key.in_(bindparam("keys", expanding=True)))
+    .where(_fact.used_at < bindparam("at"))
+    .values(used_at=bindparam("at"))
+)
+
+
+def of_person(tx: Tx, room: int, person: int) -> list[StoredFact]:
+    """A person's facts of every status, oldest first."""
+    return _read(tx, _OF_PERSON, StoredFact, room=room, person=person)
+
+
+def of_slot(tx: Tx, room: int, person: int, slot: str) -> list[StoredFact]:
+    return _read(tx, _OF_SLOT, StoredFact, room=room, person=person, slot=slot)
+
+
+def by_keys(tx: Tx, room: int, keys: Collection[int]) -> list[StoredFact]:
+    """Facts of anyone in the room: the caller decides whose may be shown."""
+    return [fact for batch in _batches(keys) for fact in _read(tx, _BY_KEYS, StoredFact, room=room, keys=batch)]
+
+
+def matches(tx: Tx, room: int, people: Collection[int], terms: Collection[str]) -> dict[int, set[str]]:
+    """Which of `terms` each current fact of these people is indexed under, by fact key."""
+    found: dict[int, set[str]] = {}
+    for batch in _batches(terms):
+        for key, term in tx.execute(_MATCHES, {"room": room, "people": list(people), "terms": batch}):
+            found.setdefault(key, set()).add(term)
+    return found
+
+
+def add(tx: Tx, room: int, version: Version) -> int:
+    key: int = tx.execute(insert(facts).returning(_fact.key), {"room": room, **_row(version, Version)}).scalar_one()
+    return key
+
+
+def replace(tx: Tx, room: int, key: int, version: Version) -> None:
+    tx.execute(update(facts).where(_fact.room == room, _fact.key == key), _row(version, Version))
+    tx.execute(delete(fact_terms).where(_term.fact == key))
+
+
+def index(tx: Tx, room: int, person: int, key: int, terms: Collection[str]) -> None:
+    if terms:
+        tx.execute(insert(fact_terms), [{"room": room, "person": person, "term": term, "fact": key} for term in terms])
+
+
+def remove(tx: Tx, room: int, keys: Collection[int]) -> None:
+    for batch in _batches(keys):
+        tx.execute(delete(facts).where(_fact.room == room, _fact.key.in_(batch)))
+        tx.execute(delete(fact_terms).where(_term.room == room, _term.fact.in_(batch)))
+
+
+def note_use(tx: Tx, room: int, keys: Collection[int], at: datetime) -> None:
+    if keys:
+        tx.execute(_USE, {"in_room": room, "keys": list(keys), "at": at})
+
+
+def statements(tx: Tx, room: int, person: int, slot: str | None = None) -> list[Statement]:
+    """What a person has stated, of one slot or of all, in the order sent."""
+    if slot is None:
+        return _read(tx, _STATEMENTS, Statement, room=room, person=person)
+    return _read(tx, _STATEMENTS_OF_SLOT, Statement, room=room, person=person, slot=slot)
+
+
+def source_ids(tx: Tx, room: int, person: int) -> dict[tuple[str, str], list[str]]:
+    """The ids of the messages that affirm each of a person's facts, oldest first, by slot and sense."""
+    query = (
+        select(_said.slot, _said.sense, messages.c.id)
+        .join(messages, messages.c.key == _said.message)
+        .where(_said.room == room, _said.person == person, ~_said.denies)
+        .order_by(_said.said_at, _said.key)
+    )
+    found: dict[tuple[str, str], list[str]] = {}
+    for slot, sense, message_id in tx.execute(query):
+        found.setdefault((slot, sense), []).append(message_id)
+    return found
+
+
+def add_statements(tx: Tx, room: int, said: Sequence[Statement]) -> None:
+    tx.execute(insert(fact_statements), [{"room": room, **_row(statement, Statement)} for statement in said])
+
+
+def remove_statements_of(tx: Tx, room: int, message_keys: Collection[int]) -> set[tuple[int, str]]:
+    """Remove what these messages stated. Returns the people and slots concerned."""
+    removal = delete(fact_statements).where(_said.room == room).returning(_said.person, _said.slot)
+    return {
+        (person, slot)
+        for batch in _batches(message_keys)
+        for person, slot in tx.execute(removal.where(_said.message.in_(batch)))
+    }
+
+
+def remove_statements_in(tx: Tx, room: int, person: int, slot: str) -> None:
+    tx.execute(delete(fact_statements).where(_said.room == room, _said.person == person, _said.slot == slot))
+
+
+def detach(tx: Tx, room: int, message_keys: Collection[int]) -> None:
+    """These messages are going, but their facts stay."""
+    for batch in _batches(message_keys):
+        tx.execute(update(fact_statements).where(_said.room == room, _said.message.in_(batch)).values(message=None))
+
+
+def _read(tx: Tx, query: Select[Any], kind: type[Any], **values: Any) -> list[Any]:
+    return [kind(**{**row, "tags": tuple(row["tags"])}) for row in tx.execute(query, values).mappings()]
+
+
+def _row(value: Any, kind: type[Any]) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in fields(kind)}
+
+
+def _batches(values: Iterable[Any]) -> Iterable[list[Any]]:
+    rest = iter(values)
+    return iter(lambda: list(islice(rest, BATCH)), [])
