@@ -41,8 +41,8 @@ _EDGES = re.compile(r"[(*_]*+(.*?)[.,;:?)*_\"'}]*", re.DOTALL)
 _NO_SECRET = re.compile(
     r"""[\w.+-]+@[\w-]+\.[\w.]+ | (?:https?://|www\.|[@/]).* | [\w-]+\.(?:com|net|org|ao|br|pt|io|gov)\b.*
       | \d{1,4}[/.-]\d\d?(?:[/.-]\d{1,4})? | \d\d?[:h]\d\d\w{0,3} | \d{1,3}(?:[.,]\d{3})+(?:[.,]\d\d)? | \d+[.,]\d\d?
-      | \d{1,4}[a-z]{1,2} | \d+-?(?:digit|char|bit|min|dia|day)\w* | r?[$€£][\d.,]+ | <.*> | \$?\{.* | [*x.•_-]+ | \w+[(\[].*
-      | (?:sha|md|aes|wpa|utf|argon|base|pbkdf|win|windows|office|iphone|android|ios)-?\d{1,3}[a-z]{0,3}""",
+      | \d{1,4}[a-z]{1,2} | \d+-?(?:digit|char|bit|min|dia|day)\w* | r?[$€£][\d.,]+ | <.*> | \$?\{.* | [*x.•_-]+
+      | \w+[(\[].* | (?:sha|md|aes|wpa|utf|argon|base|pbkdf|win|windows|office|iphone|ios)-?\d{1,3}[a-z]{0,3}""",
     re.VERBOSE,
 )
 _SYMBOL = re.compile(r"[#$%&*@+=^~|\\]|[!?_]\w")

@@ -1,0 +1,136 @@
+"""Forgetting facts, or whatever a person said about something."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+
+from akira.memory import facts
+from akira.memory.core import Core
+from akira.memory.ownership.echoes import Loss
+from akira.memory.ownership.masking import Finder, telling_terms, value_terms
+from akira.memory.ownership.messages import lost_since, terms_of_facts, values_of
+from akira.memory.ownership.removal import removing, take_out
+from akira.state.facts import StoredFact
+from akira.state.inputs import Conversation
+from akira.state.journal import Entry, Scope
+from akira.state.ownership import Removed
+from akira.storage import directory, journal, removal
+from akira.storage import facts as stored_facts
+from akira.storage.sql import Tx
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What is to be forgotten. All of it is one person's own."""
+
+    facts: Sequence[StoredFact] = ()
+    messages: Sequence[Entry] = ()
+    """Their messages that hold every word that was asked for."""
+    words: Set[str] = frozenset()
+    """The terms that were asked for."""
+    doubtful: bool = False
+    """The facts are only the nearest: some of the words do not fit them."""
+
+    def __bool__(self) -> bool:
+        return bool(self.facts or self.messages)
+
+
+def forget_fact(core: Core, conversation: Conversation, fact_id: str, *, dry_run: bool) -> Removed:
+    def work(tx: Tx, scope: Scope) -> Removed:
+        fact = facts.own(tx, scope, fact_id)
+        return forget(core, tx, scope, Target([fact])) if fact else Removed()
+
+    return removing(core, conversation, work, dry_run=dry_run)
+
+
+def forget_matching(core: Core, conversation: Conversation, query: str, *, dry_run: bool) -> Removed:
+    def work(tx: Tx, scope: Scope) -> Removed:
+        target = target_by_words(core, tx, scope, query)
+        return forget(core, tx, scope, target) if target and not target.doubtful else Removed()
+
+    return removing(core, conversation, work, dry_run=dry_run)
+
+
+def target_by_words(core: Core, tx: Tx, scope: Scope, query: str) -> Target:
+    """Facts by their words or by the question that they answer ("onde moro"), and messages by their words."""
+    asked = value_terms([query])
+    finder = Finder(asked)
+
+    def says_it(text: str) -> bool:
+        return bool(asked) and finder.found_in(text) == asked
+
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    # "Luanda" names a value, and finds it in an older version too. "Onde moro" asks a question.
+    named = [fact for fact in known if says_it(fact.text) and finder.found_in(fact.value)]
+    nearest = [] if named else facts.matching(core, tx, scope, query)
+    answering = [fact for fact in nearest if _fits(core, tx, scope, fact, query, finder)]
+    if answering:
+        return Target(answering, words=asked)
+    own = removal.exchanges(tx, scope.room, scope.person)
+    said = [entry for entry in own if entry.role == "user" and entry.is_evidence and says_it(entry.text)]
+    if named or said:
+        return Target(list({fact.slot: fact for fact in named}.values()), said, asked)
+    return Target(nearest, words=asked, doubtful=bool(nearest))
+
+
+def forget(core: Core, tx: Tx, scope: Scope, target: Target, command: Entry | None = None) -> Removed:
+    """Remove the target with its older versions and its sources. The `command` that asked for it loses its words."""
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    keys = {key for fact in target.facts for key in facts.line(tx, scope.room, fact).messages}
+    sources = journal.by_keys(tx, scope, keys)
+    facts.drop(tx, scope.room, [fact.key for fact in target.facts])
+    others = [entry for entry in target.messages if entry.key not in keys]
+    facts.unlearn(core, tx, scope, others)
+    values = values_of(lost_since(tx, scope, known)) | (set() if target.facts else target.words)
+    _keep_other_facts(tx, scope, sources, Finder(values))
+
+    deleted = [entry for entry in (*sources, *others) if not command or entry.key != command.key]
+    edits = _without_name(tx, scope, Finder(values), deleted)
+    if command:
+        asked = telling_terms([command.text]) & (target.words | values)
+        _, nameless = edits.get(command.key, (command, command))
+        edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked))
+    loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope), ever=True)
+    removed = take_out(core, tx, scope, loss, list(edits.values()))
+    return removed + Removed(facts=len(lost_since(tx, scope, known)))
+
+
+def forget_everything(core: Core, tx: Tx, scope: Scope, command: Entry) -> Removed:
+    """All that the person has in this room, but for the message that confirmed it."""
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    deleted = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key != command.key]
+    _drop_slots(tx, scope, {each.slot for each in stored_facts.statements(tx, scope.room, scope.person)})
+    loss = Loss(deleted=deleted, values=values_of(known), ever=True)
+    return take_out(core, tx, scope, loss) + Removed(facts=len(known))
+
+
+def _fits(core: Core, tx: Tx, scope: Scope, fact: StoredFact, query: str, finder: Finder) -> bool:
+    """Whether every word of the query is about this fact: "que gosto de xadrez" is not about liking kizomba."""
+    held = finder.found_in(fact.text)
+    strange = [word for word in query.split() if telling_terms([word]) - held]
+    return all(fact in facts.matching(core, tx, scope, word) for word in strange)
+
+
+def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:
+    """One message may give a name and an age. The other fact stays, unless its wording holds the forgotten value."""
+    keys = {entry.key for entry in sources}
+    said = stored_facts.statements(tx, scope.room, scope.person)
+    _drop_slots(tx, scope, {each.slot for each in said if each.message in keys and values.found_in(each.text)})
+    facts.detach(tx, scope.room, keys)
+
+
+def _drop_slots(tx: Tx, scope: Scope, slots: Set[str]) -> None:
+    """A slot may hold a withdrawal ("já não fumo") and no fact."""
+    for slot in slots:
+        stored_facts.remove_statements_in(tx, scope.room, scope.person, slot)
+        facts.drop(tx, scope.room, [fact.key for fact in stored_facts.of_slot(tx, scope.room, scope.person, slot)])
+
+
+def _without_name(tx: Tx, scope: Scope, values: Finder, deleted: Sequence[Entry]) -> dict[int, tuple[Entry, Entry]]:
+    """Whoever has their name forgotten is no longer shown under it."""
+    members = directory.members(tx, scope.room)
+    if not any(member.person == scope.person and values.found_in(member.name) for member in members):
+        return {}
+    removal.forget_name(tx, scope.room, scope.person)
+    gone = {entry.key for entry in deleted}
+    left = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key not in gone]
+    return {entry.key: (entry, replace(entry, name=None)) for entry in left if values.found_in(entry.name)}

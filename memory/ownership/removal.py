@@ -1,0 +1,89 @@
+"""What every removal does: change the journal and all that is derived from it, then wipe the copies."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from akira.memory import episodes, recall, summary
+from akira.memory.core import NOBODY, Core
+from akira.memory.ownership.echoes import Echoes, Loss
+from akira.state.inputs import Conversation
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.ownership import Removed
+from akira.storage import jobs, journal, removal, threads
+from akira.storage.jobs import Job
+from akira.storage.sql import Tx
+from akira.storage.threads import Thread
+
+SWEEP_AGAIN_AFTER = timedelta(minutes=1)
+
+
+class _RehearsalOver(Exception):
+    """Rolls a dry run back."""
+
+
+def removing(
+    core: Core, conversation: Conversation, work: Callable[[Tx, Scope], Removed], *, dry_run: bool = False
+) -> Removed:
+    """Run `work` in one transaction with the conversation's room locked, and sweep if it found anything."""
+    removed = Removed()
+    with suppress(_RehearsalOver), core.db.write() as tx:
+        scope = core.find(tx, conversation)
+        if NOBODY not in (scope.room, scope.person):
+            journal.lock_room(tx, scope.room)
+            removed = work(tx, scope)
+        if dry_run:
+            raise _RehearsalOver
+    return removed + sweep(core, [scope.room]) if removed and not dry_run else removed
+
+
+def take_out(core: Core, tx: Tx, scope: Scope, loss: Loss, edits: Sequence[tuple[Entry, Entry]] = ()) -> Removed:
+    """Delete the loss's messages, apply `edits` (old and new), and blank the echoes. Facts are the caller's to handle."""
+    changes = {old.key: (old, new) for old, new in Echoes(tx, scope, loss).rewritten()}
+    for old, new in edits:
+        _, blanked = changes.get(old.key, (old, old))
+        text = blanked.text if new.text == old.text else new.text
+        changes[old.key] = old, replace(blanked, text=text, name=new.name)
+    return carry_through(core, tx, scope, loss.deleted, list(changes.values()))
+
+
+def carry_through(
+    core: Core, tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Sequence[tuple[Entry, Entry]] = ()
+) -> Removed:
+    before, after = [old for old, _ in changes], [new for _, new in changes]
+    recall.unindex(core, tx, scope, [*deleted, *before])
+    removal.bury(tx, scope.room, [entry.key for entry in deleted])
+    removal.delete_messages(tx, scope.room, deleted)
+    removal.rewrite(tx, after)
+    recall.index(core, tx, scope, after)
+    episodes.revise(core, tx, scope, [*deleted, *after])
+    summary.reset(core, tx, scope)
+    announce(core, tx, scope.room)
+    return Removed(messages=len(deleted), rewritten=len(changes))
+
+
+def announce(core: Core, tx: Tx, room: int) -> None:
+    """Outdate the room's checkpoints and slow writers. Should this process die before it sweeps, a worker will."""
+    journal.revise(tx, room)
+    jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), core.now() + SWEEP_AGAIN_AFTER)
+
+
+def sweep(core: Core, rooms: Collection[int], unbind: Callable[[Thread], bool] = lambda thread: False) -> Removed:
+    """After the commit: delete the rooms' checkpoints, and wipe the database's own copies.
+
+    No conversation lock is taken. A turn under way sees the new revision and deletes its own checkpoint.
+    """
+    with core.db.read() as tx:
+        found = [thread for room in rooms for thread in threads.in_room(tx, room)]
+    for thread in found:
+        core.db.checkpointer.delete_thread(thread.id)
+    with core.db.write() as tx:
+        for thread in filter(unbind, found):
+            threads.unbind(tx, thread.id)
+    core.db.scrub()
+    with core.db.write() as tx:
+        for room in rooms:
+            removal.cancel(tx, Job("sweep", room, WHOLE_ROOM))
+    unreached = tuple(sorted(thread.id for thread in found if thread.held_elsewhere))
+    return Removed(threads=len(found) - len(unreached), unreached=unreached)

@@ -1,0 +1,192 @@
+"""Deleting and rewriting. Rooms, people and hubs are cleared by column, so that no table can be missed."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+from sqlalchemy import Row, Table, bindparam, delete, func, or_, select, union, update
+
+from akira.state.journal import Entry
+from akira.storage import journal, tombstones
+from akira.storage.jobs import Job
+from akira.storage.sql import Tx
+from akira.storage.tables import metadata
+from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
+from akira.storage.tables.journal import jobs, message_ids, messages, traces
+
+BATCH = 2000
+# Keys and tombstones outlive erasure, so that nothing removed can return. Threads go once their checkpoints have.
+KEPT = frozenset({"aliases", "people", "rooms", "tombstones", "threads"})
+
+_message = messages.c
+_REWRITTEN = ("text", "name", "metadata", "quote", "quoted")
+_REWRITE = update(messages).where(_message.key == bindparam("of_key"))
+
+
+def batches(keys: Collection[int]) -> Iterator[list[int]]:
+    ordered = sorted(keys)
+    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+
+
+def tables_with(*columns: str) -> list[Table]:
+    return [table for table in metadata.sorted_tables if table.name not in KEPT and set(columns) <= {*table.c.keys()}]
+
+
+def exchanges(tx: Tx, room: int, person: int) -> list[Entry]:
+    """What a person said in the room and what the bot answered them, in the order sent."""
+    query = journal.ENTRIES.where(_message.person == person).order_by(_message.sent_at, _message.position)
+    return journal.entries(tx, query, room=room)
+
+
+def since(tx: Tx, room: int, first: Sequence[Entry]) -> Iterator[Entry]:
+    """The messages that arrived or were sent no earlier than any of `first`; all, if there is none."""
+    position = min((entry.position for entry in first), default=0)
+    if first:
+        sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in first)
+        # Adding 0 keeps SQLite from walking the whole room by position, in place of using the index of times.
+        position = min(position, tx.scalar(select(func.min(_message.position + 0)).where(*sent_since)) or position)
+    page = journal.ENTRIES.where(_message.position >= bindparam("start")).order_by(_message.position).limit(BATCH)
+    while found := journal.entries(tx, page, room=room, start=position):
+        yield from found
+        position = found[-1].position + 1
+
+
+def texts(tx: Tx, room: int, bot_before: int) -> Iterator[Row[int, int, str, str]]:
+    """Key, person, role and text of what the room's people said, and of what the bot said before a position."""
+    query = select(_message.key, _message.person, _message.role, _message.text).where(
+        _message.room == room,
+        _message.origin.in_(["live", "import"]),
+        or_(_message.role == "user", _message.position < bot_before),
+    )
+    return iter(tx.execute(query))
+
+
+def ids_of(tx: Tx, room: int, keys: Collection[int]) -> set[str]:
+    query = select(message_ids.c.id).where(message_ids.c.room + 0 == room)  # by the index of messages, not of rooms
+    return {each for batch in batches(keys) for each in tx.scalars(query.where(message_ids.c.message.in_(batch)))}
+
+
+def is_quoted(tx: Tx, room: int, message_id: str) -> bool:
+    """Whether one of the room's latest messages quotes this id."""
+    recent = _message.room == room, _message.position > journal.head(tx, room).position - journal.QUOTE_REACH
+    quoting = _message.quote["message_id"].as_string() == message_id
+    return tx.scalar(select(_message.key).where(*recent, quoting).limit(1)) is not None
+
+
+def bury(tx: Tx, room: int, keys: Collection[int]) -> None:
+    """Leave tombstones for all the ids of these messages, and for their lines in an export."""
+    for batch in batches(keys):
+        lines = tx.execute(select(_message.fingerprint, _message.occurrence).where(_message.key.in_(batch))).all()
+        marks = [tombstones.of_line(tx, *line) for line in lines]
+        tombstones.add(tx, room, marks + [tombstones.of_id(tx, each) for each in ids_of(tx, room, batch)])
+
+
+def bury_new_line(tx: Tx, room: int, edited: Entry) -> None:
+    """An edited row keeps its fingerprint, which matches older exports. This one matches newer ones."""
+    fingerprint = journal.fingerprint(tx, edited)
+    others = _message.room == room, _message.fingerprint == fingerprint, _message.key != edited.key
+    last = tx.scalar(select(func.max(_message.occurrence)).where(*others)) or 0
+    tombstones.add(tx, room, [tombstones.of_line(tx, fingerprint, last + 1)])
+
+
+def delete_messages(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
+    for batch in batches([entry.key for entry in entries]):
+        tx.execute(delete(messages).where(_message.key.in_(batch)))
+        tx.execute(delete(message_ids).where(message_ids.c.message.in_(batch)))
+        tx.execute(delete(traces).where(traces.c.room == room, traces.c.message.in_(batch)))
+        later = _message.room == room, _message.position > min(entry.position for entry in entries)
+        for link in (_message.parent, _message.answers, _message.quoted):
+            tx.execute(update(messages).where(*later, link.in_(batch)).values({link: None}))
+
+
+def rewrite(tx: Tx, entries: Sequence[Entry]) -> None:
+    if entries:
+        rows = [{"of_key": entry.key, **{name: getattr(entry, name) for name in _REWRITTEN}} for entry in entries]
+        tx.execute(_REWRITE, rows)
+
+
+def forget_name(tx: Tx, room: int, person: int) -> None:
+    tx.execute(update(conversations).filter_by(room=room, person=person).values(name=None))
+
+
+def clear_person(tx: Tx, room: int, person: int) -> None:
+    for column in ("person", "member"):
+        for table in tables_with("room", column):
+            tx.execute(delete(table).where(table.c.room == room, table.c[column] == person))
+    # Other members' traces list the ids of this person's messages, and an id may hold a phone number.
+    tx.execute(delete(traces).where(traces.c.room == room))
+
+
+def clear_room(tx: Tx, room: int) -> tuple[int, int]:
+    """Empty the room, leaving tombstones. Returns how many messages and facts it had."""
+    bury(tx, room, tx.scalars(select(_message.key).where(_message.room == room)).all())
+    gone = {table.name: tx.execute(delete(table).where(table.c.room == room)).rowcount for table in tables_with("room")}
+    tx.execute(update(rooms).where(rooms.c.key == room).values(group_id=None))
+    tx.execute(update(aliases).where(aliases.c.room == room, aliases.c.person.is_(None)).values(alias=None))
+    return gone["messages"], gone["facts"]
+
+
+def clear_settings(tx: Tx, hub: str, group: str) -> None:
+    tx.execute(delete(profiles).filter_by(hub=hub, group_id=group))
+
+
+def clear_identity(tx: Tx, person: int) -> None:
+    for table in tables_with("person"):
+        if "room" not in table.c:
+            tx.execute(delete(table).where(table.c.person == person))
+    tx.execute(update(aliases).where(aliases.c.person == person).values(alias=None))
+
+
+def clear_hub(tx: Tx, hub: str) -> None:
+    """What is the hub's own, and its users' ids."""
+    for table in reversed(tables_with("hub")):
+        tx.execute(delete(table).where(table.c.hub == hub))
+    own_rooms = select(rooms.c.key).where(rooms.c.hub == hub)
+    tx.execute(update(aliases).where(aliases.c.room.in_(own_rooms)).values(alias=None))
+
+
+def rooms_of_hub(tx: Tx, hub: str) -> list[int]:
+    return list(tx.scalars(select(rooms.c.key).where(rooms.c.hub == hub).order_by(rooms.c.key)))
+
+
+def rooms_of_person(tx: Tx, hub: str, person: int) -> list[int]:
+    """Every room of the hub in which any table has a row of theirs."""
+    own_rooms = select(rooms.c.key).where(rooms.c.hub == hub)
+    found = [
+        own_rooms.where(select(table.c.room).where(table.c.room == rooms.c.key, table.c.person == person).exists())
+        for table in (*tables_with("room", "person"), threads)
+    ]
+    return sorted(tx.scalars(union(*found)))
+
+
+def rooms_quoting(tx: Tx, hub: str, user_ids: Collection[str]) -> list[int]:
+    """The rooms in which a quote names one of these ids as its author."""
+    own_rooms = select(rooms.c.key).where(rooms.c.hub == hub)
+    by_them = _message.quote.is_not(None), _message.quote["author_id"].as_string().in_(list(user_ids))
+    return list(tx.scalars(select(_message.room).where(_message.room.in_(own_rooms), *by_them).distinct()))
+
+
+def user_ids(tx: Tx, person: int) -> list[str]:
+    return sorted(filter(None, tx.scalars(select(aliases.c.alias).where(aliases.c.person == person))))
+
+
+def sent_before(tx: Tx, room: int, cutoff: datetime) -> list[Entry]:
+    """A batch of the room's oldest messages."""
+    query = journal.ENTRIES.where(_message.sent_at <= cutoff).order_by(_message.sent_at).limit(BATCH)
+    return journal.entries(tx, query, room=room)
+
+
+def oldest(tx: Tx, room: int) -> datetime | None:
+    return tx.scalar(select(_message.sent_at).where(_message.room == room).order_by(_message.sent_at).limit(1))
+
+
+def hubs_with_retention(tx: Tx) -> set[str]:
+    stored = tx.execute(select(profiles.c.hub, profiles.c.settings))
+    return {hub for hub, settings in stored if settings.get("retention_days")}
+
+
+def hubs(tx: Tx) -> set[str]:
+    return set(tx.scalars(select(rooms.c.hub).distinct()))
+
+
+def cancel(tx: Tx, job: Job) -> None:
+    tx.execute(delete(jobs).filter_by(**job._asdict()))
