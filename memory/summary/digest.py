@@ -1,0 +1,143 @@
+"""The rolling digest of what has left the verbatim messages.
+
+Messages are folded in as key sentences by the transaction that stores them, so that a slow or failing model leaves no
+gap. The model, where there is one, later rewrites those sentences as prose.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from akira.memory.core import Core
+from akira.memory.language import stopwords, words
+from akira.memory.quoting import clipped, data
+from akira.memory.summary.following import wants_model
+from akira.memory.summary.grammar import Tag, grammars
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.summary import Digest, KeySentence
+from akira.storage import jobs, journal, summaries
+from akira.storage.jobs import Job
+from akira.storage.sql import Tx
+
+LONGEST_SENTENCE = 160
+SHORTEST_SENTENCE = 60
+SENTENCES_LENGTH = 1600
+"""Characters of key sentences that a digest keeps."""
+RECENT_LENGTH = 2400
+"""Characters shared among the messages that are not folded yet."""
+LINE_OVERHEAD = 12
+LOOKED_AT = 600
+REBUILT_FROM = 200
+MOST_UNWRITTEN = 90
+
+FULL_WEIGHT_WORDS = 8
+BOT_WEIGHT = 0.5
+NEW_TOPIC_WEIGHT = 1.5
+FADING = 0.8
+"""What is left of a sentence's weight after each fold."""
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+
+
+def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Entry]) -> str:
+    """The digest, then a sentence of each message that it does not cover. `older` is the window less its verbatim tail."""
+    settings = core.settings
+    if settings.window_size <= settings.verbatim_size + settings.digest_every:
+        # So small a window lets go of messages before they are folded.
+        older = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)[: -settings.verbatim_size]
+    if not older:
+        return ""
+    digest = summaries.load_digest(tx, scope)
+    recent = _uncovered(digest, older)
+    length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
+    sentences = [*digest.sentences, *_key_sentences(recent, length)]
+    lines = [line(each.speaker, each.text) for each in sorted(sentences, key=lambda each: each.at)]
+    return "\n".join([f"In short: {data(digest.prose)}", *lines] if digest.prose else lines)
+
+
+def schedule_digest(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+    """For each stored batch: fold what has left the verbatim messages, if there is enough of it."""
+    if imported := [entry for entry in entries if entry.origin == "import"]:
+        # An import bypasses the rule pass. Summaries that it has overtaken are rebuilt when next needed.
+        people = {entry.person for entry in imported}
+        summaries.drop_older(tx, scope.room, people, max(entry.sent_at for entry in imported))
+    every, verbatim = core.settings.digest_every, core.settings.verbatim_size
+    if scope.member == WHOLE_ROOM:
+        if any(entry.position > verbatim and (entry.position - verbatim) % every == 0 for entry in entries):
+            _fold(core, tx, scope)
+        return
+    for person in sorted({entry.person for entry in entries}):
+        own = replace(scope, person=person)
+        digest = summaries.load_digest(tx, own)
+        due = every if digest.seen else every + verbatim
+        if summaries.count_own(tx, own, digest.seen, due) == due:
+            _fold(core, tx, own)
+
+
+def line(speaker: str | None, text: str) -> str:
+    return f"{'you' if speaker is None else data(speaker)}: {data(text)}"
+
+
+def _fold(core: Core, tx: Tx, scope: Scope) -> None:
+    digest, settings = summaries.load_digest(tx, scope), core.settings
+    reach = 2 * settings.digest_every
+    latest = journal.latest(tx, scope, settings.verbatim_size + (reach if digest.seen else max(reach, REBUILT_FROM)))
+    leaving = latest[: -settings.verbatim_size]
+    if not leaving:
+        return
+    stretch = _uncovered(digest, leaving)
+    for sentence in digest.sentences:
+        sentence.weight = round(sentence.weight * FADING, 2)
+    fresh = _key_sentences(stretch, LONGEST_SENTENCE)
+    digest.sentences = _weightiest([*digest.sentences, *fresh])
+    digest.seen = journal.head(tx, scope.room).position
+    digest.through = leaving[-1].sent_at, leaving[-1].position
+    if core.models.background is not None:
+        digest.unwritten = [*digest.unwritten, *(each.message for each in fresh)][-MOST_UNWRITTEN:]
+    summaries.save_digest(tx, scope, digest)
+    if fresh and any(wants_model(core, entry) for entry in stretch):
+        jobs.schedule(tx, Job("digest", scope.room, scope.member), core.now())
+
+
+def _uncovered(digest: Digest, entries: Iterable[Entry]) -> list[Entry]:
+    seen, through = digest.seen, digest.through
+    return [each for each in entries if not through or each.position > seen or (each.sent_at, each.position) > through]
+
+
+def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
+    found = []
+    for entry in entries:
+        text = entry.text[:LOOKED_AT]
+        if len(text) > length:
+            text = max(_SENTENCE_END.split(text), key=lambda each: min(_content(each), FULL_WEIGHT_WORDS))
+        if entry.is_evidence and (content := _content(text)):
+            weight = min(content, FULL_WEIGHT_WORDS) * (BOT_WEIGHT if entry.role == "assistant" else 1)
+            weight *= NEW_TOPIC_WEIGHT if entry.topic_changed else 1
+            text = clipped(text.strip(), length)
+            found.append(
+                KeySentence(message=entry.key, at=entry.sent_at, speaker=entry.speaker, text=text, weight=weight)
+            )
+    return found
+
+
+def _weightiest(sentences: list[KeySentence]) -> list[KeySentence]:
+    """Those that fit in the digest, in their order, and of a repeated one only the last."""
+    distinct = list({(each.speaker, each.text): each for each in sentences}.values())
+    kept, room = set(), SENTENCES_LENGTH
+    for sentence in sorted(reversed(distinct), key=lambda each: -each.weight):
+        if (size := len(sentence.text) + len(sentence.speaker or "") + LINE_OVERHEAD) <= room:
+            kept.add(sentence.message)
+            room -= size
+    return [each for each in distinct if each.message in kept]
+
+
+def _content(text: str) -> int:
+    return len(set(words(text)) - _filler())
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return stopwords() | {
+        word for each in grammars().values() for word, tag in each.closed.items() if tag is Tag.SOCIAL
+    }

@@ -1,0 +1,142 @@
+"""A language's word classes, expanded from its `topics.toml` into tables for look-up."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import StrEnum, auto
+from functools import cache
+from typing import Any
+
+from akira.memory.language import lexicon
+
+
+class Tag(StrEnum):
+    """A word's class. The data files explain each by example."""
+
+    SOCIAL = auto()
+    ASIDE = auto()
+    SWITCH = auto()
+    BACK = auto()
+    ELLIPSIS = auto()
+    REQUEST = auto()
+    SUGGEST = auto()
+    WHO = auto()
+    WHICH = auto()
+    WH = auto()
+    CONDITION = auto()
+    BUT = auto()
+    AND = auto()
+    PRONOUN = auto()
+    DEMONSTRATIVE = auto()
+    SPEAKER = auto()
+    DEFINITE = auto()
+    INDEFINITE = auto()
+    MY = auto()
+    OF = auto()
+    ABOUT = auto()
+    PREPOSITION = auto()
+    COPULA = auto()
+    AUXILIARY = auto()
+    OTHER = auto()
+    ADVERB = auto()
+    NUMBER = auto()
+    VERB = auto()
+    NONFINITE = auto()
+    ADJECTIVE = auto()
+    VAGUE = auto()
+    ASPECT = auto()
+    KIND = auto()
+    NOUN = auto()
+    """Any word that no list has: the rarer a word, the likelier it is what the talk is about."""
+    NAME = auto()
+    COMMA = auto()
+
+
+ASKING = frozenset({Tag.WHO, Tag.WHICH, Tag.WH})
+REQUESTING = frozenset({Tag.REQUEST, Tag.SUGGEST})
+DETERMINERS = frozenset({Tag.DEFINITE, Tag.INDEFINITE, Tag.MY, Tag.DEMONSTRATIVE, Tag.OTHER})
+SPECIFIC = frozenset({Tag.NOUN, Tag.NAME})
+NOUNS = SPECIFIC | {Tag.VAGUE, Tag.ASPECT, Tag.KIND}
+FINITE = frozenset({Tag.VERB, Tag.COPULA, Tag.AUXILIARY})
+VERBS = FINITE | REQUESTING | {Tag.NONFINITE}
+
+SHORTEST_ROOT = 3
+"""Letters that must precede an ending before the ending says anything about a word."""
+
+
+class Grammar:
+    def __init__(self, code: str, data: dict[str, Any]) -> None:
+        self.code = code
+        self.drops_subjects: bool = data["drops_subjects"]
+        self.head_first: bool = data["head_first"]
+        self.question_openers = ASKING | {Tag.ELLIPSIS, *map(Tag, data["question_openers"])}
+        self.laughter = re.compile(data["laughter"])
+        self.spelling = {short: tuple(full.split()) for short, full in data["spelling"].items()}
+        self.agreement = {feature: frozenset(words.split()) for feature, words in data["agreement"].items()}
+        self.personal = frozenset(data["personal"].split())
+        self.offices = frozenset(data["offices"].split())
+        self.ranking = frozenset(data["ranking"].split())
+        self.comparing = frozenset(data["comparing"].split())
+        self.first = frozenset(data["first"].split())
+        self.infinitive = frozenset(data["infinitive"].split())
+        self.binding = frozenset(data["binding"].split())
+        self.closed = _first_wins((Tag(tag), words.split()) for tag, words in data["classes"].items())
+        self.openings = frozenset(
+            "_".join(parts[:n]) for parts in (word.split("_") for word in self.closed) for n in range(1, len(parts))
+        )
+        """The beginnings of expressions, so that matching one can stop early."""
+        self.nouns = _first_wins(
+            (Tag(tag), _inflected(words.split(), data["plurals"])) for tag, words in data["nouns"].items()
+        )
+        adjectives, verbs = data["adjectives"], data["verbs"]
+        self.adjectives = _inflected(_inflected(adjectives["words"].split(), data["adjective_forms"]), data["plurals"])
+        self.verbs = _verb_forms(verbs)
+        governing = data["governing"].split()
+        conjugated = _conjugated(set(governing) & set(verbs["regular"].split()), verbs["conjugation"])
+        self.governing = frozenset(governing) | {form for form, _ in conjugated}
+        self._endings = [
+            (Tag.ADVERB, tuple(verbs["adverb_endings"])),
+            (Tag.ADJECTIVE, tuple(adjectives["endings"])),
+            (Tag.VERB, tuple(verbs["finite_endings"])),
+            (Tag.NONFINITE, tuple(verbs["nonfinite_endings"])),
+        ]
+
+    def knows(self, word: str) -> bool:
+        return any(word in table for table in (self.closed, self.spelling, self.verbs, self.nouns, self.adjectives))
+
+    def guess(self, word: str) -> Tag:
+        """The class of an unlisted word, by its ending."""
+        for tag, endings in self._endings:
+            if word[SHORTEST_ROOT:].endswith(endings):
+                return tag
+        return Tag.NOUN
+
+
+@cache
+def grammars() -> dict[str, Grammar]:
+    return {code: Grammar(code, data) for code, data in lexicon("topics").items()}
+
+
+def _first_wins(classes: Iterable[tuple[Tag, Iterable[str]]]) -> dict[str, Tag]:
+    return {word: tag for tag, words in reversed(list(classes)) for word in words}
+
+
+def _inflected(words: Iterable[str], changes: list[list[str]]) -> frozenset[str]:
+    plain = frozenset(words)
+    return plain | {word.removesuffix(old) + new for word in plain for old, new in changes if word.endswith(old)}
+
+
+def _conjugated(infinitives: Iterable[str], conjugation: dict[str, list[str]]) -> Iterator[tuple[str, Tag]]:
+    for verb in sorted(infinitives):
+        for ending, (finite, nonfinite) in conjugation.items():
+            if verb.endswith(ending):
+                root = verb.removesuffix(ending)
+                yield from ((root + suffix, Tag.NONFINITE) for suffix in nonfinite.split())
+                yield from ((root + suffix.strip("-"), Tag.VERB) for suffix in finite.split())
+
+
+def _verb_forms(verbs: dict[str, Any]) -> dict[str, Tag]:
+    forms = dict(_conjugated(verbs["regular"].split(), verbs["conjugation"]))
+    forms |= dict.fromkeys(verbs["irregular"].split(), Tag.VERB)
+    forms |= dict.fromkeys(verbs["irregular_nonfinite"].split(), Tag.NONFINITE)
+    nouns = set(verbs["mostly_nouns"].split())
+    return {form: tag for form, tag in forms.items() if form not in nouns}

@@ -1,0 +1,88 @@
+"""How the user has been feeling and writing, and what that asks of the bot's style."""
+
+from collections.abc import Mapping
+from typing import TypeVar, get_args
+
+from akira.memory.language import lexicon
+from akira.memory.summary.reading import Reading
+from akira.state.summary import Emotion, Formality, Length, MentalSummary, Mind, Pattern, Tone
+
+T = TypeVar("T", bound=str)
+
+FADING = 0.7
+"""What is left of a habit after each message."""
+NOTICEABLE = 0.3
+"""A habit below this is dropped: one sign lasts for four messages."""
+PREVAILING = 1.2
+"""More than one message has shown it."""
+SETTLED = 2.4
+"""About four in a row have."""
+TERSE_WORDS, WORDY_WORDS = 4, 40
+
+_EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
+_TONE_OF = {"playful": "playful", "warm": "warm", "sad": "serious", "worried": "serious", "frustrated": "tense"}
+_GUIDANCE = {
+    "playful": "The mood is playful; light humour is welcome.",
+    "warm": "The mood is warm; keep it so.",
+    "serious": "The mood is serious; be gentle and make no jokes.",
+    "tense": "The user is annoyed; be calm and to the point.",
+    "casual": "The user writes casually; so may you.",
+    "formal": "The user writes formally; do the same, with no slang.",
+    "short": "Prefer short answers.",
+    "long": "Prefer full, detailed answers.",
+}
+
+
+def observe(mind: Mind, reading: Reading, signs: set[str]) -> None:
+    """Let one user message move the emotion, the pattern and the persona."""
+    if "complains" in signs:
+        signs = signs | {"frustrated"}
+    habits = {name: round(count * FADING, 2) for name, count in mind.habits.items() if count * FADING >= NOTICEABLE}
+    if felt := signs.intersection(_EMOTIONS):
+        habits = {name: count for name, count in habits.items() if name not in _EMOTIONS or name in felt}
+    for name in _shown(reading, signs):
+        habits[name] = habits.get(name, 0) + 1
+    mind.habits, summary = habits, mind.summary
+    if wishes := signs & {"wants_short", "wants_long"}:
+        mind.asked_length = "short" if "wants_short" in wishes else "long"
+    tones: tuple[Tone, ...] = get_args(Tone)
+    manners: tuple[Formality, ...] = get_args(Formality)
+    patterns: tuple[Pattern, ...] = get_args(Pattern)
+    lengths: tuple[Length, ...] = get_args(Length)
+    summary.emotion = _strongest(habits, _EMOTIONS) or "neutral"
+    summary.pattern = _strongest(habits, patterns)
+    summary.tone = _strongest(habits, tones[::-1]) or "neutral"
+    summary.formality = _strongest(habits, manners[::-1], PREVAILING if "formal" not in habits else 0) or "neutral"
+    summary.preferred_length = mind.asked_length or _strongest(habits, lengths, SETTLED) or "medium"
+    summary.language = reading.language or summary.language
+
+
+def style(summary: MentalSummary) -> str:
+    """Guidance for the prompt, beside the operator's persona. It holds none of the user's words."""
+    lines = [_GUIDANCE.get(trait) for trait in (summary.tone, summary.formality, summary.preferred_length)]
+    if language := lexicon("common").get(summary.language or ""):
+        lines.insert(0, f"The user has been writing in {language['name']}.")
+    return " ".join(filter(None, lines))
+
+
+def _shown(reading: Reading, signs: set[str]) -> set[str]:
+    shown = signs & {*_EMOTIONS, "casual", "formal"} | {_TONE_OF[sign] for sign in signs & _TONE_OF.keys()}
+    shown.add(_pattern(reading, signs))
+    size = len(reading.text.split())
+    if size >= WORDY_WORDS or (size <= TERSE_WORDS and not reading.is_chatter):
+        shown.add("long" if size >= WORDY_WORDS else "short")
+    return shown
+
+
+def _pattern(reading: Reading, signs: set[str]) -> Pattern:
+    if "complains" in signs:
+        return "complains"
+    if reading.is_chatter:
+        return "chats"
+    if reading.asks:
+        return "asks"
+    return "requests" if reading.requests else "narrates"
+
+
+def _strongest(habits: Mapping[str, float], names: tuple[T, ...], least: float = 0) -> T | None:
+    return max((name for name in names if habits.get(name, 0) > least), key=habits.__getitem__, default=None)
