@@ -1,0 +1,110 @@
+"""`akira import`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from akira.cli.common import AsJson, Database, Hub, open_manager, print_json, printable
+
+if TYPE_CHECKING:
+    from akira.state.imports import ImportReport, Progress
+
+SENDERS_SHOWN = 20
+INTERRUPTED = 130
+
+commands = typer.Typer()
+
+
+class Order(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+
+
+@commands.command("import")
+def import_chat(
+    file: Annotated[Path, typer.Argument(help="WhatsApp's .txt or .zip, Telegram's JSON, or JSON Lines.")],
+    group: Annotated[str | None, typer.Option(metavar="ID", help="The group to import into.")] = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="Or the user whose chat with the bot it is.")] = None,
+    bot: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The name on the bot's own lines. May be repeated.")
+    ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ID", help="The user id of a display name. May be repeated.")
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The phone's zone, such as Africa/Luanda. Default: the room's.")
+    ] = None,
+    date_order: Annotated[Order | None, typer.Option(help="For dates that can be read in two ways.")] = None,
+    chat: Annotated[str | None, typer.Option(metavar="NAME", help="Which chat, if the file holds several.")] = None,
+    enrich: Annotated[
+        bool, typer.Option("--enrich", help="Also have the models go over it, and wait for them.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and count, but store nothing.")] = False,
+    as_json: AsJson = False,
+    hub: Hub = "default",
+    database: Database = None,
+) -> None:
+    """Remember a chat export. Only what is new is added, so it is safe to run again."""
+    names = dict(map(_mapping, name or ()))
+    with open_manager(database) as manager, _progress_bar() as progress:
+        report = manager.import_chat(
+            file,
+            group=group,
+            user=user,
+            hub=hub,
+            bot=bot or (),
+            names=names,
+            timezone=timezone,
+            date_order=date_order.value if date_order else None,
+            chat=chat,
+            enrich=enrich,
+            dry_run=dry_run,
+            progress=progress,
+        )
+        if enrich:
+            manager.flush()
+    if as_json:
+        print_json({"messages": report.messages, "skipped": report.skipped, "duplicates": report.duplicates})
+    else:
+        print(printable(_summary(report, dry_run)))
+
+
+def _mapping(pair: str) -> tuple[str, str]:
+    name, _, user = pair.rpartition("=")
+    if not name.strip() or not user.strip():
+        raise typer.BadParameter('write it as "Display name=user id"', param_hint="--name")
+    return name.strip(), user.strip()
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress"]:
+    """On standard error, and only where that is a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Checking", total=None)
+        try:
+            yield lambda done, total: bar.update(task, description="Importing", completed=done, total=total)
+        except KeyboardInterrupt:
+            console.print("Interrupted. Run the same command again to import the rest.")
+            raise typer.Exit(INTERRUPTED) from None
+
+
+def _summary(report: "ImportReport", dry_run: bool) -> str:
+    lines = [
+        f"{'Would import' if dry_run else 'Imported'} {report.messages:,} message{'s' * (report.messages != 1)} "
+        f"({report.duplicates:,} already known, {report.skipped:,} skipped as notices or deleted).",
+        *(f"  {name} -> {user or 'the bot'}" for name, user in islice(report.senders.items(), SENDERS_SHOWN)),
+    ]
+    if (more := len(report.senders) - SENDERS_SHOWN) > 0:
+        lines.append(f"  and {more:,} more")
+    return "\n".join(lines)

@@ -1,0 +1,73 @@
+"""An import from start to end: check the whole file, then store it a batch at a time."""
+
+from os import PathLike
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from akira.importers.cast import BOT, cast
+from akira.importers.formats import open_reader
+from akira.importers.lines import batches
+from akira.importers.source import open_source
+from akira.importers.survey import survey
+from akira.importers.writer import Writer
+from akira.memory.core import NOBODY, Core
+from akira.state.errors import InputError, naming_the_field
+from akira.state.imports import ImportOptions, ImportReport, Progress
+from akira.state.inputs import Conversation
+from akira.state.journal import WHOLE_ROOM
+from akira.state.settings import Profile
+from akira.storage import jobs
+
+
+def import_chat(
+    core: Core, path: str | PathLike[str], options: ImportOptions, progress: Progress | None
+) -> ImportReport:
+    _check(core, path, options, progress)
+    with open_source(Path(path)) as source:
+        read = open_reader(source, options, _zone(core, options), core.now().date())
+        found = survey(read)
+        users = cast(found.senders, options, core.redactor)
+        # Where the bot speaks first, it follows nobody, and its lines go to the first person who does speak.
+        first_user = options.user or next((user for user in users.values() if user != BOT), None)
+        if first_user is None and users:
+            raise InputError("every message is the bot's, so they belong to nobody's conversation")
+        stored = done = 0
+        if first_user:
+            room = Conversation(user=first_user, group=options.group, hub=options.hub)
+            with core.db.locks.hold(f"import:{(options.hub, options.group, options.user)!r}"):
+                writer = Writer(core, room, found, users)
+                for batch in batches(read, users, first_user, core.redactor):
+                    stored += writer.rehearse(batch) if options.dry_run else writer.store(batch)
+                    done += len(batch)
+                    if progress:
+                        progress(done, found.messages)
+            if options.enrich and not options.dry_run:
+                _enrich(core, room)
+    senders = {core.redactor(sender.label): user or None for sender, user in users.items()}
+    return ImportReport(messages=stored, skipped=found.skipped, duplicates=done - stored, senders=senders)
+
+
+def _check(core: Core, path: object, options: ImportOptions, progress: object) -> None:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InputError("path: must be the path of a file")
+    if progress is not None and not callable(progress):
+        raise InputError("progress: must be a function of two numbers, done and total")
+    if options.enrich and core.models.background is None and core.models.embedder is None:
+        raise InputError("enrich: there is no model to call. Set a model or embeddings, or leave this out")
+
+
+def _zone(core: Core, options: ImportOptions) -> ZoneInfo:
+    if options.timezone is not None:
+        with naming_the_field():
+            return Profile(timezone=options.timezone).zone
+    with core.db.read() as tx:
+        return core.profile(tx, options.hub, options.group).zone
+
+
+def _enrich(core: Core, room: Conversation) -> None:
+    """Each pass goes on from its own cursor, so this also covers what an earlier import left to the rules."""
+    kinds = [*(("facts", "digest") if core.models.background else ()), *(("vectors",) if core.models.embedder else ())]
+    with core.db.write() as tx:
+        if (key := core.find(tx, room).room) != NOBODY:
+            for kind in kinds:
+                jobs.schedule(tx, jobs.Job(kind, key, WHOLE_ROOM), core.now())

@@ -1,0 +1,162 @@
+"""The text of an export, as a file or inside a zip, in whichever Unicode encoding it was saved."""
+
+import codecs
+import io
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from akira.importers import limits
+from akira.importers.limits import MIB
+from akira.state.errors import InputError
+
+CHUNK = 65_536
+
+# UTF-32's marks come first, because one of them starts with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_USUAL_MEMBER = re.compile(r"^_chat\.txt$|^result\.json$|whatsapp.*\.txt$", re.IGNORECASE)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+class Source:
+    """Text that can be read from its start any number of times, though by one reader at a time."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._encoding = _encoding(stream.read(1024))
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line, numbered and without its ending."""
+        for number, line in self._pieces(lambda text: text.readline(limits.MAX_LINE + 1)):
+            if len(line := line.removesuffix("\n")) > limits.MAX_LINE:
+                raise InputError(f"line {number} is longer than the limit of {limits.MAX_LINE:,} characters")
+            yield number, line
+
+    def chunks(self) -> Iterator[str]:
+        return (chunk for _, chunk in self._pieces(lambda text: text.read(CHUNK)))
+
+    def _pieces(self, read: Callable[[IO[str]], str]) -> Iterator[tuple[int, str]]:
+        self._stream.seek(0)
+        text = io.TextIOWrapper(_Borrowed(self._stream), self._encoding, errors="surrogateescape")
+        number = 1
+        try:
+            while piece := read(text):
+                if not piece.isascii() and (bad := _UNDECODED.search(piece)):
+                    raise self._undecodable(number + piece.count("\n", 0, bad.start()))
+                yield number, piece
+                number += piece.count("\n")
+        except UnicodeError:
+            raise self._undecodable(number) from None
+
+    def _undecodable(self, number: int) -> InputError:
+        encoding = self._encoding.removesuffix("-sig").upper()
+        return InputError(f"line {number} is not {encoding} text: if the file is a chat, save it again as UTF-8")
+
+
+class _Borrowed(io.RawIOBase):
+    """A stream that stays open when its wrapper is dropped."""
+
+    name = "export"
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        return self._stream.read(size)
+
+
+class _Archive(io.BufferedReader):
+    """`zipfile` takes the list of files in one read and has no limit for it."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is not None and size > limits.MAX_ARCHIVE_LISTING:
+            raise InputError("the zip holds too many files: unzip it and import the chat's text file")
+        return super().read(size)
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    """Trouble with reading it, at any time, is an InputError."""
+    try:
+        with ExitStack() as stack:
+            yield Source(_open(path, stack))
+    except _DAMAGE:
+        raise InputError("the zip is damaged or incomplete: export the chat again") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _open(path: Path, stack: ExitStack) -> IO[bytes]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path} is a folder, a pipe or a device: name the export's .txt, .zip or .json file")
+    file = stack.enter_context(_Archive(io.FileIO(path)))
+    if not file.peek(4).startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        _check_size("the file", status.st_size, limits.MAX_BYTES)
+        return file
+    _check_size("the zip", status.st_size, limits.MAX_ARCHIVE_BYTES)
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        return stack.enter_context(archive.open(_checked(_chat_in(archive))))
+    except ValueError as error:  # a name that is not text, an offset before the start
+        raise zipfile.BadZipFile from error
+
+
+def _chat_in(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    """The chat's text, among the documents that people sent in it."""
+    names = {member: PurePosixPath(member.filename).name for member in archive.infolist()}
+    texts = [m for m, name in names.items() if name.lower().endswith((".txt", ".json", ".jsonl")) and name[0] != "."]
+    found = (
+        [member for member in texts if names[member] == "_chat.txt"]
+        or [member for member in texts if _USUAL_MEMBER.search(names[member][:256])]
+        or texts
+    )
+    if not found:
+        raise InputError("the zip holds no chat: there is no .txt, .json or .jsonl file in it")
+    if len(found) > 1:
+        raise InputError(f"{len(found)} files in the zip could be the chat: unzip it and import the right one")
+    return found[0]
+
+
+def _checked(member: zipfile.ZipInfo) -> zipfile.ZipInfo:
+    """`zipfile` reads no further than the size that a member declares, so that size can be trusted."""
+    if member.flag_bits & 1:
+        raise InputError("the zip has a password: unzip it and import the chat's text file")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("the zip is compressed in a way that no phone uses: unzip it and import the chat's text file")
+    _check_size("unpacked, the chat", member.file_size, limits.MAX_BYTES)
+    if member.file_size > max(limits.PACKING_CHECKED_FROM, member.compress_size * limits.MAX_PACKING):
+        raise InputError(f"unpacked, the chat is over the limit of {limits.MAX_PACKING} times its size in the zip")
+    return member
+
+
+def _check_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{what} is {size / MIB:,.0f} MiB, over the size limit of {limit // MIB:,} MiB")
+
+
+def _encoding(start: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if start.startswith(mark):
+            return encoding
+    # Every format starts with ASCII, which unmarked UTF-16 pads with a NUL on one side.
+    even, odd = start[:32:2].count(0), start[1:32:2].count(0)
+    if abs(even - odd) >= 8:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    if b"\0" in start[:32]:
+        raise InputError("the file is not a chat: it is binary, not text")
+    return "utf-8-sig"

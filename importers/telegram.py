@@ -1,0 +1,111 @@
+"""The messages of Telegram Desktop's "Machine-readable JSON"."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from akira.importers.fields import AnyId, AnyName, Time, in_utc, parse
+from akira.importers.records import Record, Sender
+from akira.state.errors import InputError
+from akira.state.inputs import Text
+
+_USER = re.compile(r"user(\d+)")
+_KIND_OF_MEDIA = {
+    "voice_message": "audio",
+    "audio_file": "audio",
+    "video_file": "video",
+    "video_message": "video",
+    "animation": "video",
+    "sticker": "sticker",
+}
+_KIND_OF_FIELD = {
+    "photo": "image",
+    "file": "document",
+    "poll": "poll",
+    "location_information": "location",
+    "contact_information": "contact",
+}
+
+
+def _flat(text: Any) -> Any:
+    """Formatted text comes as a list of strings and {"type": ..., "text": ...} pieces."""
+    if not isinstance(text, list):
+        return text
+    pieces = [piece.get("text") if isinstance(piece, dict) else piece for piece in text]
+    if not all(isinstance(piece, str) for piece in pieces):
+        raise ValueError("every piece must be text")
+    return "".join(map(str, pieces))
+
+
+Formatted = Annotated[Text, BeforeValidator(_flat)]
+
+
+class _Answer(BaseModel):
+    text: Formatted = ""
+
+
+class _Poll(BaseModel):
+    question: Formatted = ""
+    answers: list[_Answer] = Field(default_factory=list, max_length=100)
+
+
+class _Message(BaseModel):
+    id: AnyId = None
+    date: Time | None = None
+    """On the clock of the computer that made the export. Exports from before 2022 have no other time."""
+    date_unixtime: Time | None = None
+    name: AnyName = Field(None, alias="from")
+    from_id: AnyId = None
+    text: Formatted = ""
+    reply_to_message_id: AnyId = None
+    media_type: str = ""
+    file_name: AnyName = None
+    poll: _Poll | None = None
+
+
+def names_of(chat: Mapping[str, Any]) -> list[str]:
+    return [str(chat[key]) for key in ("name", "id") if chat.get(key)] or ["unnamed"]
+
+
+def to_record(fields: Any, chat: Mapping[str, Any], zone: ZoneInfo) -> Record | None:
+    if isinstance(fields, dict) and fields.get("type", "message") != "message":
+        return None
+    message = parse(_Message, fields)
+    sent_at = message.date_unixtime or message.date
+    if sent_at is None or not ("from" in fields or message.from_id):
+        raise InputError('has no "date" or no "from": the file is not a chat as Telegram Desktop exports it')
+    kind = _KIND_OF_MEDIA.get(message.media_type) or next((k for f, k in _KIND_OF_FIELD.items() if f in fields), "text")
+    poll = [message.poll.question, *(answer.text for answer in message.poll.answers)] if message.poll else []
+    text = "\n".join(poll) or message.text
+    if kind == "text" and not text.strip():
+        return None
+    quoted = None if "reply_to_peer_id" in fields else _message_id(message.reply_to_message_id, chat)
+    return Record(
+        sender=_sender(message, chat),
+        text=text,
+        sent_at=in_utc(sent_at, zone),
+        kind=kind,
+        id=_message_id(message.id, chat),
+        edited="edited" in fields,
+        forwarded="forwarded_from" in fields,
+        metadata={"file": message.file_name} if message.file_name and kind == "document" else {},
+        quote={"message_id": quoted} if quoted else None,
+    )
+
+
+def _sender(message: _Message, chat: Mapping[str, Any]) -> Sender:
+    """A user's id is the number that a bot is sent. A chat with a bot has that bot's id."""
+    user = _USER.fullmatch(message.from_id or "")
+    sender_id = user[1] if user else message.from_id
+    is_bot = chat.get("type") == "bot_chat" and sender_id == str(chat.get("id"))
+    return Sender(message.name, sender_id, "assistant" if is_bot else None)
+
+
+def _message_id(number: str | None, chat: Mapping[str, Any]) -> str | None:
+    """Only supergroups and channels number messages alike for all. Elsewhere a bot's message 7 is another one."""
+    if number is None or str(chat.get("type")).endswith(("supergroup", "channel")):
+        return number
+    return f"telegram:{str(chat.get('id', ''))[:24]}:{number[:24]}"

@@ -1,0 +1,110 @@
+"""Puts a file's batches into one room."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from akira.importers.cast import BOT
+from akira.importers.duplicates import Duplicates
+from akira.importers.lines import Line
+from akira.importers.records import Sender
+from akira.importers.survey import Survey
+from akira.memory import intake
+from akira.memory.core import Core
+from akira.state.inputs import Conversation
+from akira.state.journal import Draft, Entry, Scope
+from akira.storage import directory, imports, journal, tombstones
+from akira.storage.imports import Stored, Tie
+from akira.storage.sql import Tx
+
+
+class Writer:
+    def __init__(self, core: Core, room: Conversation, found: Survey, cast: Mapping[Sender, str]) -> None:
+        self._core, self._room = core, room
+        self._named = {sender.name: user for sender, user in cast.items() if sender.name}
+        self._has_bot = BOT in cast.values()
+        with core.db.read() as tx:
+            self._users = {directory.find_person(tx, room.hub, user): user for user in {*cast.values()} - {BOT}}
+        self._duplicates = Duplicates(found.revisited, self._sender_of)
+        self._rehearsed: set[int] = set()
+
+    def rehearse(self, lines: Sequence[Line]) -> int:
+        """How many of the lines `store` would store."""
+        with self._core.db.read() as tx:
+            new = self._new(tx, self._core.find(tx, self._room), lines)
+        # Nothing is stored, so only this can tell that an id came in an earlier batch.
+        new = [line for line in new if hash(line.id) not in self._rehearsed]
+        self._rehearsed.update(hash(line.id) for line in new if line.id)
+        return len(new)
+
+    def store(self, lines: Sequence[Line]) -> int:
+        """Store the lines that are new, in one transaction, and say how many they were."""
+        with self._core.db.write() as tx:
+            scope = self._core.enter(tx, self._room)
+            journal.lock_room(tx, scope.room)
+            new = self._new(tx, scope, lines)
+            matched = [(line, line.stored) for line in lines if line.stored]
+            imports.add_ids(tx, scope.room, {line.id: stored.key for line, stored in matched if line.id})
+            if new:
+                self._append(tx, scope, new)
+                journal.revise(tx, scope.room)
+        return len(new)
+
+    def _new(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> list[Line]:
+        first_with_id = {line.id: line for line in reversed(lines)}
+        distinct = [line for line in lines if not line.id or first_with_id[line.id] is line]
+        self._duplicates.mark(tx, scope.room, distinct)
+        return [line for line in distinct if not line.is_duplicate]
+
+    def _sender_of(self, stored: Stored) -> str | None:
+        if stored.role == "assistant" and self._has_bot:
+            return BOT
+        by_person = self._users.get(stored.person) if stored.role == "user" else None
+        return by_person or self._named.get(stored.name or "")
+
+    def _append(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> None:
+        people = {user: directory.enter(tx, self._room.model_copy(update={"user": user}))[1] for user in _users(lines)}
+        referred = {id_ for line in lines for id_ in (line.quotes, line.answers) if id_}
+        earlier = imports.with_ids(tx, scope.room, referred)
+        keys = {id_: stored.key for id_, stored in earlier.items()}
+        owners = {id_: stored.person for id_, stored in earlier.items() if stored.role == "user"}
+        owners |= {line.id: people[line.user] for line in lines if line.id and line.sender != BOT}
+        journalled = keys.keys() | {line.id for line in lines}
+
+        def needs_no_text(id_: str) -> bool:
+            return id_ in journalled or bool(tombstones.among(tx, scope.room, [tombstones.of_id(tx, id_)]))
+
+        drafts = [_draft(line, people[line.user], owners, keys, needs_no_text) for line in lines]
+        entries, _ = intake.take(self._core, tx, scope, drafts, [line.occurrence for line in lines])
+        imports.tie(tx, scope.room, _ties(lines, entries, keys))
+
+
+def _users(lines: Sequence[Line]) -> list[str]:
+    return list(dict.fromkeys(line.user for line in lines))
+
+
+def _draft(
+    line: Line, person: int, owners: Mapping[str, int], keys: Mapping[str, int], needs_no_text: Callable[[str], bool]
+) -> Draft:
+    """The bot's line belongs to the person whom it replies to. A quote's text is kept only if nothing else has it."""
+    quote = line.draft.quote
+    if quote and "text" in quote and line.quotes and needs_no_text(line.quotes):
+        quote = {key: value for key, value in quote.items() if key != "text"}
+    return replace(
+        line.draft,
+        id=line.id or line.draft.id,
+        person=owners.get(line.answers or line.quotes or "", person) if line.sender == BOT else person,
+        quote=quote,
+        quoted=keys.get(line.quotes or ""),
+        answers=keys.get(line.answers or ""),
+    )
+
+
+def _ties(lines: Sequence[Line], entries: Sequence[Entry], earlier: Mapping[str, int]) -> list[Tie]:
+    """Made afterwards, because a message has no key until it is stored, and its reply may be in the same batch."""
+    keys, ties = dict(earlier), []
+    for line, entry in zip(lines, entries, strict=True):
+        quoted, answers = keys.get(line.quotes or ""), keys.get(line.answers or "")
+        if quoted or answers:
+            ties.append(Tie(entry.key, quoted, answers, parent=quoted or answers))
+        keys[entry.id] = entry.key
+    return ties
