@@ -1,7 +1,7 @@
 """When a room's messages are due to expire. `akira.background.retention` expires them."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from akira.memory.core import Core
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
@@ -24,7 +24,7 @@ def schedule(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None
         _ask(tx, scope.room, min(entry.sent_at for entry in entries) + kept_for)
 
 
-def schedule_oldest(tx: Tx, scope: Scope, not_before: datetime = datetime.min.replace(tzinfo=UTC)) -> None:
+def schedule_oldest(tx: Tx, scope: Scope, not_before: datetime) -> None:
     if (kept_for := period(scope)) and (oldest := removal.oldest(tx, scope.room)):
         _ask(tx, scope.room, max(oldest + kept_for, not_before))
 
@@ -37,7 +37,7 @@ def reconsider(core: Core, hub: str | None = None) -> None:
     for batch in removal.batches(rooms):
         with core.db.write() as tx:
             for room in batch:
-                schedule_oldest(tx, core.scope_of(tx, room, WHOLE_ROOM))
+                schedule_oldest(tx, core.scope_of(tx, room, WHOLE_ROOM), not_before=core.now())
 
 
 def _ask(tx: Tx, room: int, due_at: datetime) -> None:

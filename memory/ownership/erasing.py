@@ -1,4 +1,4 @@
-"""Erasing a person, a room or a hub. Each room is one transaction, so an erasure that was cut short can be run again."""
+"""Erasing a person, a room or a hub. Each room is one transaction; an erasure cut short can be run again."""
 
 from collections.abc import Collection
 

@@ -80,7 +80,7 @@ def forget(core: Core, tx: Tx, scope: Scope, target: Target, command: Entry | No
     facts.drop(tx, scope.room, [fact.key for fact in target.facts])
     others = [entry for entry in target.messages if entry.key not in keys]
     facts.unlearn(core, tx, scope, others)
-    values = values_of(lost_since(tx, scope, known)) | (set() if target.facts else target.words)
+    values = values_of(lost_since(tx, scope, known)) | (target.words if others else set())
     _keep_other_facts(tx, scope, sources, Finder(values))
 
     deleted = [entry for entry in (*sources, *others) if not command or entry.key != command.key]

@@ -39,7 +39,7 @@ def removing(
 
 
 def take_out(core: Core, tx: Tx, scope: Scope, loss: Loss, edits: Sequence[tuple[Entry, Entry]] = ()) -> Removed:
-    """Delete the loss's messages, apply `edits` (old and new), and blank the echoes. Facts are the caller's to handle."""
+    """Delete the loss's messages, apply `edits` (old and new) and blank the echoes. The caller sees to facts."""
     changes = {old.key: (old, new) for old, new in Echoes(tx, scope, loss).rewritten()}
     for old, new in edits:
         _, blanked = changes.get(old.key, (old, old))
