@@ -1,1 +1,87 @@
-"""Tables: recall."""
+"""The index of a room's messages, and the vectors of its messages and facts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, Table, Text, TypeDecorator
+from sqlalchemy.types import TypeEngine
+
+from akira.storage.tables.base import Key, metadata
+
+
+class Vector(TypeDecorator[NDArray[np.float32]]):
+    """A pgvector column of any length on PostgreSQL; half-precision bytes on SQLite."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        if dialect.name != "postgresql":
+            return dialect.type_descriptor(LargeBinary())
+        from pgvector.sqlalchemy import VECTOR
+
+        return dialect.type_descriptor(VECTOR())
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return value if dialect.name == "postgresql" else value.astype("<f2").tobytes()
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> NDArray[np.float32]:
+        return np.asarray(value if dialect.name == "postgresql" else np.frombuffer(value, "<f2"), np.float32)
+
+
+# Where a term occurs within one block of positions. The block leads the key, so writes stay in the newest one.
+index_postings = Table(
+    "index_postings",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("block", Integer, primary_key=True),
+    Column("term", BigInteger, primary_key=True),  # a keyed hash: databases keep stray copies of their keys
+    Column("data", LargeBinary, nullable=False),
+)
+
+# What ranking needs to know of a few neighbouring messages, other than their words.
+index_pages = Table(
+    "index_pages",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("page", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The room's terms of one initial and length, for finding other spellings.
+index_spellings = Table(
+    "index_spellings",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("shelf", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("item", Key, primary_key=True),  # the key of the message or fact
+    Column("vector", Vector, nullable=False),
+)
+
+# The signs of the message vectors of one block of positions, small enough to scan.
+vector_sketches = Table(
+    "vector_sketches",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("block", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The model that all of a room's vectors come from.
+vector_spaces = Table(
+    "vector_spaces",
+    metadata,
+    Column("room", Key, primary_key=True, autoincrement=False),
+    Column("model", Text, nullable=False),
+    Column("dimensions", Integer, nullable=False),
+    Column("position", Integer, nullable=False),  # no message up to here is waiting for a vector
+)

@@ -1,0 +1,160 @@
+"""From a question's words to the room's terms that may stand for them, and to the pages worth reading."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from akira.memory.language import lexicon
+from akira.memory.recall.question import Question
+from akira.memory.terms import terms
+from akira.state.journal import WHOLE_ROOM, Scope
+from akira.storage import index, spellings
+from akira.storage.index import PAGE, TAGS, Postings
+from akira.storage.sql import Tx
+
+# What a match counts for, where the word itself is 1.
+MISSPELT = 0.8
+LOOKS_ALIKE = 0.3  # one slip apart, but the room uses both: probably two words
+SAME_ROOT = 0.65
+OF_THE_KIND = 0.6
+
+LONGEST_ENDING = 4
+MOST_VARIANTS = 6
+QUIET_MESSAGES = 50  # added to the room's size, so that in a new room a word is not common for being said once
+
+# What one query may read, however large the room.
+PAGES_READ = 64
+PAGES_BY_WORDS = 40
+PAGES_BY_DATE = 16
+POSTINGS_PER_TERM = 2000
+POSTINGS_WEIGHED = 10_000
+NEIGHBOURS = 3
+PAGE_SHARE = 0.4
+HINT_BOOST = 1.5
+
+
+class Match(NamedTuple):
+    """One of the room's terms, standing for one of the question's."""
+
+    asked: str
+    weight: float
+    postings: Postings
+
+
+class Matches(NamedTuple):
+    found: list[Match]
+    uses: dict[str, int]
+    """How many messages hold each asked term as it is spelt."""
+
+
+def rarity(uses: int, messages: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(messages - uses, 0) + QUIET_MESSAGES) / (uses + 0.5))
+
+
+def match(tx: Tx, scope: Scope, question: Question, last_position: int) -> Matches:
+    shelves = spellings.shelves(tx, scope.room, {shelf for pair in question.words.items() for shelf in _shelves(*pair)})
+    variants = {asked: _variants(asked, word, shelves) for asked, word in question.words.items()}
+    stored = index.postings(tx, scope.room, {each for some in variants.values() for each in some}, last_position)
+    if scope.member != WHOLE_ROOM:
+        stored = {each: _of_person(postings, scope.member) for each, postings in stored.items()}
+    uses = {each: len(postings.positions) for each, postings in stored.items()}
+    found = []
+    for asked, weights in variants.items():
+        for variant, weight in weights.items():
+            if uses.get(variant):
+                # One use of the asked word may be the question itself.
+                both_in_use = weight == MISSPELT and min(uses.get(asked, 0), uses[variant]) > 1
+                found.append(Match(asked, LOOKS_ALIKE if both_in_use else weight, stored[variant]))
+    return Matches(found, {asked: uses.get(asked, 0) for asked in variants})
+
+
+def pages_to_read(
+    matches: Sequence[Match],
+    last_position: int,
+    people: Collection[int],
+    stretches: Sequence[tuple[int, int]],
+    similar: Collection[int],
+) -> set[int]:
+    """The pages with the most promising matches, those of the `stretches` and `similar` positions, and the newest."""
+    chosen = {position // PAGE for position in similar}
+    by_words: set[int] = set()
+    for position in _promising(matches, last_position, people, stretches):
+        by_words.update(((position - NEIGHBOURS) // PAGE, (position + NEIGHBOURS) // PAGE))
+        if len(by_words) >= PAGES_BY_WORDS:
+            break
+    for first, last in stretches:
+        chosen.update(range(first // PAGE, last // PAGE + 1)[-max(PAGES_BY_DATE // len(stretches), 1) :])
+    chosen |= by_words
+    newest = range(last_position // PAGE, -1, -1)
+    return chosen.union(newest[: max(PAGES_READ - len(chosen), 1)])
+
+
+def _promising(
+    matches: Sequence[Match], messages: int, people: Collection[int], stretches: Sequence[tuple[int, int]]
+) -> list[int]:
+    """Positions, best first, by their own matches and those of their page. Rare terms are weighed first."""
+    positions, tags, weights, page_weights = [], [], [], []
+    for each in sorted(matches, key=lambda each: len(each.postings.positions)):
+        latest = each.postings.positions[-POSTINGS_PER_TERM:]
+        weight = each.weight * rarity(len(each.postings.positions), messages)
+        positions.append(latest)
+        tags.append(each.postings.tags[-POSTINGS_PER_TERM:])
+        weights.append(np.full(len(latest), weight))
+        page_weights.append(weight * (np.diff(latest // PAGE, prepend=-1) != 0))
+        if sum(map(len, positions)) > POSTINGS_WEIGHED:
+            break
+    if not positions:
+        return []
+    distinct, first, inverse = np.unique(np.concatenate(positions), return_index=True, return_inverse=True)
+    page = np.cumsum(np.diff(distinct // PAGE, prepend=-1) != 0)
+    scores = np.bincount(inverse, np.concatenate(weights))
+    scores += PAGE_SHARE * np.bincount(page[inverse], np.concatenate(page_weights))[page]
+    scores[np.isin(np.concatenate(tags)[first], [person % TAGS for person in people])] *= HINT_BOOST
+    for start, end in stretches:
+        scores[(start <= distinct) & (distinct <= end)] *= HINT_BOOST**2
+    best: list[int] = distinct[np.argsort(scores, kind="stable")[::-1][: PAGES_BY_WORDS * PAGE]].tolist()
+    return best
+
+
+def _variants(asked: str, word: str, shelves: Mapping[spellings.Shelf, list[str]]) -> dict[str, float]:
+    """The terms that may stand for an asked one, with their weights."""
+    weights = dict.fromkeys(_kinds().get(asked, ()), OF_THE_KIND)
+    if spellings.has_spellings(asked) or spellings.has_spellings(word):
+        known = [other for shelf in _shelves(asked, word) for other in shelves.get(shelf, ())]
+        if spellings.has_spellings(asked):
+            longer = [other for other in known if other.startswith(asked)][: MOST_VARIANTS + 1]
+            shorter = [asked[:-cut] for cut in range(1, LONGEST_ENDING + 1) if spellings.has_spellings(asked[:-cut])]
+            weights |= dict.fromkeys(longer + shorter, SAME_ROOT)
+        # A slip in its ending keeps a word from being stemmed, so the whole word is tried too.
+        for spelt in {asked, word}:
+            if spellings.has_spellings(spelt):
+                close = process.extract(spelt, known, scorer=OSA.distance, score_cutoff=1, limit=MOST_VARIANTS)
+                weights |= {other: MISSPELT for other, _, _ in close}
+    return weights | {asked: 1.0}
+
+
+def _shelves(asked: str, word: str) -> Iterator[spellings.Shelf]:
+    if spellings.has_spellings(asked) or spellings.has_spellings(word):
+        for length in range(len(asked) - 1, max(len(asked) + LONGEST_ENDING, len(word) + 1) + 1):
+            yield asked[0], length
+
+
+def _of_person(postings: Postings, person: int) -> Postings:
+    theirs = postings.tags == person % TAGS
+    return Postings(*(column[theirs] for column in postings))
+
+
+@cache
+def _kinds() -> dict[str, set[str]]:
+    members: dict[str, set[str]] = {}
+    for data in lexicon("recall").values():
+        for names, things in data.get("kinds", {}).items():
+            for name in terms(names):
+                members.setdefault(name, set()).update(terms(things))
+    return members

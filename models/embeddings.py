@@ -1,0 +1,117 @@
+"""From the `embeddings` setting to unit vectors, within a deadline."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from langchain_core.embeddings import Embeddings
+from numpy.typing import NDArray
+
+from akira.models.calls import _within
+from akira.models.providers import MISTRAL, NO_MODEL, credentials, missing_extra, split_name
+from akira.models.retries import Attempts
+from akira.state.errors import InputError, ModelError
+
+DEFAULT_MISTRAL = f"{MISTRAL}:mistral-embed"
+LOCAL = "local"
+LOCAL_MODEL = "huggingface:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+LONGEST_TEXT = 2000
+QUERY_TIMEOUT = 5.0
+REST_AFTER_FAILURE = 30.0
+
+
+class Embedder:
+    """An embedding model. Every failure is a ModelError."""
+
+    def __init__(self, client: Embeddings, name: str, timeout: float, *, chosen: bool = True) -> None:
+        self.name = name
+        self.chosen = chosen
+        """The operator asked for it. Otherwise it came with the chat model, and sees only rooms that that one does."""
+        self.mismatches: set[str] = set()
+        """Other models whose stored vectors have been warned about."""
+        self._client = client
+        self._timeout = timeout
+        self._rests_until = 0.0
+
+    @property
+    def resting(self) -> bool:
+        """A query failed a moment ago. Callers go without, so that an outage does not delay every turn."""
+        return time.monotonic() < self._rests_until
+
+    def documents(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        cut = [text[:LONGEST_TEXT] for text in texts]
+        found = _unit_vectors(lambda: self._client.embed_documents(cut), len(cut), self._timeout)
+        self._rests_until = 0.0
+        return found
+
+    def query(self, text: str) -> NDArray[np.float32]:
+        timeout = min(self._timeout, QUERY_TIMEOUT)
+        try:
+            return _unit_vectors(lambda: [self._client.embed_query(text[:LONGEST_TEXT])], 1, timeout).ravel()
+        except ModelError:
+            self._rests_until = time.monotonic() + REST_AFTER_FAILURE
+            raise
+
+
+def open_embedder(given: object, *, chat_is_mistral: bool, timeout: float) -> Embedder | None:
+    """`given` is the setting: unset, "none", "local", "provider:name" or LangChain embeddings."""
+    if given is None:
+        usable = chat_is_mistral and "api_key" in credentials(MISTRAL)
+        return Embedder(*_open(DEFAULT_MISTRAL, timeout), timeout, chosen=False) if usable else None
+    if isinstance(given, Embeddings):
+        names = (getattr(given, attribute, None) for attribute in ("model", "model_name", "model_id"))
+        return Embedder(given, next((name for name in names if isinstance(name, str)), type(given).__name__), timeout)
+    if not isinstance(given, str):
+        raise InputError('embeddings: must be LangChain embeddings, "provider:name", "local" or "none"')
+    spec = given.strip()
+    if spec.lower() == NO_MODEL:
+        return None
+    return Embedder(*_open(LOCAL_MODEL if spec.lower() == LOCAL else spec, timeout), timeout)
+
+
+def _open(spec: str, timeout: float) -> tuple[Embeddings, str]:
+    from langchain.embeddings import init_embeddings
+
+    provider, name = split_name("embeddings", spec)
+    arguments = _arguments(provider, timeout)
+    try:
+        return init_embeddings(name, provider=provider, **arguments), name
+    except ImportError as error:
+        raise missing_extra(provider) from error
+    except Exception as error:  # each provider has errors of its own for a missing key or an unknown model
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"embeddings: cannot open {spec}: {reason}") from error
+
+
+def _arguments(provider: str, timeout: float) -> dict[str, Any]:
+    """The worker tries again later, so the client's own retries are switched off."""
+    arguments = credentials(provider)
+    match provider:
+        case "mistralai" if "api_key" not in arguments:
+            raise InputError("MISTRAL_API_KEY: must be set to use Mistral's embeddings")
+        case "mistralai":
+            return {**arguments, "max_retries": None, "timeout": int(timeout) + 1, "tokenizer": _character_counter()}
+        case "openai":
+            return {**arguments, "max_retries": 0, "timeout": timeout + 1}
+    return arguments
+
+
+def _character_counter() -> Any:
+    """Mistral's client downloads a tokenizer only to size its batches. One token a character is a safe count."""
+    from tokenizers import Tokenizer
+    from tokenizers.models import BPE
+
+    return Tokenizer(BPE({"?": 0}, [], unk_token="?"))
+
+
+def _unit_vectors(call: Callable[[], list[list[float]]], count: int, timeout: float) -> NDArray[np.float32]:
+    try:
+        found = np.array(_within(timeout, call), np.float32)
+    except Exception as error:
+        raise ModelError(f"embeddings: {Attempts(0, timeout).explain(error)}") from error
+    if found.ndim != 2 or len(found) != count or not found.size or not np.isfinite(found).all():
+        raise ModelError("embeddings: the model did not give one vector of finite numbers for each text")
+    lengths = np.linalg.norm(found, axis=1, keepdims=True)
+    return (found / np.where(lengths > 0, lengths, 1)).astype(np.float32)

@@ -1,0 +1,218 @@
+"""A room's inverted index: which messages hold a term, and what else ranking knows of each message."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import bindparam, delete, exists, or_, select
+
+from akira.storage import packed, spellings
+from akira.storage.sql import Tx, mark
+from akira.storage.tables.directory import rooms
+from akira.storage.tables.facts import facts
+from akira.storage.tables.journal import messages
+from akira.storage.tables.recall import index_pages, index_postings
+
+BLOCK = 1 << 14
+PAGE = 32
+MOST_REPEATS = 4  # a posting has 14 bits for the place in its block and 2 for this
+TAGS = 1 << 16
+
+LINE = np.dtype(
+    [
+        ("key", "<i8"),
+        ("position", "<i4"),
+        ("person", "<i8"),
+        ("sent_at", "<i8"),
+        ("traits", "u1"),
+        ("length", "<u2"),
+        ("novelty", "<u2"),
+    ]
+)
+"""One message: `length` counts its distinct terms, and `novelty` those that it was the first in its block to use."""
+Lines = NDArray[np.void]
+
+_POSTING = np.dtype([("place", "<u2"), ("tag", "<u2")])
+_pack_posting = struct.Struct("<HH").pack
+_postings, _pages = index_postings.c, index_pages.c
+
+_IN_BLOCKS = (_postings.room == bindparam("room"), _postings.block.in_(bindparam("blocks", expanding=True)))
+_OF_TERMS = _postings.term.in_(bindparam("terms", expanding=True))
+_ALL_POSTINGS = select(_postings.block, _postings.term, _postings.data).where(*_IN_BLOCKS)
+_POSTINGS = _ALL_POSTINGS.where(_OF_TERMS)
+_KNOWN = select(_postings.term).where(*_IN_BLOCKS, _OF_TERMS)
+_PAGES = select(_pages.page, _pages.data).where(
+    _pages.room == bindparam("room"), _pages.page.in_(bindparam("pages", expanding=True))
+)
+_SENT = (
+    select(messages.c.position, messages.c.sent_at)
+    .where(messages.c.room == bindparam("room"))
+    .where(messages.c.sent_at >= bindparam("start"), messages.c.sent_at < bindparam("end"))
+    .limit(1)
+)
+_FIRST_SENT = _SENT.order_by(messages.c.sent_at, messages.c.position)
+_LAST_SENT = _SENT.order_by(messages.c.sent_at.desc(), messages.c.position.desc())
+
+
+class Document(NamedTuple):
+    """A message as the index sees it."""
+
+    key: int
+    position: int
+    person: int
+    sent_at: int
+    traits: int
+    terms: Mapping[str, int]
+
+
+class Postings(NamedTuple):
+    """The occurrences of one term."""
+
+    positions: NDArray[np.int64]
+    repeats: NDArray[np.int64]
+    tags: NDArray[np.int64]
+    """The person's key modulo TAGS: enough to choose pages by, while a line says for certain whose it is."""
+
+
+class Stretch(NamedTuple):
+    """The first and the last message that were sent within some time."""
+
+    first_position: int
+    first_at: datetime
+    last_position: int
+    last_at: datetime
+
+
+def add(tx: Tx, room: int, documents: Sequence[Document]) -> None:
+    for block, together in _by_block(documents).items():
+        hashes = _hashes(tx, room, {term for document in together for term in document.terms})
+        known = _known(tx, room, [block], hashes.values())
+        unseen = {term for term, hashed in hashes.items() if hashed not in known}
+        spellings.add(tx, room, unseen)
+        postings: dict[tuple[int, ...], bytes] = defaultdict(bytes)
+        pages: dict[tuple[int, ...], bytes] = defaultdict(bytes)
+        for document in together:
+            novel = unseen.intersection(document.terms)
+            unseen -= novel
+            line = (*document[:-1], len(document.terms), len(novel))
+            pages[room, document.position // PAGE] += np.array(line, LINE).tobytes()
+            for term, repeats in document.terms.items():
+                place = document.position % BLOCK + BLOCK * (min(repeats, MOST_REPEATS) - 1)
+                postings[room, block, hashes[term]] += _pack_posting(place, document.person % TAGS)
+        packed.append(tx, index_postings, postings)
+        packed.append(tx, index_pages, pages)
+
+
+def remove(tx: Tx, room: int, documents: Sequence[Document], last_position: int) -> None:
+    """Take the documents out, and every spelling that only they had."""
+    doubtful: set[str] = set()
+    for block, together in _by_block(documents).items():
+        positions = [document.position for document in together]
+        hashes = _hashes(tx, room, {term for document in together for term in document.terms})
+        rows = _read(tx, room, [block], hashes.values())
+        if _remove_lines(tx, room, positions) != _remove_postings(tx, room, rows, positions):
+            # They were indexed under other terms, by another release's stemmer: look at everything.
+            _remove_postings(tx, room, tx.execute(_ALL_POSTINGS, {"room": room, "blocks": [block]}).all(), positions)
+            doubtful.update(spellings.every(tx, room))
+        doubtful.update(hashes)
+    hashes = _hashes(tx, room, doubtful)
+    known = _known(tx, room, _blocks(last_position), hashes.values())
+    spellings.remove(tx, room, {term for term, hashed in hashes.items() if hashed not in known})
+
+
+def clear_block(tx: Tx, room: int, block: int) -> None:
+    first, last = block * BLOCK // PAGE, (block + 1) * BLOCK // PAGE - 1
+    tx.execute(delete(index_postings).where(_postings.room == room, _postings.block == block))
+    tx.execute(delete(index_pages).where(_pages.room == room, _pages.page.between(first, last)))
+
+
+def rooms_of(tx: Tx, hub: str) -> list[int]:
+    """The hub's rooms that anything was said or remembered in."""
+    used = or_(rooms.c.last_position > 0, exists().where(facts.c.room == rooms.c.key))
+    return list(tx.scalars(select(rooms.c.key).where(rooms.c.hub == hub, used).order_by(rooms.c.key)))
+
+
+def postings(tx: Tx, room: int, terms: Collection[str], last_position: int) -> dict[str, Postings]:
+    """Those of the terms that the room has, each with its older blocks first."""
+    names = {hashed: term for term, hashed in _hashes(tx, room, terms).items()}
+    rows = sorted((hashed, block, data) for block, hashed, data in _read(tx, room, _blocks(last_position), names))
+    records = np.frombuffer(b"".join(data for _, _, data in rows), _POSTING)
+    sizes = [len(data) // _POSTING.itemsize for _, _, data in rows]
+    repeats, offsets = np.divmod(records["place"].astype(np.int64), BLOCK)
+    positions = offsets + np.repeat(np.array([block * BLOCK for _, block, _ in rows], np.int64), sizes)
+    columns = (positions, repeats + 1, records["tag"].astype(np.int64))
+    ends = dict(zip((hashed for hashed, _, _ in rows), np.cumsum(sizes).tolist(), strict=True))
+    return {
+        names[hashed]: Postings(*(column[start:end] for column in columns))
+        for start, (hashed, end) in zip([0, *ends.values()], ends.items(), strict=False)
+    }
+
+
+def lines(tx: Tx, room: int, pages: Collection[int]) -> Lines:
+    """The lines of these pages, by position."""
+    rows = tx.execute(_PAGES, {"room": room, "pages": list(pages)}).all()
+    found = np.frombuffer(b"".join(data for _, data in rows), LINE)
+    return found.take(np.argsort(found["position"], kind="stable"))
+
+
+def stretch(tx: Tx, room: int, start: datetime, end: datetime) -> Stretch | None:
+    values = {"room": room, "start": start, "end": end}
+    first = tx.execute(_FIRST_SENT, values).first()
+    return Stretch(*first, *tx.execute(_LAST_SENT, values).one()) if first else None
+
+
+def _remove_lines(tx: Tx, room: int, positions: list[int]) -> int:
+    """Returns how many postings those lines had."""
+    changed: dict[tuple[int, ...], bytes] = {}
+    count = 0
+    for page, data in tx.execute(_PAGES, {"room": room, "pages": list({at // PAGE for at in positions})}).all():
+        records = np.frombuffer(data, LINE)
+        going = np.isin(records["position"], positions)
+        changed[room, page] = records[~going].tobytes()
+        count += int(records["length"][going].sum())
+    packed.replace(tx, index_pages, changed)
+    return count
+
+
+def _remove_postings(tx: Tx, room: int, rows: Iterable[Any], positions: list[int]) -> int:
+    going = np.zeros(BLOCK, bool)
+    going[np.array(positions) % BLOCK] = True
+    changed: dict[tuple[int, ...], bytes] = {}
+    count = 0
+    for block, hashed, data in rows:
+        records = np.frombuffer(data, _POSTING)
+        kept = records[~going[records["place"] % BLOCK]]
+        if len(kept) < len(records):
+            changed[room, block, hashed] = kept.tobytes()
+            count += len(records) - len(kept)
+    packed.replace(tx, index_postings, changed)
+    return count
+
+
+def _read(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> list[Any]:
+    asked = ({"room": room, "blocks": blocks, "terms": batch} for batch in packed.batches(hashes))
+    return [row for values in asked for row in tx.execute(_POSTINGS, values).all()]
+
+
+def _known(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> set[int]:
+    asked = ({"room": room, "blocks": blocks, "terms": batch} for batch in packed.batches(hashes))
+    return {hashed for values in asked for (hashed,) in tx.execute(_KNOWN, values).all()}
+
+
+def _hashes(tx: Tx, room: int, terms: Iterable[str]) -> dict[str, int]:
+    return {term: int.from_bytes(mark(tx, "term", room, term)[:6], signed=True) for term in terms}
+
+
+def _blocks(last_position: int) -> list[int]:
+    return list(range(last_position // BLOCK + 1))
+
+
+def _by_block(documents: Iterable[Document]) -> dict[int, list[Document]]:
+    blocks = defaultdict(list)
+    for document in documents:
+        blocks[document.position // BLOCK].append(document)
+    return blocks
