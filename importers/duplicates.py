@@ -53,7 +53,8 @@ class Duplicates:
     def mark(self, tx: Tx, room: int, lines: Sequence[Line]) -> None:
         """Set each line's `is_duplicate` and `stored`, or else its `occurrence`."""
         times = [line.draft.sent_at for line in lines]
-        overlaps = imports.any_between(tx, room, min(times) - MINUTE, max(times) + MINUTE)
+        span = min(times) - 2 * MINUTE, max(times) + 2 * MINUTE
+        overlaps = imports.any_between(tx, room, *span)
         has_removals = imports.has_tombstones(tx, room)
         own = [(journal.fingerprint(tx, line.draft), line) for line in lines]
         self._fill(tx, room, [(print_, line.minute) for print_, line in own], overlaps, has_removals)
@@ -62,7 +63,7 @@ class Duplicates:
             for print_, line in own:
                 if not line.is_duplicate:
                     self._pair(line, self._pools[print_], known_sender=known_sender)
-        if overlaps or has_removals:
+        if has_removals or (overlaps and imports.any_between(tx, room, *span, live=True)):
             self._across_the_minute(tx, room, [line for line in lines if not line.is_duplicate], has_removals)
         for print_, line in own:
             if overlaps and line.edited and not line.is_duplicate:
@@ -86,7 +87,7 @@ class Duplicates:
 
     def _probe(self, tx: Tx, room: int, lines: Counter[int]) -> None:
         """A tombstone can only be asked for by its number, so ask for as many as these lines could pair with."""
-        asked = {}
+        asked: dict[bytes, tuple[_Pool, int]] = {}
         for print_, count in lines.items():
             pool = self._pools[print_]
             first, pool.probed = pool.probed + 1, max(pool.probed, pool.last_occurrence) + count
@@ -109,7 +110,7 @@ class Duplicates:
                 line.id = None  # another message has it: ids from two sources have met
             elif stored or line.id in removed:
                 line.is_duplicate, line.stored = True, stored
-                if stored in pool.messages:
+                if stored and stored in pool.messages:
                     pool.messages.remove(stored)
                 elif pool.tombstones:
                     pool.tombstones -= 1
@@ -140,7 +141,7 @@ class Duplicates:
                 self._pair(line, self._pools[print_], known_sender=False, only_live=True)
 
     def _with_earlier_version(self, tx: Tx, room: int, line: Line, batch: Sequence[Line]) -> None:
-        """The message that an edited line replaces is its sender's, of its minute, much like it, and not in the file."""
+        """An edited line replaces a message of its sender and minute that is much like it and not in the file."""
         start = line.draft.sent_at.replace(second=0, microsecond=0)
         paired = {other.stored.key for other in batch if other.stored}
         for stored in imports.between(tx, room, start, start + MINUTE)[:MAX_RIVALS]:

@@ -34,10 +34,18 @@ def _flat(text: Any) -> Any:
     """Formatted text comes as a list of strings and {"type": ..., "text": ...} pieces."""
     if not isinstance(text, list):
         return text
-    pieces = [piece.get("text") if isinstance(piece, dict) else piece for piece in text]
-    if not all(isinstance(piece, str) for piece in pieces):
-        raise ValueError("every piece must be text")
-    return "".join(map(str, pieces))
+    flat = [""]
+    previous: object = "plain"
+    for piece in text:
+        kind, words = (piece.get("type"), piece.get("text")) if isinstance(piece, dict) else ("plain", piece)
+        if not isinstance(words, str):
+            raise ValueError("every piece must be text")
+        # On screen, formatting sets a label off from the address after it. Without formatting, a space must.
+        if kind == "link" and previous != "plain" and flat[-1][-1:].strip():
+            flat.append(" ")
+        flat.append(words)
+        previous = kind
+    return "".join(flat)
 
 
 Formatted = Annotated[Text, BeforeValidator(_flat)]

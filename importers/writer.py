@@ -8,7 +8,7 @@ from akira.importers.duplicates import Duplicates
 from akira.importers.lines import Line
 from akira.importers.records import Sender
 from akira.importers.survey import Survey
-from akira.memory import intake
+from akira.memory import intake, ownership
 from akira.memory.core import Core
 from akira.state.inputs import Conversation
 from akira.state.journal import Draft, Entry, Scope
@@ -18,6 +18,8 @@ from akira.storage.sql import Tx
 
 
 class Writer:
+    """`room` is any conversation in the room."""
+
     def __init__(self, core: Core, room: Conversation, found: Survey, cast: Mapping[Sender, str]) -> None:
         self._core, self._room = core, room
         self._named = {sender.name: user for sender, user in cast.items() if sender.name}
@@ -47,7 +49,17 @@ class Writer:
             if new:
                 self._append(tx, scope, new)
                 journal.revise(tx, scope.room)
+            edits = [
+                (directory.user_id(tx, scope.room, stored.person) or line.user, stored.id, line.draft.text)
+                for line, stored in matched
+                if line.edited and _is_new_version(tx, scope.room, line, stored)
+            ]
+        for user, message_id, text in edits:
+            ownership.edit_message(self._core, self._conversation(user), message_id, text)
         return len(new)
+
+    def _conversation(self, user: str) -> Conversation:
+        return self._room.model_copy(update={"user": user})
 
     def _new(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> list[Line]:
         first_with_id = {line.id: line for line in reversed(lines)}
@@ -62,7 +74,8 @@ class Writer:
         return by_person or self._named.get(stored.name or "")
 
     def _append(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> None:
-        people = {user: directory.enter(tx, self._room.model_copy(update={"user": user}))[1] for user in _users(lines)}
+        users = dict.fromkeys(line.user for line in lines)
+        people = {user: directory.enter(tx, self._conversation(user))[1] for user in users}
         referred = {id_ for line in lines for id_ in (line.quotes, line.answers) if id_}
         earlier = imports.with_ids(tx, scope.room, referred)
         keys = {id_: stored.key for id_, stored in earlier.items()}
@@ -78,8 +91,12 @@ class Writer:
         imports.tie(tx, scope.room, _ties(lines, entries, keys))
 
 
-def _users(lines: Sequence[Line]) -> list[str]:
-    return list(dict.fromkeys(line.user for line in lines))
+def _is_new_version(tx: Tx, room: int, line: Line, stored: Stored) -> bool:
+    """A text that the message has had before stays out: it was since edited, or partly forgotten."""
+    print_ = journal.fingerprint(tx, replace(line.draft, sent_at=stored.sent_at))
+    if print_ == stored.fingerprint or not line.draft.text.strip():
+        return False
+    return not tombstones.among(tx, room, [tombstones.of_line(tx, print_, 1)])
 
 
 def _draft(

@@ -31,6 +31,7 @@ _STORED = select(*(_column[name] for name in Stored._fields))
 _IN_ROOM = _STORED.where(_column.room == bindparam("room"))
 _BETWEEN = _IN_ROOM.where(_column.sent_at >= bindparam("start"), _column.sent_at < bindparam("end"))
 _ANY_BETWEEN = _BETWEEN.limit(1)
+_ANY_LIVE_BETWEEN = _ANY_BETWEEN.where(_column.origin != "import")
 _WITH_PRINTS = _IN_ROOM.where(_column.fingerprint.in_(bindparam("prints", expanding=True)))
 _WITH_IDS = (
     _STORED.add_columns(message_ids.c.id)
@@ -50,8 +51,9 @@ class Tie(NamedTuple):
     parent: int | None
 
 
-def any_between(tx: Tx, room: int, start: datetime, end: datetime) -> bool:
-    return tx.execute(_ANY_BETWEEN, {"room": room, "start": start, "end": end}).first() is not None
+def any_between(tx: Tx, room: int, start: datetime, end: datetime, *, live: bool = False) -> bool:
+    statement = _ANY_LIVE_BETWEEN if live else _ANY_BETWEEN
+    return tx.execute(statement, {"room": room, "start": start, "end": end}).first() is not None
 
 
 def between(tx: Tx, room: int, start: datetime, end: datetime) -> list[Stored]:

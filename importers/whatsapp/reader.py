@@ -10,7 +10,7 @@ from akira.importers.source import Source
 from akira.importers.whatsapp.content import GENERATED, Contents
 from akira.importers.whatsapp.dates import DateSurvey, to_date
 from akira.importers.whatsapp.senders import SenderSurvey, split_sender
-from akira.importers.whatsapp.stamps import Stamp, read_stamp
+from akira.importers.whatsapp.stamps import Stamp, looks_stamped, read_stamp
 from akira.state.errors import InputError
 from akira.state.imports import DateOrder, ImportOptions
 from akira.state.inputs import MAX_TEXT
@@ -21,6 +21,8 @@ MAX_BLOCK = MAX_TEXT + 1024
 """The longest message, with room for its stamp, sender and placeholders."""
 MAX_FOREIGN_TAIL = 20
 """A file that ends in more stamps of another shape is two exports joined, not one with something pasted."""
+FEW_UNREAD, UNREAD_SHARE = 2, 0.1
+"""More lines than both that only look stamped are messages whose clock is unknown, not text that people typed."""
 MAX_DOUBTFUL = 50
 NOTICE_SLACK = timedelta(hours=1)
 
@@ -45,7 +47,12 @@ class _Block:
 def open_whatsapp(source: Source, options: ImportOptions, zone: ZoneInfo, today: date) -> Reader:
     dates, senders, plain = DateSurvey(), SenderSurvey(), Contents(marks_tell=False)
     is_chat = marks_tell = False
+    blocks = unread = first_unread = 0
     for block in _blocks(source):
+        blocks += 1
+        for number, line in enumerate(block.lines[1:], block.number + 1):
+            if looks_stamped(line) and ": " in line and not read_stamp(line):
+                unread, first_unread = unread + 1, first_unread or number
         dates.see(block.stamp, block.number, block.said is not None)
         is_chat = is_chat or block.said is not None or plain.is_notice(block.rest)
         if block.said:
@@ -54,6 +61,8 @@ def open_whatsapp(source: Source, options: ImportOptions, zone: ZoneInfo, today:
             marks_tell = marks_tell or (block.stamp.is_ios and not block.said[1].startswith(GENERATED))
     if not is_chat:
         raise InputError(NOT_A_CHAT)
+    if unread > max(FEW_UNREAD, blocks * UNREAD_SHARE):
+        raise InputError(f"line {first_unread}: the time cannot be read. Set the phone to 24 hours and export again")
     order, long_names = dates.decide(options.date_order, today), senders.long_names({*options.names, *options.bot})
     return _Export(source, order, zone, long_names, Contents(marks_tell=marks_tell)).records
 

@@ -9,19 +9,26 @@ from babel import Locale
 from akira.importers.whatsapp.wording import DIRECTION_MARKS, phrases, unmarked
 
 _MARKS = f"[{DIRECTION_MARKS}]{{0,4}}"
-_STAMP = re.compile(
-    rf"""
-    [\s{DIRECTION_MARKS}]{{0,8}} (?P<bracket>\[)? {_MARKS}
-    (?P<first>\d{{1,4}}) {_MARKS} (?P<separator>[./\-年]\s?) (?P<second>\d{{1,2}}) {_MARKS} [./\-月]\s?
+_START = rf"[\s{DIRECTION_MARKS}]{{0,8}}"
+_DATE = rf"""
+    (?P<first>\d{{1,4}}) {_MARKS} (?P<separator>[./\-年년])\s? (?P<second>\d{{1,2}}) {_MARKS} [./\-月월]\s?
     (?P<third>\d{{1,4}})
-    (?P<before>[^\d\]]{{1,30}})
-    (?P<hour>\d{{1,2}}) (?:[:.]|\s?h\s?) (?P<minute>\d\d) (?:[:.](?P<seconds>\d\d))?
-    (?P<after>[^\d\]:]{{0,30}}?)
-    (?(bracket) \](?:\s-\s|:?\s?) | (?P<close>\s{_MARKS}[-–—]{_MARKS}\s|:\s) )
-    """,
+"""
+_TIME = r"""
+    (?P<hour>\d{1,2}) (?:[:.]|\s?h\s?) (?P<minute>\d\d) (?:[:.](?P<seconds>\d\d))? (?P<after>[^\d\]:]{0,30}?)
+"""
+_DATE_FIRST = re.compile(
+    rf"""{_START} (?P<bracket>\[)? {_MARKS} {_DATE} (?P<before>[^\d\]]{{1,30}}) {_TIME}
+    (?(bracket) \](?:\s-\s|:?\s?) | (?:(?P<dash>\s{_MARKS}[-–—]{_MARKS}\s)|:\s) )""",
     re.VERBOSE,
 )
-_NOT_A_WORD = re.compile(r"[\s.,،、'’\-日]")
+# Vietnamese phones, and messages copied from WhatsApp Web.
+_TIME_FIRST = re.compile(
+    rf"""{_START} (?P<bracket>\[)? (?P<before>) {_TIME} (?<=\s) {_DATE} (?(bracket) \]\s? | (?P<dash>\s-\s) )""",
+    re.VERBOSE,
+)
+_PARTS = ("first", "second", "third", "hour", "minute", "seconds", "before", "after", "bracket", "dash", "separator")
+_NOT_A_WORD = re.compile(r"[\s.,،、'’\-日일]")
 _EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7a3]")
 _FIXED_PERIODS = {"am": 6.0, "pm": 18.0, "noon": 12.0, "midnight": 0.0}
 
@@ -33,32 +40,35 @@ class Stamp(NamedTuple):
     """In the order written."""
     time: Numbers
     """On the 24-hour clock."""
-    shape: tuple[bool, bool, str, bool, bool]
+    shape: tuple[object, ...]
     """One export writes all its stamps alike. A stamp of another shape was pasted into a message."""
     year_leads: bool
     """It is written as in East Asia, where the year comes first even with two digits."""
+    is_ios: bool
     end: int
-
-    @property
-    def is_ios(self) -> bool:
-        return not self.shape[0]
 
 
 def read_stamp(line: str) -> Stamp | None:
-    found = _STAMP.match(line)
+    found = _DATE_FIRST.match(line) or _TIME_FIRST.match(line)
     if not found:
         return None
-    bracket, first, separator, second, third, before, hour, minute, seconds, after, close = found.groups()
+    first, second, third, hour, minute, seconds, before, after, bracket, dash, separator = found.group(*_PARTS)
     hours = _hours(before, after)
     if hours is None or int(hour) > 24 or int(minute) > 59 or int(seconds or 0) > 59:
         return None
     return Stamp(
         (int(first), int(second), int(third)),
         (hours[int(hour)], int(minute), int(seconds or 0)),
-        (bool(close) and close[0] != ":", bool(bracket), separator[0], len(first) > 2, len(third) > 2),
+        (found.re is _DATE_FIRST, bracket, separator, len(first) > 2, len(third) > 2, dash is None),
         not before.isascii() and bool(_EAST_ASIAN.search(before)),
+        dash is None,
         found.end(),
     )
+
+
+def looks_stamped(line: str) -> bool:
+    """True also where `read_stamp` cannot make out the time."""
+    return bool(_DATE_FIRST.match(line))
 
 
 @lru_cache(maxsize=256)
@@ -67,7 +77,7 @@ def _hours(before: str, after: str) -> tuple[int, ...] | None:
     word = _plain(before) + _plain(after)
     if not word:
         return tuple(hour % 24 for hour in range(25))
-    middle = next((_periods(code)[word] for code in phrases("locales") if word in _periods(code)), None)
+    middle = next((periods[word] for periods in map(_periods, phrases("locales")) if word in periods), None)
     if middle is None:
         return None
     return tuple(_nearest(hour, middle) if hour <= 12 else hour % 24 for hour in range(25))
@@ -90,7 +100,7 @@ def _periods(code: str) -> dict[str, float]:
     """A locale's names for parts of the day, from CLDR as on the phones, each with the hour at its middle."""
     locale = Locale.parse(code)
     middles = dict(_FIXED_PERIODS)
-    for period, (rule, *_) in locale.day_period_rules.items():
+    for period, (rule, *_) in locale.day_period_rules.get(None, {}).items():
         if "from" in rule:
             middles[period] = (rule["from"] + (rule["before"] - rule["from"]) % 86_400 / 2) / 3600
     # Where one name serves twice the wider sense wins: Portugal's "da tarde" is the afternoon, and also all of p.m.
