@@ -6,7 +6,7 @@ from akira.memory import facts, retention
 from akira.memory.core import Core
 from akira.memory.ownership.removal import carry_through, sweep
 from akira.state.journal import Scope
-from akira.storage import journal, removal
+from akira.storage import journal, removal, wiping
 
 PAUSE = timedelta(hours=1)
 """Each expiry rebuilds the room's summaries and checkpoints, so a busy room's messages expire in bunches."""
@@ -20,7 +20,7 @@ def run(core: Core, scope: Scope) -> None:
     while count := _expire_batch(core, scope, cutoff):
         expired += count
     if expired:
-        sweep(core, [scope.room])
+        sweep(core, [scope.room], wiping.EXPIRY)
     with core.db.write() as tx:
         retention.schedule_oldest(tx, scope, not_before=core.now() + PAUSE if expired else core.now())
 

@@ -22,7 +22,6 @@ from akira.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from akira.manager import ChatManager
     from akira.state.ownership import Removed
 
 commands = typer.Typer()
@@ -44,7 +43,7 @@ def facts(
     as_json: AsJson = False,
 ) -> None:
     """List what is known about a user in one room."""
-    with _open(database) as chat:
+    with open_manager(database) as chat:
         found = chat.facts(conversation(user, group, hub), status=status.value)
     if as_json:
         print_json(found)
@@ -72,7 +71,7 @@ def forget(
     if bool(words) == (fact_id is not None):
         raise typer.BadParameter("give either some words or --fact-id")
     matching = " ".join(words) if words else None
-    with _open(database) as chat:
+    with open_manager(database) as chat:
         removed = chat.forget(conversation(user, group, hub), fact_id=fact_id, matching=matching, dry_run=dry_run)
     _report(removed, "Would remove" if dry_run else "Removed", as_json)
 
@@ -85,7 +84,7 @@ def export(
     database: Database = None,
 ) -> None:
     """Write one person's data as JSON."""
-    with _open(database) as chat:
+    with open_manager(database) as chat:
         document = chat.export_user(user, hub=hub)
     if output is None:
         print_json(document)
@@ -114,7 +113,7 @@ def erase(
     what = "everything" if whole_hub else f"the user {user!r}" if group is None else f"the group {group!r}"
     if not yes:
         typer.confirm(f"Erase {what} in the hub {hub!r}? This cannot be undone.", abort=True, err=True)
-    with _open(database) as chat:
+    with open_manager(database) as chat:
         if user is not None:
             removed = chat.erase_user(user, hub=hub)
         else:
@@ -129,13 +128,9 @@ def backup(
     database: Database = None,
 ) -> None:
     """Copy the SQLite database. It is safe while the bot runs."""
-    with _open(database) as chat:
+    with open_manager(database) as chat:
         chat.backup(path, hub=hub)
     print(printable(f"Backed up to {path}."))
-
-
-def _open(database: str | None) -> "ChatManager":
-    return open_manager(database)
 
 
 def _report(removed: "Removed", verb: str, as_json: bool) -> None:

@@ -10,7 +10,7 @@ from akira.memory.ownership.messages import values_of
 from akira.memory.ownership.removal import announce, sweep, take_out
 from akira.state.inputs import Conversation
 from akira.state.ownership import Removed
-from akira.storage import directory, journal, removal
+from akira.storage import directory, journal, removal, wiping
 from akira.storage import facts as stored_facts
 
 
@@ -27,7 +27,11 @@ def erase_user(core: Core, hub: str, user: str) -> Removed:
         rooms.add(private)
         with core.db.write() as tx:
             removal.clear_identity(tx, person)
-    return removed + sweep(core, rooms, unbind=lambda thread: thread.person == person) if rooms else removed
+    return (
+        removed + sweep(core, rooms, wiping.ERASURE, unbind=lambda thread: thread.person == person)
+        if rooms
+        else removed
+    )
 
 
 def erase_group(core: Core, hub: str, group: str) -> Removed:
@@ -49,13 +53,13 @@ def erase_hub(core: Core, hub: str) -> Removed:
     removed = sum((_empty(core, room) for room in rooms), Removed())
     with core.db.write() as tx:
         removal.clear_hub(tx, hub)
-    return removed + sweep(core, rooms, unbind=lambda thread: True)
+    return removed + sweep(core, rooms, wiping.ERASURE, unbind=lambda thread: True)
 
 
 def _erase_room(core: Core, room: int | None) -> Removed:
     if room is None:
         return sweep(core, [])
-    return _empty(core, room) + sweep(core, [room], unbind=lambda thread: True)
+    return _empty(core, room) + sweep(core, [room], wiping.ERASURE, unbind=lambda thread: True)
 
 
 def _empty(core: Core, room: int) -> Removed:

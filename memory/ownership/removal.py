@@ -11,7 +11,7 @@ from akira.memory.ownership.echoes import Echoes, Loss
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.ownership import Removed
-from akira.storage import jobs, journal, removal, threads
+from akira.storage import jobs, journal, removal, threads, wiping
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 from akira.storage.threads import Thread
@@ -69,7 +69,12 @@ def announce(core: Core, tx: Tx, room: int) -> None:
     jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), core.now() + SWEEP_AGAIN_AFTER)
 
 
-def sweep(core: Core, rooms: Collection[int], unbind: Callable[[Thread], bool] = lambda thread: False) -> Removed:
+def sweep(
+    core: Core,
+    rooms: Collection[int],
+    rewrite_up_to: int = wiping.REMOVAL,
+    unbind: Callable[[Thread], bool] = lambda thread: False,
+) -> Removed:
     """After the commit: delete the rooms' checkpoints, and wipe the database's own copies.
 
     No conversation lock is taken. A turn under way sees the new revision and deletes its own checkpoint.
@@ -81,7 +86,7 @@ def sweep(core: Core, rooms: Collection[int], unbind: Callable[[Thread], bool] =
     with core.db.write() as tx:
         for thread in filter(unbind, found):
             threads.unbind(tx, thread.id)
-    core.db.scrub()
+    wiping.wipe(core.db, rewrite_up_to)
     with core.db.write() as tx:
         for room in rooms:
             removal.cancel(tx, Job("sweep", room, WHOLE_ROOM))

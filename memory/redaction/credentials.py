@@ -105,6 +105,8 @@ def _after(text: Text, label: Label, tokens: Sequence[Token]) -> Iterator[tuple[
         elif token.plain in words.leads:
             announced = subject not in words.harmless and (found or _is_about(text, label, token))
             stated = False
+        elif token.plain in words.determiners:
+            stated = False
         elif token.role in ("word", "quoted") and token.plain not in words.fillers:
             if MASK in token.plain:
                 found = True
@@ -130,7 +132,8 @@ def _value_end(
     following = tokens[at + 1] if at + 1 < len(tokens) else None
     replaced = following is not None and (previous, following.plain) in words.changes
     if not announced and not replaced:
-        if found or any(previous in each for each in (words.attributes, words.measures, words.harmless)):
+        of_something_else = previous in words.harmless and (at < 2 or tokens[at - 2].plain not in words.attributes)
+        if found or of_something_else or previous in words.attributes or previous in words.measures:
             return None
         if following and text.typed[following.start : following.end] in words.copulas and at:
             return None  # it says which one: "a senha da rede Casa2024 é ..."

@@ -123,9 +123,9 @@ def is_amount(plain: str, start: int, end: int) -> bool:
     )
 
 
-def is_plainly_stated(between: str) -> bool:
+def is_plainly_stated(between: str, allowance: int = 0) -> bool:
     """Whether these words only tie a label to its value, as in "NIF (da minha empresa é o) 5417000001"."""
-    words, allowance = vocabulary(), 0
+    words = vocabulary()
     for word in _WORD.findall(between):
         if word in words.attributes:
             allowance = ATTRIBUTE_WORDS
@@ -177,7 +177,8 @@ def _after(plain: str, label: Label, harmless: set[int]) -> Iterator[Span]:
     between = plain[label.end : found.start()]
     if MASK in between or harmless.intersection(range(label.end, found.start() + 1)):
         return
-    if form.is_valid(_NOT_ALNUM.sub("", found[0])) or is_plainly_stated(between):
+    adjectives = int(":" in between or not vocabulary().leads.isdisjoint(between.split()))  # "NIF angolano é ..."
+    if form.is_valid(_NOT_ALNUM.sub("", found[0])) or is_plainly_stated(between, allowance=adjectives):
         yield Span(*found.span(), label.kind)
 
 

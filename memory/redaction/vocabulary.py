@@ -29,7 +29,8 @@ class Vocabulary:
         self.roles = _plain("roles")
         self.changes = frozenset(tuple(pair.split()) for pair in _plain("changes"))
         self.attributes = _plain("attributes")
-        self.fillers = _plain("fillers")
+        self.determiners = _plain("determiners")
+        self.fillers = _plain("fillers") | self.determiners
         self.measures = _plain("measures")
         self.units = _plain("units")
         self.predicates = _plain("predicates") | self.fillers | stopwords()
