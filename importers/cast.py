@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from hashlib import blake2b
+from unicodedata import normalize
 
 from rapidfuzz import fuzz
 
@@ -32,8 +33,8 @@ def cast(senders: Collection[Sender], options: ImportOptions, redact: Callable[[
 
 
 def _key(name: str) -> str:
-    """Nobody types the tilde that marks a name which is not among the phone's contacts, or a number's spaces."""
-    return _number(name) or " ".join(name.casefold().removeprefix("~").split())
+    """What an option must match: nobody types a name's tilde, or a number's spaces."""
+    return _number(name) or " ".join(normalize("NFC", name).casefold().removeprefix("~").split())
 
 
 def _number(name: str) -> str | None:
@@ -55,7 +56,7 @@ def _own_id(sender: Sender) -> str | None:
 
 def _name_id(group: str | None, name: str) -> str:
     """A display name proves nothing: the Ana of one group is not the Ana of another until `link_user` says so."""
-    whole: str = storable(f"name:{group}:{name}")
+    whole: str = storable(f"name:{group}:{normalize('NFC', name)}")
     return whole if len(whole) <= MAX_ID else f"name:{blake2b(whole.encode(), digest_size=16).hexdigest()}"
 
 

@@ -17,7 +17,8 @@ _TOO_FEW_DIGITS = re.compile(r"-?\d{1,8}(\.\d*)?")
 
 
 def _number_as_text(value: Any) -> Any:
-    return str(value) if type(value) is int else value
+    is_whole = type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53)
+    return str(int(value)) if is_whole else value
 
 
 def _no_small_number(value: Any) -> Any:

@@ -76,7 +76,7 @@ def _lines(read: Reader, cast: Mapping[Sender, str], user: str, redact: Callable
             person=NOBODY,
             role="assistant" if sender == BOT else "user",
             author=sender or None,
-            name=name_of(record.sender.name),
+            name=name_of(record.sender.shown),
             text=redact(storable(record.text)),
             sent_at=record.sent_at,
             kind=record.kind,

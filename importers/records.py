@@ -20,6 +20,11 @@ class Sender(NamedTuple):
     role: Role | None = None
 
     @property
+    def shown(self) -> str | None:
+        """The name as its owner wrote it. WhatsApp puts a tilde before one that is not among the phone's contacts."""
+        return self.name and (self.name.removeprefix("~ ") or self.name)
+
+    @property
     def label(self) -> str:
         return self.name or self.id or self.role or "unnamed"
 

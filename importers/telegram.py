@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -61,6 +61,7 @@ class _Poll(BaseModel):
 
 
 class _Message(BaseModel):
+    type: Literal["message"] = "message"
     id: AnyId = None
     date: Time | None = None
     """On the clock of the computer that made the export. Exports from before 2022 have no other time."""
@@ -79,7 +80,7 @@ def names_of(chat: Mapping[str, Any]) -> list[str]:
 
 
 def to_record(fields: Any, chat: Mapping[str, Any], zone: ZoneInfo) -> Record | None:
-    if isinstance(fields, dict) and fields.get("type", "message") != "message":
+    if isinstance(fields, dict) and fields.get("type") in ("service", "unsupported"):
         return None
     message = parse(_Message, fields)
     sent_at = message.date_unixtime or message.date

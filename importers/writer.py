@@ -22,7 +22,7 @@ class Writer:
 
     def __init__(self, core: Core, room: Conversation, found: Survey, cast: Mapping[Sender, str]) -> None:
         self._core, self._room = core, room
-        self._named = {sender.name: user for sender, user in cast.items() if sender.name}
+        self._named = {sender.shown: user for sender, user in cast.items() if sender.shown}
         self._has_bot = BOT in cast.values()
         with core.db.read() as tx:
             self._users = {directory.find_person(tx, room.hub, user): user for user in {*cast.values()} - {BOT}}

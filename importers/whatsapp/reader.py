@@ -26,7 +26,11 @@ FEW_UNREAD, UNREAD_SHARE = 2, 0.1
 MAX_DOUBTFUL = 50
 NOTICE_SLACK = timedelta(hours=1)
 
-NOT_A_CHAT = "the file is not a chat: it is no WhatsApp export, Telegram JSON export or JSON Lines file"
+NOT_A_CHAT = (
+    "the file is not a chat: a WhatsApp export starts with a date, a time and a sender, "
+    'and Telegram\'s JSON and JSON Lines start with "{"'
+)
+UNREAD_TIME = "line {}: the time cannot be read. Set the phone to 24 hours and export again"
 
 
 @dataclass(slots=True)
@@ -51,7 +55,7 @@ def open_whatsapp(source: Source, options: ImportOptions, zone: ZoneInfo, today:
     for block in _blocks(source):
         blocks += 1
         for number, line in enumerate(block.lines[1:], block.number + 1):
-            if looks_stamped(line) and ": " in line and not read_stamp(line):
+            if _is_unread(line):
                 unread, first_unread = unread + 1, first_unread or number
         dates.see(block.stamp, block.number, block.said is not None)
         is_chat = is_chat or block.said is not None or plain.is_notice(block.rest)
@@ -62,9 +66,13 @@ def open_whatsapp(source: Source, options: ImportOptions, zone: ZoneInfo, today:
     if not is_chat:
         raise InputError(NOT_A_CHAT)
     if unread > max(FEW_UNREAD, blocks * UNREAD_SHARE):
-        raise InputError(f"line {first_unread}: the time cannot be read. Set the phone to 24 hours and export again")
+        raise InputError(UNREAD_TIME.format(first_unread))
     order, long_names = dates.decide(options.date_order, today), senders.long_names({*options.names, *options.bot})
     return _Export(source, order, zone, long_names, Contents(marks_tell=marks_tell)).records
+
+
+def _is_unread(line: str) -> bool:
+    return looks_stamped(line) and ": " in line and not read_stamp(line)
 
 
 def _blocks(source: Source) -> Iterator[_Block]:
@@ -78,6 +86,8 @@ def _blocks(source: Source) -> Iterator[_Block]:
         elif block:
             block.lines.append(line)
             size, foreign = size + len(line) + 1, foreign + bool(stamp)
+        elif _is_unread(line):
+            raise InputError(UNREAD_TIME.format(number))
         elif number > MAX_PREAMBLE:
             return
         if block and size > MAX_BLOCK:
@@ -128,7 +138,7 @@ class _Export:
         name, text = block.said or ("", "")
         if self.long_names and (more := split_sender(text)) and f"{name}: {more[0]}" in self.long_names:
             name, text = f"{name}: {more[0]}", more[1]
-        body = "\n".join([text, *block.lines[1:]])
+        body = "\n".join(map(str.rstrip, [text, *block.lines[1:]]))
         content = self.contents.read(body, line_marked=block.lines[0].startswith(GENERATED))
         if content is None:
             return None

@@ -198,7 +198,7 @@ def test_ios_notices_and_placeholders_in_any_language(read):
         ("Kalle", "media", ""),
         ("Kalle", "text", "hei"),
         ("Ana", "location", "https://maps.google.com/?q=-8.8,13.2"),
-        ("~ Zeca", "text", "@Ana 👨\u200d👩\u200d👧"),
+        ("Zeca", "text", "@Ana 👨\u200d👩\u200d👧"),
     ]
 
 
