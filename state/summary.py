@@ -76,6 +76,8 @@ class Referent(BaseModel):
 
     text: str
     stems: list[str]
+    base: str | None = None
+    """Less its last complement: of "tempo em Luanda", "tempo"."""
     name: bool = False
     person: bool | None = None
     plural: bool = False
@@ -95,6 +97,12 @@ class Focus(BaseModel):
     """What has come up under the present topic, the most recent first."""
     aspect: str | None = None
     """The side of the topic that was last asked about."""
+    comparing: bool = False
+    """The last message set the topic against the first of `mentioned`."""
+    asked_back: bool = False
+    """The bot's last answer ended in a question about the topic."""
+    heard: list[str] = []
+    """Stems of the nouns in the bot's last answer."""
     seeking: Sought | None = None
     """The last message asked for something by name."""
     answer: Referent | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cache
 from typing import Any
@@ -17,6 +18,7 @@ class Tag(StrEnum):
     SWITCH = auto()
     BACK = auto()
     ELLIPSIS = auto()
+    DEFINE = auto()
     REQUEST = auto()
     SUGGEST = auto()
     WHO = auto()
@@ -52,7 +54,7 @@ class Tag(StrEnum):
 
 
 ASKING = frozenset({Tag.WHO, Tag.WHICH, Tag.WH})
-REQUESTING = frozenset({Tag.REQUEST, Tag.SUGGEST})
+REQUESTING = frozenset({Tag.DEFINE, Tag.REQUEST, Tag.SUGGEST})
 DETERMINERS = frozenset({Tag.DEFINITE, Tag.INDEFINITE, Tag.MY, Tag.DEMONSTRATIVE, Tag.OTHER})
 SPECIFIC = frozenset({Tag.NOUN, Tag.NAME})
 NOUNS = SPECIFIC | {Tag.VAGUE, Tag.ASPECT, Tag.KIND}
@@ -63,22 +65,44 @@ SHORTEST_ROOT = 3
 """Letters that must precede an ending before the ending says anything about a word."""
 
 
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """Small sets of words, each the sign of one construction. The data files explain them."""
+
+    governing: frozenset[str]
+    personal: frozenset[str]
+    offices: frozenset[str]
+    ranking: frozenset[str]
+    comparing: frozenset[str]
+    two_place: frozenset[str]
+    serving: frozenset[str]
+    relative: frozenset[str]
+    remedies: frozenset[str]
+    purpose: frozenset[str]
+    first: frozenset[str]
+    infinitive: frozenset[str]
+    binding: frozenset[str]
+    continuing: frozenset[str]
+    exclaiming: frozenset[str]
+    impersonal: frozenset[str]
+    measuring: frozenset[str]
+    adjusting: frozenset[str]
+    learning: frozenset[str]
+    world: frozenset[str]
+    picking: frozenset[str]
+    everyday: frozenset[str]
+    languages: frozenset[str]
+
+
 class Grammar:
     def __init__(self, code: str, data: dict[str, Any]) -> None:
         self.code = code
         self.drops_subjects: bool = data["drops_subjects"]
         self.head_first: bool = data["head_first"]
-        self.question_openers = ASKING | {Tag.ELLIPSIS, *map(Tag, data["question_openers"])}
+        self.question_openers = ASKING | {Tag.DEFINE, Tag.ELLIPSIS, *map(Tag, data["question_openers"])}
         self.laughter = re.compile(data["laughter"])
         self.spelling = {short: tuple(full.split()) for short, full in data["spelling"].items()}
         self.agreement = {feature: frozenset(words.split()) for feature, words in data["agreement"].items()}
-        self.personal = frozenset(data["personal"].split())
-        self.offices = frozenset(data["offices"].split())
-        self.ranking = frozenset(data["ranking"].split())
-        self.comparing = frozenset(data["comparing"].split())
-        self.first = frozenset(data["first"].split())
-        self.infinitive = frozenset(data["infinitive"].split())
-        self.binding = frozenset(data["binding"].split())
         self.closed = _first_wins((Tag(tag), words.split()) for tag, words in data["classes"].items())
         self.openings = frozenset(
             "_".join(parts[:n]) for parts in (word.split("_") for word in self.closed) for n in range(1, len(parts))
@@ -89,10 +113,15 @@ class Grammar:
         )
         adjectives, verbs = data["adjectives"], data["verbs"]
         self.adjectives = _inflected(_inflected(adjectives["words"].split(), data["adjective_forms"]), data["plurals"])
-        self.verbs = _verb_forms(verbs)
-        governing = data["governing"].split()
-        conjugated = _conjugated(set(governing) & set(verbs["regular"].split()), verbs["conjugation"])
-        self.governing = frozenset(governing) | {form for form, _ in conjugated}
+        self.verbs = {form: tag for form, tag in _verb_forms(verbs).items() if self.nouns.get(form) is not Tag.NOUN}
+        self.never_nouns = frozenset(verbs["irregular"].split())
+        cues = {name: frozenset(words.split()) for name, words in data["cues"].items()}
+        conjugated = _conjugated(cues["governing"] & set(verbs["regular"].split()), verbs["conjugation"])
+        cues["governing"] |= {form for form, _ in conjugated}
+        cues["everyday"] = _inflected(cues["everyday"], data["plurals"])
+        self.cues = Cues(**cues)
+        self.first_person = tuple(verbs["first_person_endings"])
+        self.participles = tuple(adjectives["participle_endings"])
         self._endings = [
             (Tag.ADVERB, tuple(verbs["adverb_endings"])),
             (Tag.ADJECTIVE, tuple(adjectives["endings"])),

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, SPECIFIC, VERBS, Grammar, Tag
 from akira.memory.summary.tagging import Word
 
 LONGEST_PHRASE = 8
 
-_INSIDE = NOUNS | {Tag.ADJECTIVE, Tag.NUMBER}
+_NAMING = NOUNS | {Tag.NUMBER}
+_INSIDE = _NAMING | {Tag.ADJECTIVE}
 _OPENS_A_CLAUSE = frozenset({Tag.COMMA, Tag.BUT, Tag.CONDITION})
 _AFTER_AND = ASKING | FINITE | {Tag.PRONOUN, Tag.SPEAKER}
 _PASSED_OVER = DETERMINERS | {Tag.ADVERB}
@@ -31,15 +33,22 @@ class Phrase:
     aspect: list[Word]
     part: Part
     determiner: Word | None
-    after_verb: bool
     joined: bool = False
     """It is two things: "vírus e bactéria"."""
+    complement: int | None = None
+    """Where in `words` a complement begins that a preposition has brought: "hotel em Luanda"."""
+    is_a_side: bool = False
+    """It is an aspect with a modifier: "dose diária"."""
+
+    @property
+    def article(self) -> Tag | None:
+        return self.determiner.tag if self.determiner else None
 
     @property
     def is_specific(self) -> bool:
         """Whether it says what it is about with no help from the conversation."""
         tags = [word.tag for word in self.words]
-        return not SPECIFIC.isdisjoint(tags) or (Tag.KIND in tags and sum(tag in NOUNS for tag in tags) > 1)
+        return not SPECIFIC.isdisjoint(tags) or (Tag.KIND in tags and sum(tag in _NAMING for tag in tags) > 1)
 
     @property
     def is_name(self) -> bool:
@@ -54,7 +63,7 @@ def clauses(words: list[Word]) -> Iterator[list[Word]]:
     start = 0
     for at in range(1, len(words)):
         joins_clauses = words[at].tag is Tag.AND and at + 1 < len(words) and words[at + 1].tag in _AFTER_AND
-        if words[at].tag in _OPENS_A_CLAUSE or joins_clauses:
+        if at > start and (words[at].tag in _OPENS_A_CLAUSE or joins_clauses):
             yield words[start:at]
             start = at + (words[at].tag is Tag.COMMA)
     if start < len(words):
@@ -71,8 +80,8 @@ def phrases(clause: list[Word], grammar: Grammar) -> list[Phrase]:
         words, aspect, determiner = _split(clause[start:end], grammar)
         if not aspect and start and (clause[start - 1].tag in DETERMINERS or clause[start - 1].tag is Tag.OF):
             determiner = clause[start - 1]
-        after_verb = any(word.tag in VERBS for word in clause[:start])
-        phrase = Phrase(words, aspect, _part(clause, lead, start, grammar), determiner, after_verb)
+        phrase = Phrase(words, aspect, _part(clause, lead, start, grammar), determiner)
+        phrase.is_a_side = not aspect and bool(words) and head_of(words, grammar).tag is Tag.ASPECT
         if found and lead == previous_end and clause[lead].tag is Tag.AND:
             phrase.part = found[-1].part
             if found[-1].is_specific and phrase.is_specific and len(found[-1].words) < LONGEST_PHRASE:
@@ -81,6 +90,12 @@ def phrases(clause: list[Word], grammar: Grammar) -> list[Phrase]:
         found.append(phrase)
         previous_end = end
     return found
+
+
+def head_of(words: list[Word], grammar: Grammar) -> Word:
+    """The noun that the others describe."""
+    own = list(takewhile(lambda word: word.tag is not Tag.OF, words))
+    return ([word for word in own if word.tag in NOUNS] or words)[0 if grammar.head_first else -1]
 
 
 def _spans(clause: list[Word], grammar: Grammar) -> Iterator[tuple[int, int]]:
@@ -105,7 +120,7 @@ def _continues(clause: list[Word], start: int, at: int, grammar: Grammar) -> int
     if clause[at].tag is Tag.OF:
         while ahead < len(clause) and clause[ahead].tag in DETERMINERS - {Tag.DEMONSTRATIVE}:
             ahead += 1
-    elif not (clause[at].key in grammar.binding and clause[at - 1].tag is Tag.KIND):  # "motor a diesel"
+    elif not (clause[at].key in grammar.cues.binding and clause[at - 1].tag is Tag.KIND):  # "motor a diesel"
         return 0
     return ahead - at + 1 if ahead < len(clause) and clause[ahead].tag in _INSIDE else 0
 
@@ -140,6 +155,8 @@ def _trimmed(run: list[Word], grammar: Grammar) -> list[Word]:
 
 
 def _part(clause: list[Word], lead: int, start: int, grammar: Grammar) -> Part:
+    if clause[start].tag is Tag.NUMBER and lead == start - 1:
+        return Part.OBLIQUE  # an amount: "tenho 200 euros"
     if lead < 0:
         return Part.CORE
     tag = clause[lead].tag
@@ -150,5 +167,5 @@ def _part(clause: list[Word], lead: int, start: int, grammar: Grammar) -> Part:
     governor = next((word for word in reversed(clause[:lead]) if word.tag not in (Tag.ADVERB, Tag.SPEAKER)), None)
     if governor is None:
         return Part.OBLIQUE
-    governs = governor.key in grammar.governing or governor.tag in (Tag.REQUEST, Tag.BACK)
+    governs = governor.key in grammar.cues.governing or governor.tag in (Tag.REQUEST, Tag.BACK, Tag.SWITCH)
     return Part.CORE if governs else Part.OBLIQUE

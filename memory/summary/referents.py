@@ -2,24 +2,23 @@
 
 from collections.abc import Iterable
 
-from akira.memory.summary.grammar import NOUNS, SPECIFIC, Tag
-from akira.memory.summary.phrases import Phrase
+from akira.memory.summary.grammar import SPECIFIC, Tag
+from akira.memory.summary.phrases import Phrase, head_of
 from akira.memory.summary.reading import Reading, read
 from akira.memory.summary.tagging import Word
 from akira.state.summary import Focus, Gender, Referent
 
 
 def referent(reading: Reading, phrase: Phrase) -> Referent:
-    grammar, words = reading.grammar, phrase.words
-    link = next((at for at, word in enumerate(words) if word.tag is Tag.OF), len(words))
-    nouns = [word for word in words[:link] if word.tag in NOUNS] or words
-    head = nouns[0 if grammar.head_first else -1]
-    article = phrase.determiner
+    words, article = phrase.words, phrase.determiner
+    head = head_of(words, reading.grammar)
     name = phrase.is_name or (len(words) == 1 and head.capital and head.tag in SPECIFIC)
+    cut = phrase.complement or next((at for at, word in enumerate(words) if word.tag is Tag.OF), None)
     has_article = article is not None and article.tag is Tag.DEFINITE
     return Referent(
         text=reading.spell(words),
         stems=reading.stems(words),
+        base=reading.spell(words[:cut]) if cut and not name else None,
         name=name,
         plural=phrase.joined or (head.key.endswith("s") and (has_article or not name)),
         gender=_gender(reading, article),
@@ -53,9 +52,11 @@ def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
         return [focus.answer] if focus.answer else []
     features = {name for name, keys in reading.grammar.agreement.items() if pronoun and pronoun.key in keys}
     gender = _gender(reading, pronoun)
-    if "person" in features or reading.says(reading.grammar.personal):
+    if "person" in features or reading.says(reading.grammar.cues.personal):
         return [_person(focus, topic, gender)]
-    if "plural" in features or reading.says(reading.grammar.comparing):
+    if _picks_one_of_two(reading):
+        features.add("both")
+    if features & {"plural", "both"} or reading.says(reading.grammar.cues.comparing):
         return _several(focus, topic, reading, features)
     if focus.answer and focus.answer.person and gender:
         return [focus.answer] if topic.gender not in (None, gender) else [focus.answer, topic]
@@ -63,9 +64,21 @@ def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
         return [focus.answer, topic]
     if gender and topic.gender not in (None, gender):
         return [*[each for each in focus.mentioned if each.gender == gender][:1], topic]
+    if "thing" in features and topic.plural and not reading.grammar.drops_subjects:
+        return [next((each for each in focus.topics[1:2] if not each.plural and not each.person), topic)]
+    if "thing" in features and topic.person and not reading.grammar.drops_subjects:
+        things = [*focus.mentioned, *focus.topics[1:2]]
+        return [*[each for each in things if not each.person][:1], topic]
     if "thing" in features and pronoun and pronoun.tag is Tag.PRONOUN and topic.name and not topic.person:
         topic.person = None if reading.grammar.drops_subjects else False
     return [topic]
+
+
+def _picks_one_of_two(reading: Reading) -> bool:
+    """As in "qual é melhor?" and "which is cheaper?"."""
+    tags = [word.tag for word in reading.words if word.tag not in (Tag.ADVERB, Tag.AND)]
+    picks = reading.says(reading.grammar.cues.picking) and not reading.phrases
+    return picks and tags[:3] == [Tag.WHICH, Tag.COPULA, Tag.ADJECTIVE]
 
 
 def _person(focus: Focus, topic: Referent, gender: Gender | None) -> Referent:
@@ -84,9 +97,10 @@ def _several(focus: Focus, topic: Referent, reading: Reading, features: set[str]
     names_the_other = any(phrase.is_specific for phrase in reading.phrases)
     if topic.plural or (names_the_other and "plural" not in features):
         return [topic]
-    if "both" in features or reading.says(reading.grammar.comparing):
-        return [topic, *(focus.mentioned[:1] or focus.topics[1:2])]
-    return [next((each for each in focus.topics[1:2] if each.plural and not topic.name), topic)]
+    before = focus.topics[1:2]
+    if "both" in features or reading.says(reading.grammar.cues.comparing):
+        return [topic, *(focus.mentioned[:1] if focus.comparing else before)]
+    return [next((each for each in before if each.plural and (topic.person or not topic.name)), topic)]
 
 
 def _gender(reading: Reading, word: Word | None) -> Gender | None:

@@ -67,6 +67,7 @@ def hear_bot(mind: Mind, entry: Entry, language: str) -> Links:
     if "evades" not in signs(reply.text[: REPLY_READ // 3], reply.grammar.code):
         if asked == mind.last_said:
             topics.hear(mind.focus, reply)
+            mind.focus.asked_back = entry.text.rstrip().endswith("?") and topic is not None and topic.message == asked
         if not only_asks_back:
             _answer(mind, asked, reply)
     if topic and asked == topic.message:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from akira.memory.language import fold
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, Grammar, Tag, grammars
@@ -18,6 +19,7 @@ _TOKEN = re.compile(
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _DOUBLED_END = re.compile(r"([a-z])\1$")
 _BEFORE_A_NOUN = (DETERMINERS - {Tag.DEMONSTRATIVE}) | {Tag.OF, Tag.ABOUT}
+_CLITICS = frozenset({Tag.SPEAKER, Tag.PRONOUN, Tag.DEFINITE, Tag.AND})
 _MAY_BE_IN_A_NAME = REQUESTING | {Tag.SOCIAL, Tag.ADVERB, Tag.NUMBER}
 
 
@@ -46,7 +48,8 @@ def tagged(text: str, usual: str) -> tuple[Grammar, list[Sentence], bool]:
     best, *others = sorted(votes, key=lambda code: (votes[code], code == usual), reverse=True)
     grammar = grammars()[best]
     for sentence in sentences:
-        sentence.words = list(_expressions(list(_spelt_out(sentence.words, grammar)), grammar))
+        words = _spelt_out(_compounds(sentence.words, grammar, text), grammar)
+        sentence.words = list(_expressions(list(words), grammar))
         _tag(sentence.words, grammar, text)
     return grammar, sentences, all(votes[best] > votes[other] + 1 for other in others)
 
@@ -68,10 +71,23 @@ def _sentences(text: str) -> Iterator[Sentence]:
         yield Sentence(words)
 
 
+def _compounds(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
+    """Joins "guarda-chuva" and "16/8", but not a verb and its pronoun: "fala-me"."""
+    joined = words[:1]
+    for word in words[1:]:
+        last = joined[-1]
+        if text[last.end : word.start] in ("-", "/") and grammar.closed.get(word.key) not in _CLITICS:
+            joined[-1] = Word(f"{last.key}-{word.key}", last.start, word.end, capital=last.capital)
+        else:
+            joined.append(word)
+    return joined
+
+
 def _spelt_out(words: list[Word], grammar: Grammar) -> Iterator[Word]:
     for word in words:
         if not grammar.knows(word.key):
-            short = _DOUBLED_END.sub(r"\1", _STRETCHED.sub(r"\1", word.key))
+            short = _STRETCHED.sub(r"\1", word.key)
+            short = short if word.capital else _DOUBLED_END.sub(r"\1", short)
             if short != word.key and grammar.knows(short):
                 word.key = short
             elif word.key.endswith("'s"):
@@ -113,6 +129,27 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
             verb_due, has_verb = word.tag is Tag.AUXILIARY, True
         if word.tag is not Tag.ADVERB or grammar.drops_subjects:
             before = word
+    _find_predicates(words)
+    if verb_due and not grammar.drops_subjects:
+        _find_the_verb(words)
+
+
+def _find_predicates(words: list[Word]) -> None:
+    """A bare word that a thing "is" describes it, listed or not."""
+    for at in range(2, len(words)):
+        if words[at].tag is Tag.NOUN and words[at - 1].tag is Tag.COPULA:
+            after = words[at + 1].tag if at + 1 < len(words) else None
+            described = any(word.tag in (Tag.NOUN, Tag.NAME, Tag.KIND) for word in words[max(at - 3, 0) : at])
+            if after is Tag.ABOUT or (described and after not in NOUNS and after is not Tag.OF):
+                words[at].tag = Tag.ADJECTIVE
+
+
+def _find_the_verb(words: list[Word]) -> None:
+    """After "did" there is a verb, listed or not: the last word of the first run of nouns."""
+    start = max(at for at, word in enumerate(words) if word.tag is Tag.AUXILIARY)
+    run = list(takewhile(lambda word: word.tag in NOUNS, dropwhile(lambda word: word.tag not in NOUNS, words[start:])))
+    if len(run) > 1 and run[-1].tag is not Tag.NAME:
+        run[-1].tag = Tag.VERB
 
 
 def _is_name(word: Word, after: Word, opens: bool, grammar: Grammar, text: str) -> bool:
@@ -140,7 +177,11 @@ def _closed_class(word: Word, before: Word, after: Word, grammar: Grammar, text:
     if tag is Tag.SOCIAL and before.tag in (Tag.DEFINITE, Tag.MY, Tag.OF) and "_" not in word.key:
         return Tag.KIND
     if tag is Tag.DEMONSTRATIVE and before.tag in NOUNS and after.tag is not Tag.COMMA:
-        return Tag.BUT  # a relative pronoun: "breeds that are calm"
+        return Tag.ADVERB  # a relative pronoun: "breeds that are calm"
+    if word.key in grammar.cues.exclaiming and (before.tag is Tag.ADJECTIVE or before.key in grammar.cues.adjusting):
+        return Tag.PREPOSITION  # "melhor que o outro"
+    if word.key in grammar.cues.purpose and before.key in grammar.cues.remedies:
+        return Tag.OF  # "cura para a asma" is "cura da asma"
     return tag
 
 
@@ -149,7 +190,7 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
     if key[:1].isdigit():
         return Tag.NUMBER
     noun, verb = grammar.nouns.get(key), grammar.verbs.get(key)
-    if verb and _acts_as_verb(verb, noun, before, after, grammar, verb_due=verb_due, has_verb=has_verb):
+    if verb and _acts_as_verb(word, before, after, grammar, verb_due=verb_due, has_verb=has_verb):
         return verb
     if key in grammar.adjectives and not (noun and before.tag in DETERMINERS):
         return Tag.ADJECTIVE
@@ -159,27 +200,40 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
         return Tag.SOCIAL
     if before.tag in _BEFORE_A_NOUN:
         return Tag.NOUN
+    if before.tag in (Tag.COPULA, Tag.ADVERB) and after.tag not in NOUNS and key.endswith(grammar.participles):
+        return Tag.ADJECTIVE
     if before.tag is Tag.SPEAKER or (before.tag is Tag.AUXILIARY and grammar.drops_subjects):
         return grammar.guess(key) if has_verb and not verb_due else Tag.VERB
     return grammar.guess(key)
 
 
-def _acts_as_verb(
-    form: Tag, noun: Tag | None, before: Word, after: Word, grammar: Grammar, *, verb_due: bool, has_verb: bool
-) -> bool:
+def _acts_as_verb(word: Word, before: Word, after: Word, grammar: Grammar, *, verb_due: bool, has_verb: bool) -> bool:
     """Many words are both: "a cura", "como se cura"; "a plan", "how do I plan"."""
+    form, noun = grammar.verbs[word.key], grammar.nouns.get(word.key)
     if grammar.drops_subjects:
         if form is Tag.NONFINITE:
             return not (noun and before.tag in _BEFORE_A_NOUN)
+        if word.key in grammar.never_nouns and before.tag not in DETERMINERS:
+            return True
         if before.tag in _BEFORE_A_NOUN or before.tag is Tag.PREPOSITION:
             return False
+        if has_verb and before.tag in NOUNS and after.tag is Tag.COMMA:
+            return False  # "o que é a dívida pública"
         return not noun or not (before.tag is Tag.ADJECTIVE or grammar.closed.get(after.key) is Tag.OF)
+    if word.key in grammar.never_nouns:
+        return True
+    if form is Tag.NONFINITE and before.tag is Tag.OF:
+        return after.key in grammar.nouns or after.tag is Tag.NOUN  # "of drinking coffee", "of drinking"
     if before.tag in _BEFORE_A_NOUN or grammar.closed.get(after.key) is Tag.OF:
         return False
+    if form is Tag.NONFINITE and before.tag is Tag.NOUN and (verb_due or after.tag is Tag.COMMA):
+        return False  # "binge drinking"
     if verb_due:
-        return before.tag is not Tag.AUXILIARY or not noun
+        return not noun or not (
+            before.tag in (Tag.AUXILIARY, Tag.ADJECTIVE) or grammar.verbs.get(after.key) is Tag.VERB
+        )
     if before.tag is Tag.ADJECTIVE or (form is Tag.NONFINITE and before.tag in NOUNS and not has_verb):
         return False
     if before.tag in ASKING:
         return not noun or grammar.closed.get(after.key) not in FINITE
-    return not (noun and has_verb) or before.tag in (Tag.SPEAKER, Tag.PRONOUN) or before.key in grammar.infinitive
+    return not (noun and has_verb) or before.tag in (Tag.SPEAKER, Tag.PRONOUN) or before.key in grammar.cues.infinitive

@@ -5,12 +5,13 @@ from enum import Enum, auto
 
 from akira.memory.summary.grammar import SPECIFIC, Tag
 from akira.memory.summary.phrases import Phrase
-from akira.memory.summary.reading import Reading
-from akira.memory.summary.referents import first_new_name, pointed_to, referent
+from akira.memory.summary.reading import Reading, read
+from akira.memory.summary.referents import first_new_name, named, pointed_to, referent
 from akira.state.summary import Focus, Referent, Sought
 
 MOST_TOPICS = 8
 MOST_MENTIONED = 4
+MOST_HEARD = 24
 
 
 class Move(Enum):
@@ -37,14 +38,17 @@ def leans(reading: Reading) -> bool:
 def advance(focus: Focus, reading: Reading) -> Step:
     """Take in a user's message."""
     if reading.has(Tag.SWITCH) and not reading.pronoun:
-        focus.closed, focus.answer = True, None
+        focus.closed, focus.answer, focus.asked_back = True, None, False
     if reading.is_chatter:
+        focus.asked_back = False
         return Step(Move.CHATTER)
     step = _step(focus, reading)
+    focus.asked_back = False
     aspect = next((phrase.aspect for phrase in reading.phrases if phrase.aspect), None)
     if not reading.elliptical:
         focus.aspect = reading.spell(aspect) if aspect else None
     _note_mentions(focus, reading)
+    focus.comparing = any(phrase.is_specific for phrase in reading.phrases) and bool(focus.mentioned)
     focus.seeking = _sought(reading)
     return step
 
@@ -56,7 +60,8 @@ def hear(focus: Focus, reply: Reading) -> None:
             focus.answer = name.model_copy(update={"person": focus.seeking == "person"})
         else:
             focus.mentioned = [*focus.mentioned[: MOST_MENTIONED - 1], name]
-    focus.seeking = None
+    nouns = [word for word in reply.words if word.tag is Tag.NOUN]
+    focus.seeking, focus.heard = None, list(dict.fromkeys(reply.stems(nouns)))[:MOST_HEARD]
 
 
 def turn_to(focus: Focus, topic: Referent) -> Move:
@@ -76,15 +81,24 @@ def _step(focus: Focus, reading: Reading) -> Step:
     subject = reading.subject
     if reading.has(Tag.BACK) and (old := _returned_to(focus, reading)):
         return Step(turn_to(focus, old), _missing(reading, [old]) if subject is None else [])
+    if (topic := focus.topic) and reading.varies and topic.base and _replaces_complement(reading, topic):
+        turn_to(focus, named(topic.base, reading.grammar.code).model_copy(update={"base": topic.base}))
+        return Step(Move.FOLLOW_UP, [topic.base])
+    if subject and focus.asked_back and reading.fragment and not (reading.asks or subject.aspect):
+        subject = None  # it answers the bot's question
     if subject is None and focus.topic is None and focus.answer is None:
         subject = _best_there_is(reading)
     if subject is None:
-        return _follow_up(focus, reading)
+        return Step(Move.STAY) if reading.is_sum else _follow_up(focus, reading)
+    if focus.topic and _names_in_part(reading, focus.topic):
+        return Step(Move.STAY, _missing(reading, [focus.topic]))
     new = referent(reading, subject)
     if old := _called_for_short(focus, reading, subject, new):
         return Step(turn_to(focus, old), _missing(reading, [old]))
     if (topic := focus.topic) and _names(reading, topic) and not set(new.stems) > set(topic.stems):
         return Step(Move.STAY)
+    if topic and not (new.name or reading.defines) and set(new.stems) <= set(focus.heard):
+        return _follow_up(focus, reading)  # it takes up a detail of the answer
     repeated = [focus.aspect] if reading.elliptical and focus.aspect and not subject.aspect else []
     compared = [topic] if topic and _lacks_a_side(reading) else []
     return Step(turn_to(focus, new), repeated + _missing(reading, compared))
@@ -92,9 +106,9 @@ def _step(focus: Focus, reading: Reading) -> Step:
 
 def _follow_up(focus: Focus, reading: Reading) -> Step:
     if reading.pronoun is None or reading.pronoun.tag is Tag.DEMONSTRATIVE:
-        named = next((each for each in focus.topics if _names(reading, each)), None)
-        if named and not (focus.closed and named is focus.topics[0]):
-            return Step(turn_to(focus, named))
+        old = next((each for each in focus.topics if _names(reading, each)), None)
+        if old and not (focus.closed and old is focus.topics[0]):
+            return Step(turn_to(focus, old))
     meant = pointed_to(focus, reading)
     if meant and (focus.topic is None or meant[0] is not focus.topic) and len(meant) == 1:
         turn_to(focus, meant[0])
@@ -103,12 +117,20 @@ def _follow_up(focus: Focus, reading: Reading) -> Step:
 
 def _returned_to(focus: Focus, reading: Reading) -> Referent | None:
     said = {stem for phrase in reading.phrases for stem in reading.stems(phrase.words)}
-    if named := max(focus.topics, key=lambda each: len(said.intersection(each.stems)), default=None):
-        if said.intersection(named.stems):
-            return named
+    old = max(focus.topics, key=lambda each: len(said.intersection(each.stems)), default=None)
+    if old and said.intersection(old.stems):
+        return old
     if reading.subject or not focus.topics:
         return None
-    return focus.topics[-1] if reading.says(reading.grammar.first) else focus.topics[: 1 if focus.closed else 2][-1]
+    return (
+        focus.topics[-1] if reading.says(reading.grammar.cues.first) else focus.topics[: 1 if focus.closed else 2][-1]
+    )
+
+
+def _replaces_complement(reading: Reading, topic: Referent) -> bool:
+    """Whether "e de café?" or "e em Benguela?" takes the place of the topic's own "de vinho" or "em Luanda"."""
+    own = read(topic.text, reading.grammar.code)
+    return any(own.has(tag) and reading.has(tag) for tag in (Tag.OF, Tag.PREPOSITION))
 
 
 def _best_there_is(reading: Reading) -> Phrase | None:
@@ -121,9 +143,23 @@ def _called_for_short(focus: Focus, reading: Reading, subject: Phrase, new: Refe
     definite = subject.determiner is not None and subject.determiner.tag in (Tag.DEFINITE, Tag.OF)
     for old in [*focus.topics, *filter(None, [focus.answer])]:
         shortens = set(new.stems) < set(old.stems) and not old.plural
-        if shortens and ((old.name and new.name) or (definite and old is focus.topic)):
+        if shortens and ((old.name and new.name) or (definite and not reading.defines)):
+            return old
+        if len(old.stems) > 1 and new.text.removesuffix("s") == "".join(stem[0] for stem in old.stems).upper():
             return old
     return None
+
+
+def _names_in_part(reading: Reading, topic: Referent) -> bool:
+    """It has some of the topic's name, and not as a part of another: "Neto" but not "Pedro Neto"."""
+    if not topic.name:
+        return False
+    for phrase in reading.phrases:
+        names = [word for word in phrase.words if word.tag is Tag.NAME]
+        said = set(reading.stems(names or phrase.words[:1]))
+        if said and said < set(topic.stems) and (names or topic.person):
+            return True
+    return False
 
 
 def _names(reading: Reading, topic: Referent) -> bool:
@@ -137,7 +173,7 @@ def _missing(reading: Reading, meant: list[Referent]) -> list[str]:
 def _lacks_a_side(reading: Reading) -> bool:
     """It compares, but names only one thing."""
     sides = sum(1 + phrase.joined for phrase in reading.phrases if phrase.words)
-    return sides < 2 and reading.says(reading.grammar.comparing)
+    return sides < 2 and reading.says(reading.grammar.cues.comparing)
 
 
 def _note_mentions(focus: Focus, reading: Reading) -> None:
@@ -150,9 +186,9 @@ def _note_mentions(focus: Focus, reading: Reading) -> None:
 
 def _sought(reading: Reading) -> Sought | None:
     grammar, chooses = reading.grammar, reading.has(Tag.WHICH, Tag.SUGGEST)
-    if reading.has(Tag.WHO) or (chooses and reading.says(grammar.offices)):
+    if reading.has(Tag.WHO) or (chooses and reading.says(grammar.cues.offices)):
         return "person"
     picks_one = (
-        reading.has(Tag.SUGGEST) or reading.says(grammar.ranking) or any(each.is_kind for each in reading.phrases)
+        reading.has(Tag.SUGGEST) or reading.says(grammar.cues.ranking) or any(each.is_kind for each in reading.phrases)
     )
     return "thing" if chooses and picks_one else None

@@ -1,0 +1,221 @@
+"""Decides whether a clause puts up a subject of its own, or leans on the conversation for one."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
+
+from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
+from akira.memory.summary.phrases import Part, Phrase
+from akira.memory.summary.tagging import Word
+
+SHORTEST_LONE_TOPIC = 5
+"""An unknown word of fewer letters, sent alone, is taken for an interjection."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    lead: list[Word]
+    """The greetings, conjunctions and adverbs that it opens with."""
+    words: list[Word]
+    phrases: list[Phrase]
+    grammar: Grammar
+    asks: bool
+    is_social: bool
+    """Its sentence greets, thanks or exclaims."""
+
+    @property
+    def continues(self) -> bool:
+        """It opens with "and" or "what about"."""
+        return self.opener is Tag.ELLIPSIS or any(word.tag is Tag.AND for word in self.lead)
+
+    @property
+    def opener(self) -> Tag:
+        return self.words[0].tag
+
+    @property
+    def specific(self) -> list[Phrase]:
+        return [phrase for phrase in self.phrases if phrase.is_specific]
+
+    @property
+    def core(self) -> Phrase | None:
+        return next((phrase for phrase in self.specific if phrase.part is Part.CORE), None)
+
+    @property
+    def is_fragment(self) -> bool:
+        return not self.has(*VERBS, Tag.BACK) and self.opener not in ASKING
+
+    @property
+    def defines(self) -> bool:
+        """It asks what something is."""
+        if self.has(Tag.DEFINE):
+            return True
+        bare = len(self.phrases) == 1 and not self.has(
+            Tag.DEFINITE, Tag.VERB, Tag.ADJECTIVE, Tag.OTHER, Tag.PREPOSITION
+        )
+        return (
+            bare
+            and not self.grammar.drops_subjects
+            and [word.tag for word in self.words[:2]] == [Tag.WHICH, Tag.COPULA]
+        )
+
+    @property
+    def lacks_subject(self) -> bool:
+        return self.grammar.drops_subjects and self.opener in FINITE
+
+    def has(self, *tags: Tag) -> bool:
+        return any(word.tag in tags for word in self.words)
+
+    def says(self, keys: frozenset[str]) -> bool:
+        return any(word.key in keys for word in self.words)
+
+
+def pointing_out(clause: Clause) -> Word | None:
+    """The first pronoun or demonstrative that stands for something outside the clause."""
+    grammar = clause.grammar
+    for at, word in enumerate(clause.words):
+        after = clause.words[at + 1 :]
+        if word.tag is Tag.DEMONSTRATIVE and not (after and after[0].tag in (Tag.NAME, Tag.VAGUE, Tag.SPEAKER)):
+            return word
+        if word.tag is Tag.DEFINITE and _lacks_its_noun(after, grammar):
+            return word
+        if word.tag is not Tag.PRONOUN:
+            continue
+        names_more = any(phrase.words[0].start > word.start for phrase in clause.specific)
+        if word.key in grammar.agreement["place"] and names_more:
+            continue  # "is there life on Mars", "diz lá o que é"
+        stands_for_a_clause = any(
+            first.key in grammar.cues.infinitive and second.tag in VERBS for first, second in pairwise(after[1:4])
+        )  # "is it safe to visit Egypt"
+        if not (names_more and clause.core and stands_for_a_clause and word.key in grammar.agreement["thing"]):
+            return word
+    return None
+
+
+def _lacks_its_noun(rest: list[Word], grammar: Grammar) -> bool:
+    """After an article: "o melhor para emagrecer", "the largest on Earth"."""
+    described = list(takewhile(lambda word: word.tag in (Tag.ADJECTIVE, Tag.ADVERB, Tag.AND), rest))
+    following = rest[len(described) : len(described) + 1]
+    ranked = any(word.key in grammar.cues.ranking for word in described)
+    return ranked and not any(word.tag in NOUNS or word.tag is Tag.NUMBER for word in following)
+
+
+def subject_of(clause: Clause) -> Phrase | None:
+    if clause.opener is Tag.CONDITION:
+        return None
+    if clause.defines and clause.phrases:
+        first = clause.phrases[0]
+        if first.words or (
+            first.aspect and not clause.has(*DETERMINERS, Tag.OF) and not first.aspect[0].key.endswith("s")
+        ):
+            return first if first.words else replace(first, words=first.aspect, aspect=[])
+    if clause.is_fragment:
+        return _of_fragment(clause)
+    if clause.has(*REQUESTING, Tag.BACK):
+        return _of_statement(clause)
+    # With no subject before it, a verb in the third person is a question whose mark was left out, or more of a story.
+    if not clause.asks and not (clause.lacks_subject and not clause.words[0].key.endswith(clause.grammar.first_person)):
+        return None if _adds_a_detail(clause) else _of_statement(clause)
+    if clause.has(Tag.OTHER):
+        return None
+    core = clause.core
+    if core is None:
+        return _without_core(clause)
+    return None if _is_incomplete(clause, core) else core
+
+
+def _adds_a_detail(clause: Clause) -> bool:
+    """Whether, like "já tomei paracetamol", it only makes sense beside something said before."""
+    cues = clause.grammar.cues
+    marked = any(word.key in cues.continuing for word in [*clause.lead, *clause.words[:3]])
+    return marked and not clause.has(Tag.MY)
+
+
+def _is_incomplete(clause: Clause, core: Phrase) -> bool:
+    """Whether a question needs the topic although it has a noun of its own."""
+    grammar, alone = clause.grammar, len(clause.specific) == 1
+    if core.aspect:
+        return alone and not core.joined and core.aspect[0].key in grammar.cues.two_place  # "qual o papel do ferro?"
+    if clause.lacks_subject and clause.words[0].key not in grammar.cues.impersonal:
+        # "precisa de receita?" Only a lot of news makes such a question stand alone.
+        return not (not alone and core is clause.specific[0]) and not (clause.has(Tag.NONFINITE) and core.is_name)
+    if clause.says(grammar.agreement["place"]) and not clause.has(Tag.NAME):
+        return True  # "are there any festivals?"
+    if not alone:
+        return False
+    if clause.opener not in ASKING and clause.words[-1].key in grammar.cues.serving:
+        return True  # "gengibre ajuda?"
+    if any(word.tag is Tag.NAME for word in core.words):
+        return False
+    if clause.opener not in ASKING and any(word.tag is Tag.SPEAKER for word in clause.words[:2]):
+        slight = len(core.words) == 1 or core.article is None
+        return slight and not clause.has(Tag.MY, Tag.ABOUT)  # "do I need a permit?"
+    if core.is_a_side:
+        return True  # "qual é a dose diária?"
+    if clause.opener in (Tag.WHO, Tag.WHICH) and not clause.has(Tag.VERB, Tag.NONFINITE, Tag.OF):
+        picks = clause.says(grammar.cues.ranking | grammar.cues.measuring) and clause.opener is Tag.WHICH
+        identifies = grammar.drops_subjects or clause.opener is Tag.WHO or core.words[-1].key.endswith("s")
+        # "quem foi o artilheiro?", "what are popular trails?": of what?
+        the_one = len(core.words) == 1 and core.article is Tag.DEFINITE and identifies and not picks
+        return the_one or clause.says(grammar.cues.relative)
+    return False
+
+
+def _without_core(clause: Clause) -> Phrase | None:
+    specific = clause.specific
+    if clause.says(clause.grammar.cues.world) and (
+        kind := next((each for each in clause.phrases if each.is_kind), None)
+    ):
+        return kind
+    if not specific or any(phrase.aspect and not phrase.words for phrase in clause.phrases):
+        return None
+    if len(specific) > 1:
+        return specific[0]
+    # "o que fazer em Lisboa?" has no verb whose subject could be missing.
+    impersonal = clause.opener in ASKING and clause.has(Tag.NONFINITE) and not clause.has(*FINITE)
+    return _placed(clause) or (specific[0] if impersonal else None)
+
+
+def _placed(clause: Clause) -> Phrase | None:
+    """A kind of thing made specific by what follows it: "hotel em Luanda", "remédio para tosse"."""
+    for kind, rest in pairwise(clause.phrases):
+        if kind.is_kind and rest.is_specific:
+            return (
+                rest
+                if kind.part is Part.ASKED
+                else replace(kind, words=[*kind.words, *rest.words], complement=len(kind.words))
+            )
+    return None
+
+
+def _of_statement(clause: Clause) -> Phrase | None:
+    if found := clause.core or _placed(clause):
+        return found
+    announced = clause.has(Tag.ABOUT, Tag.BACK) or clause.opener is Tag.REQUEST
+    kind = next((phrase for phrase in clause.phrases if phrase.is_kind and phrase.part is Part.CORE), None)
+    if kind and not clause.has(Tag.OTHER):
+        named_as_a_subject = announced and (kind.article is None or len(kind.words) > 1)
+        if kind.article is Tag.MY or named_as_a_subject or clause.opener is Tag.SUGGEST:
+            return kind
+    if clause.says(clause.grammar.cues.learning) and clause.words[-1].key in clause.grammar.verbs:
+        return Phrase([replace(clause.words[-1], tag=Tag.NOUN)], [], Part.CORE, None)
+    return next((phrase for phrase in clause.specific if phrase.is_name or announced), None)
+
+
+def _of_fragment(clause: Clause) -> Phrase | None:
+    if not clause.specific or clause.has(Tag.OTHER):
+        return None
+    first = clause.specific[0]
+    if first.part is Part.OBLIQUE:
+        return first if clause.continues and clause.has(Tag.OF) and not clause.has(Tag.PREPOSITION) else _placed(clause)
+    everyday = len(first.words) == 1 and not first.aspect and first.words[0].key in clause.grammar.cues.everyday
+    if clause.continues and (first.is_a_side or everyday):
+        return None
+    if first.aspect or first.determiner or clause.has(Tag.ELLIPSIS, Tag.ABOUT):
+        return first
+    if clause.is_social and not clause.asks and len(first.words) == 1:
+        return None  # whoever is being thanked or greeted
+    if first.is_name:
+        return first
+    lone = len(first.words) == 1 and first.words[0].tag in SPECIFIC
+    # A bare word with a question mark may be a verb or an adjective that no list has: "enferruja?", "e viciante?".
+    doubtful = clause.asks or clause.continues or len(first.words[0].key) < SHORTEST_LONE_TOPIC
+    return None if lone and doubtful else first
