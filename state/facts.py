@@ -8,6 +8,9 @@ from typing import Literal
 FactStatus = Literal["active", "superseded", "archived"]
 FactOrigin = Literal["rule", "model", "manual"]
 
+MAX_FACT = 2000
+MAX_TAGS = 20
+
 _FACT_ID = re.compile(r"f([1-9][0-9]{0,17})")
 
 
@@ -36,11 +39,13 @@ class Claim:
     """One thing that a text says about its author."""
 
     slot: str
-    """The question that it answers, such as "home" or "taste:sushi". A slot has one current answer."""
+    """The question that it answers, such as "home" or "taste:sushi". A new answer supersedes the old."""
     sense: str
     """The answer, normalised so that two wordings of it are equal."""
     denies: bool = False
     """It withdraws that answer, or any answer if `sense` is empty, and gives no other."""
+    adds: bool = False
+    """It stands beside the slot's other answers, as in "I'm also a musician"."""
     text: str
     value: str
     """The words of `text` that distinguish it, such as "Luanda"."""

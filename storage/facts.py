@@ -6,10 +6,11 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Select, bindparam, delete, insert, select, update
+from sqlalchemy import Select, and_, bindparam, delete, exists, func, insert, select, update
 
 from akira.state.facts import Statement, StoredFact, Version
 from akira.storage.sql import Tx
+from akira.storage.tables.directory import conversations
 from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import messages
 
@@ -26,6 +27,13 @@ _STATEMENTS = (
     .order_by(_said.said_at, _said.message.nulls_last(), _said.key)
 )
 _STATEMENTS_OF_SLOT = _STATEMENTS.where(_said.slot == bindparam("slot"))
+_SAME_SLOT = and_(_fact.room == _said.room, _fact.person == _said.person, _fact.slot == _said.slot)
+_STATED_IN = _FACTS.join(fact_statements, and_(_SAME_SLOT, _fact.sense == _said.sense)).where(
+    _said.room == bindparam("room"), _said.message.in_(bindparam("keys", expanding=True))
+)
+_SPEAKERS = select(conversations.c.person, func.coalesce(conversations.c.name, conversations.c.user_id)).where(
+    conversations.c.room == bindparam("room"), conversations.c.person.in_(bindparam("people", expanding=True))
+)
 _MATCHES = select(_term.fact, _term.term).where(
     _term.room == bindparam("room"),
     _term.person.in_(bindparam("people", expanding=True)),
@@ -51,6 +59,16 @@ def of_slot(tx: Tx, room: int, person: int, slot: str) -> list[StoredFact]:
 def by_keys(tx: Tx, room: int, keys: Collection[int]) -> list[StoredFact]:
     """Facts of anyone in the room: the caller decides whose may be shown."""
     return [fact for batch in _batches(keys) for fact in _read(tx, _BY_KEYS, StoredFact, room=room, keys=batch)]
+
+
+def stated_in(tx: Tx, room: int, message_keys: Collection[int]) -> list[StoredFact]:
+    return [fact for keys in _batches(message_keys) for fact in _read(tx, _STATED_IN, StoredFact, room=room, keys=keys)]
+
+
+def speakers(tx: Tx, room: int, people: Collection[int]) -> dict[int, str]:
+    """What to call these people in this room."""
+    rows = tx.execute(_SPEAKERS, {"room": room, "people": list(people)}) if people else ()
+    return {person: name for person, name in rows}
 
 
 def matches(tx: Tx, room: int, people: Collection[int], terms: Collection[str]) -> dict[int, set[str]]:
@@ -123,14 +141,18 @@ def remove_statements_of(tx: Tx, room: int, message_keys: Collection[int]) -> se
     }
 
 
-def remove_statements_in(tx: Tx, room: int, person: int, slot: str) -> None:
-    tx.execute(delete(fact_statements).where(_said.room == room, _said.person == person, _said.slot == slot))
+def remove_statements_in(tx: Tx, room: int, person: int, slot: str, senses: Collection[str] | None = None) -> None:
+    removal = delete(fact_statements).where(_said.room == room, _said.person == person, _said.slot == slot)
+    tx.execute(removal if senses is None else removal.where(_said.sense.in_(senses)))
 
 
 def detach(tx: Tx, room: int, message_keys: Collection[int]) -> None:
     """These messages are going, but their facts stay."""
     for batch in _batches(message_keys):
-        tx.execute(update(fact_statements).where(_said.room == room, _said.message.in_(batch)).values(message=None))
+        theirs = and_(_said.room == room, _said.message.in_(batch))
+        # A withdrawal matters only while there is a fact for it to hold down.
+        tx.execute(delete(fact_statements).where(theirs, ~exists().where(_SAME_SLOT)))
+        tx.execute(update(fact_statements).where(theirs).values(message=None))
 
 
 def _read(tx: Tx, query: Select[Any], kind: type[Any], **values: Any) -> list[Any]:

@@ -9,9 +9,11 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from akira.memory.facts.tags import kind_of, tag_term
 from akira.memory.terms import terms
 from akira.state.facts import Statement, StoredFact, Version
 from akira.storage import facts as stored
+from akira.storage import vectors
 from akira.storage.sql import Tx
 
 PERMANENT_KINDS = frozenset({"name", "nickname", "allergy"})
@@ -24,26 +26,19 @@ class Settled(NamedTuple):
 
 
 class Line(NamedTuple):
-    """Everything that a person has said in answer to one question."""
+    """A fact and its older versions."""
 
     versions: list[StoredFact]
     """Oldest first."""
     messages: list[int]
     """The keys of the messages that affirm or withdraw any of them."""
-
-
-def kind_of(slot: str) -> str:
-    return slot.partition(":")[0]
-
-
-def tag_term(tag: str) -> str:
-    """The index term of a tag. No word begins like this."""
-    return f"#{tag}"
+    senses: set[str]
 
 
 def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | None = None) -> list[Statement]:
     """Store statements. Returns those that put an end to a current fact."""
-    stored.add_statements(tx, room, said)
+    # A withdrawal is no fact, so its words need not be kept.
+    stored.add_statements(tx, room, [replace(each, text="", value="") if each.denies else each for each in said])
     last = {(each.person, each.slot): each for each in sorted(said, key=lambda each: each.said_at)}
     return [each for each in last.values() if settle(tx, room, each.person, each.slot, used_at).superseded]
 
@@ -55,17 +50,28 @@ def withdraw(tx: Tx, room: int, message_keys: Collection[int]) -> int:
 
 
 def line(tx: Tx, room: int, fact: StoredFact) -> Line:
+    older = [
+        other
+        for other in stored.of_slot(tx, room, fact.person, fact.slot)
+        if other.key == fact.key or (other.superseded_at and other.first_said_at <= fact.said_at)
+    ]
     said = stored.statements(tx, room, fact.person, fact.slot)
-    keys = dict.fromkeys(each.message for each in said if each.message is not None)
-    return Line(stored.of_slot(tx, room, fact.person, fact.slot), list(keys))
+    about = [each for each in said if any(_is_about(each, version.sense) for version in older)]
+    keys = dict.fromkeys(each.message for each in about if each.message is not None)
+    return Line(older, list(keys), {each.sense for each in about})
 
 
 def drop(tx: Tx, room: int, keys: Collection[int]) -> int:
-    """Delete these facts with all their other versions, so that none is revived. Returns how many went."""
-    slots = {(fact.person, fact.slot) for fact in stored.by_keys(tx, room, keys)}
+    """Delete these facts with their older versions, so that none is revived. Returns how many went."""
+    doomed = stored.by_keys(tx, room, keys)
+    for fact, senses in [(fact, line(tx, room, fact).senses) for fact in doomed]:
+        stored.remove_statements_in(tx, room, fact.person, fact.slot, senses)
+    slots = {(fact.person, fact.slot) for fact in doomed}
+    removed = sum(settle(tx, room, person, slot).removed for person, slot in slots)
     for person, slot in slots:
-        stored.remove_statements_in(tx, room, person, slot)
-    return sum(settle(tx, room, person, slot).removed for person, slot in slots)
+        if not stored.of_slot(tx, room, person, slot):  # a withdrawal would still name the slot
+            stored.remove_statements_in(tx, room, person, slot)
+    return removed
 
 
 def resettle(tx: Tx, room: int, person: int) -> None:
@@ -89,6 +95,7 @@ def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None =
             superseded.append(fact)
         _update(tx, room, fact, replace(version, used_at=max(version.used_at, fact.used_at)))
     stored.remove(tx, room, gone)
+    vectors.remove(tx, room, "fact", gone)
     for version in wanted.values():
         stored.index(tx, room, person, stored.add(tx, room, version), _index_terms(version))
     return Settled(superseded, len(gone))
@@ -97,21 +104,26 @@ def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None =
 def versions(said: Iterable[Statement]) -> dict[str, Version]:
     """Play a slot's statements through, in the order sent. Returns its versions by sense."""
     found: dict[str, Version] = {}
-    current: Version | None = None
+    current: set[str] = set()
     for statement in said:
-        if current and _ends(statement, current):
-            found[current.sense] = replace(current, superseded_at=statement.said_at)
-            current = None
+        for sense in [sense for sense in current if _ends(statement, sense)]:
+            found[sense] = replace(found[sense], superseded_at=statement.said_at)
+            current.remove(sense)
         if not statement.denies:
-            current = found[statement.sense] = _restated(found.get(statement.sense), statement)
+            found[statement.sense] = _restated(found.get(statement.sense), statement)
+            current.add(statement.sense)
     return found
 
 
-def _ends(statement: Statement, current: Version) -> bool:
+def _ends(statement: Statement, sense: str) -> bool:
     if not statement.denies:
-        return statement.sense != current.sense
-    denied, held = set(statement.sense.split()), set(current.sense.split())
+        return statement.sense != sense and not statement.adds
+    denied, held = set(statement.sense.split()), set(sense.split())
     return denied <= held or held <= denied
+
+
+def _is_about(statement: Statement, sense: str) -> bool:
+    return bool(statement.sense) and _ends(statement, sense) if statement.denies else statement.sense == sense
 
 
 def _restated(earlier: Version | None, statement: Statement) -> Version:
@@ -132,7 +144,11 @@ def _restated(earlier: Version | None, statement: Statement) -> Version:
     if earlier is None:
         return version
     # "Sou enfermeira" confirms "sou enfermeira pediátrica", and should not replace it.
-    if earlier.superseded_at is None and set(terms(statement.text)) <= set(terms(earlier.text)):
+    if (
+        statement.origin != "manual"
+        and not earlier.superseded_at
+        and set(terms(statement.text)) <= set(terms(earlier.text))
+    ):
         version = replace(version, text=earlier.text, value=earlier.value)
     return replace(
         version,
@@ -149,6 +165,8 @@ def _used(version: Version, at: datetime) -> Version:
 
 def _update(tx: Tx, room: int, fact: StoredFact, version: Version) -> None:
     if StoredFact(**asdict(version), key=fact.key) != fact:
+        if version.text != fact.text:
+            vectors.remove(tx, room, "fact", [fact.key])
         stored.replace(tx, room, fact.key, version)
         stored.index(tx, room, fact.person, fact.key, _index_terms(version))
 

@@ -17,6 +17,7 @@ fact_statements = Table(
     Column("slot", Text, nullable=False),
     Column("sense", Text, nullable=False),
     Column("denies", Boolean, nullable=False),
+    Column("adds", Boolean, nullable=False),
     Column("text", Text, nullable=False),
     Column("value", Text, nullable=False),
     Column("tags", JSON, nullable=False),

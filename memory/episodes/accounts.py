@@ -1,0 +1,155 @@
+"""What an episode was about and how it ended, by rules. Its summary is made of its own sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from math import log, sqrt
+from typing import NamedTuple
+
+from akira.memory.language import fold, lexicon, stopwords, words
+from akira.memory.terms import LONGEST_WORD, listed, term, terms
+from akira.state.episodes import Account, Outcome, Span
+from akira.state.journal import Entry
+from akira.storage import episodes as stored
+from akira.storage.sql import Tx
+
+MESSAGES_AT_EACH_END = 100
+LONGEST_MESSAGE = 1000
+LONGEST_SENTENCE = 160
+SUMMARY_SENTENCES = 3
+MOST_TAGS = 5
+MOST_TERMS = 40
+SHORTEST_TAG = 3
+CLOSING_MESSAGES = 4
+
+BOT_WEIGHT = 0.3
+"""The bot says much more than people do, and it is they who set the subject."""
+OPENING_BONUS = 1.5
+NAME_BONUS = 0.5
+
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
+_WORD = re.compile(r"[^\W_]+")
+_LAUGHTER = re.compile(r"(..?)\1{2,}.?")
+_SIGNALLED: tuple[Outcome, ...] = ("unresolved", "decided", "resolved")  # "não funcionou, obrigado" is the first
+
+
+class Sentence(NamedTuple):
+    entry: Entry
+    text: str
+    words: dict[str, str]
+    """Its content words as written, by term."""
+
+
+class Told(NamedTuple):
+    account: Account
+    terms: list[str]
+    """What to index it under."""
+
+
+def tell(tx: Tx, room: int, span: Span) -> Told:
+    entries = stored.entries(tx, room, span, MESSAGES_AT_EACH_END)
+    if len(entries) < 2 * MESSAGES_AT_EACH_END:
+        participants = list(dict.fromkeys(entry.author for entry in entries if entry.author))
+    else:
+        participants = stored.authors(tx, room, span)
+    sentences = _sentences(entries)
+    weights = _weights(sentences)
+    ranked = sorted(weights, key=weights.__getitem__, reverse=True)
+    written = {key: word for sentence in sentences[::-1] for key, word in sentence.words.items()}
+    tags = [written[key].lower() for key in ranked if len(key) >= SHORTEST_TAG and not key.isdigit()][:MOST_TAGS]
+    summary = _summary(sentences, weights, named=len(participants) > 1)
+    account = Account(participants=participants, summary=summary, tags=tags, outcome=outcome(entries))
+    return Told(account, ranked[:MOST_TERMS])
+
+
+def outcome(entries: Sequence[Entry]) -> Outcome:
+    """From the last thing that people said about how it went; failing that, from who had the last word."""
+    if entries and entries[-1].role == "user" and entries[-1].text.rstrip().endswith("?"):
+        return "unanswered"
+    # The opening message states the problem, so "it doesn't work" there says nothing of the end.
+    for entry in [entry for entry in entries[1:] if entry.role == "user"][: -CLOSING_MESSAGES - 1 : -1]:
+        signalled = next((name for name in _SIGNALLED if says(name, entry.text)), None)
+        if signalled:
+            return signalled
+    return "answered" if any(entry.role == "assistant" for entry in entries) else "discussed"
+
+
+def says(name: str, text: str) -> bool:
+    """Whether `text` has one of the patterns that the languages' episodes.toml files list under `name`."""
+    return _pattern(name).search(" ".join(words(text[:LONGEST_MESSAGE]))) is not None
+
+
+def subject_words(text: str) -> dict[str, str]:
+    """The words of `text` that could name a subject, as written, by term."""
+    found = ((fold(word), word) for word in _WORD.findall(text[:LONGEST_MESSAGE]) if len(word) <= LONGEST_WORD)
+    return {term(folded): word for folded, word in found if folded not in _idle() and not _LAUGHTER.fullmatch(folded)}
+
+
+def _sentences(entries: Sequence[Entry]) -> list[Sentence]:
+    """Those with a subject. Going over earlier talk is none, and nor is the bot's answer to that."""
+    recaps = {entry.key for entry in entries if entry.role == "user" and says("recap", entry.text)}
+    found = [
+        Sentence(entry, " ".join(text.split()), subject_words(text))
+        for entry in entries
+        if entry.key not in recaps and entry.answers not in recaps
+        for text in _SENTENCE_BREAK.split(entry.text[:LONGEST_MESSAGE])
+    ]
+    return [sentence for sentence in found if sentence.words]
+
+
+def _weights(sentences: Sequence[Sentence]) -> dict[str, float]:
+    counts: Counter[str] = Counter()
+    people_said, names = set(), set()
+    for sentence in sentences:
+        counts.update(sentence.words.keys())
+        names |= {
+            key for key, word in sentence.words.items() if word[0].isupper() and not sentence.text.startswith(word)
+        }
+        if sentence.entry.role == "user":
+            people_said.update(sentence.words)
+    speakers = {key for name in {each.entry.name for each in sentences} for key in terms(name or "")}
+    subjects = people_said - speakers
+    return {
+        key: (1 + log(count) + NAME_BONUS * (key in names)) * (1 if key in subjects else BOT_WEIGHT)
+        for key, count in counts.items()
+    }
+
+
+def _summary(sentences: Sequence[Sentence], weights: dict[str, float], *, named: bool) -> str:
+    """The sentences that cover most of the weight between them, and the best of the bot's."""
+    left = dict(weights)
+
+    def worth(index: int) -> float:
+        held = sentences[index].words
+        return sum(left.get(key, 0) for key in held) / sqrt(len(held) + 2) * (1 if index else OPENING_BONUS)
+
+    chosen = []
+    for role, count in (("user", SUMMARY_SENTENCES), ("assistant", 1)):
+        theirs = [index for index, sentence in enumerate(sentences) if sentence.entry.role == role]
+        for _ in range(count):
+            best = max(theirs, key=worth, default=None)
+            if best is not None and worth(best):
+                chosen.append(best)
+                left = {key: weight for key, weight in left.items() if key not in sentences[best].words}
+    return " / ".join(_line(sentences[index], named=named) for index in sorted(chosen))
+
+
+def _line(sentence: Sentence, *, named: bool) -> str:
+    text = sentence.text
+    if len(text) > LONGEST_SENTENCE:
+        text = f"{text[:LONGEST_SENTENCE].rsplit(' ', 1)[0]}…"
+    speaker = sentence.entry.speaker
+    return f"{speaker or 'bot'}: {text}" if named or speaker is None else text
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    sources = [source for data in lexicon("episodes").values() for source in data["patterns"][name]]
+    return re.compile(rf"\b(?:{'|'.join(sources)})\b")
+
+
+@cache
+def _idle() -> frozenset[str]:
+    light = (word for data in lexicon("episodes").values() for word in words(data["light"]))
+    return stopwords().union(listed("chatter"), listed("asking"), listed("time_words"), light)

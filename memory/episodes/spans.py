@@ -1,0 +1,131 @@
+"""Which messages belong to which episode. It follows from send times, so they may arrive in any order."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from akira.memory.core import Core
+from akira.state.episodes import Span, StoredEpisode
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.storage import episodes as stored
+from akira.storage import jobs
+from akira.storage.sql import Tx
+
+# Late messages come in bursts. Waiting spares summarising their episode after each one.
+SETTLING = timedelta(minutes=1)
+EVERY = 2**31 - 1
+
+
+def silence(core: Core) -> timedelta:
+    return timedelta(seconds=core.settings.episode_silence)
+
+
+def silent_since(core: Core) -> datetime:
+    """An episode that ended before this is closed."""
+    return core.now() - silence(core)
+
+
+def schedule(tx: Tx, room: int, due_at: datetime) -> None:
+    jobs.schedule(tx, jobs.Job("episodes", room, WHOLE_ROOM), due_at)
+
+
+def extend(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+    """Put newly stored messages of the scope's room into episodes."""
+    by_member: defaultdict[int, list[Span]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: (entry.sent_at, entry.position)):
+        if entry.is_evidence:
+            member = WHOLE_ROOM if scope.member == WHOLE_ROOM else entry.person
+            wanted = core.settings.enrich_listened or (entry.role == "assistant" and entry.origin == "live")
+            by_member[member].append(_single(member, entry.sent_at, entry.position, for_model=wanted))
+    for singles in by_member.values():
+        for span in _runs(singles, silence(core)):
+            if not stored.prolong(tx, scope.room, span, span.started_at - silence(core)):
+                _place(core, tx, scope.room, span)
+
+
+def close(core: Core, tx: Tx, scope: Scope) -> None:
+    """Close the latest episode now, so that the next message begins another."""
+    for episode in stored.latest(tx, scope.room, scope.member, 1):
+        stored.seal(tx, scope.room, episode.key)
+        schedule(tx, scope.room, core.now())
+
+
+def enrich(core: Core, tx: Tx, scope: Scope) -> None:
+    """Let the model look for facts in all of the room's episodes, even imported ones."""
+    stored.open_to_model(tx, scope.room)
+    schedule(tx, scope.room, core.now())
+
+
+def revise(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+    """These messages were edited or removed: redraw their episodes from the journal, and discard their accounts."""
+    times = sorted(entry.sent_at for entry in entries)
+    # Both kinds of episode are looked at, since the room may have changed its group_memory.
+    for member in {WHOLE_ROOM, *(entry.person for entry in entries)} if entries else ():
+        for episode in stored.overlapping(tx, scope.room, member, times[0], times[-1], EVERY):
+            if times[bisect_left(times, episode.started_at)] <= episode.ended_at:
+                _redraw(core, tx, scope.room, episode)
+
+
+def _place(core: Core, tx: Tx, room: int, span: Span) -> None:
+    """Join `span` with the episodes that it is near, or make it a new one."""
+    gap = silence(core)
+    near = stored.overlapping(tx, room, span.member, span.started_at - gap, span.ended_at + gap, EVERY)[::-1]
+    near = [episode for episode in near if not (episode.sealed and episode.ended_at <= span.started_at)]
+    # Nothing joins what `end_session` has parted.
+    near = near[: next((n + 1 for n, each in enumerate(near) if each.sealed and each.ended_at >= span.ended_at), None)]
+    if not near:
+        stored.add(tx, room, span)
+        has_closed = span.first_position > 1 and stored.to_summarise(tx, room, silent_since(core), 1)
+        schedule(tx, room, core.now() if has_closed else max(span.ended_at + gap, core.now()))
+        return
+    stored.replace(tx, room, near[0].key, _joined([*near, span]))
+    for episode in near[1:]:
+        stored.remove(tx, room, episode.key)
+    schedule(tx, room, core.now() + SETTLING)
+
+
+def _redraw(core: Core, tx: Tx, room: int, episode: StoredEpisode) -> None:
+    singles = [_single(episode.member, at, position) for at, position in stored.moments(tx, room, episode)]
+    spans = [
+        replace(span, for_model=episode.for_model, mined_to=episode.mined_to) for span in _runs(singles, silence(core))
+    ]
+    if not spans:
+        stored.remove(tx, room, episode.key)
+        return
+    stored.replace(tx, room, episode.key, replace(spans.pop(), sealed=episode.sealed))
+    for span in spans:
+        stored.add(tx, room, span)
+    schedule(tx, room, core.now())
+
+
+def _single(member: int, at: datetime, position: int, *, for_model: bool = False) -> Span:
+    return Span(
+        member=member, started_at=at, ended_at=at, first_position=position, last_position=position, for_model=for_model
+    )
+
+
+def _runs(singles: Iterable[Span], gap: timedelta) -> list[Span]:
+    """Spans in the order sent, joined where no silence parts them."""
+    runs: list[list[Span]] = []
+    for span in singles:
+        if not runs or span.started_at - runs[-1][-1].ended_at > gap:
+            runs.append([])
+        runs[-1].append(span)
+    return [_joined(run) for run in runs]
+
+
+def _joined(spans: Sequence[Span]) -> Span:
+    last = max(spans, key=lambda span: span.ended_at)
+    unmined = [max(span.mined_to, span.first_position - 1) for span in spans if span.mined_to < span.last_position]
+    return Span(
+        member=last.member,
+        started_at=min(span.started_at for span in spans),
+        ended_at=last.ended_at,
+        first_position=min(span.first_position for span in spans),
+        last_position=max(span.last_position for span in spans),
+        sealed=last.sealed,
+        for_model=any(span.for_model for span in spans),
+        mined_to=min(unmined),
+    )

@@ -1,0 +1,135 @@
+"""Choosing the facts that a question needs: by tag, then by words, then by meaning."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+
+from akira.memory.core import Core
+from akira.memory.facts import tags
+from akira.memory.facts.listing import unused_since
+from akira.memory.language import words
+from akira.memory.terms import content_words, listed, term, terms
+from akira.state.facts import StoredFact
+from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.results import Recalled
+from akira.storage import directory
+from akira.storage import facts as stored
+from akira.storage.sql import Tx
+
+# Scores: a tag outranks words, and words outrank meaning.
+BY_TAG = 0.8
+BY_WORDS = 0.5
+FOR_COVERAGE = 0.2
+"""Added for holding all of the question's words."""
+BY_MEANING = 0.55
+LEAST_COSINE = 0.4
+LEAD_OVER_MEDIAN = 0.05
+"""Some embedders find everything alike, so a fact must also stand out from the others."""
+FOR_RECENCY = 0.15
+"""The share of its score that a fact loses with age."""
+HALF_LIFE = timedelta(days=180)
+
+MOST_TERMS = 60
+MOST_CANDIDATES = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    words: frozenset[str]
+    """Index terms of its words."""
+    tags: frozenset[str]
+    """Index terms that stand for the tags that it calls for."""
+
+    def score(self, matched: set[str]) -> float:
+        coverage = len(matched & self.words) / (len(self.words) or 1)
+        return (BY_TAG if matched & self.tags else BY_WORDS) + FOR_COVERAGE * coverage
+
+
+def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int, similarity: Mapping[int, float]) -> list[Recalled]:
+    """The active facts that bear on `query`, best first. `similarity` is each fact's cosine to it, by key."""
+    said = tags.phrases(query)
+    about_self = tags.is_about_self(said)
+    named = _named_members(tx, scope, query, said)
+    people = {*named, *([scope.person] if about_self or not named else [])}
+    personal = about_self or bool(named) or len(content_words(query)) == 1
+    question = _question(core, query, said, personal=personal, broad=about_self or bool(named))
+    matches = stored.matches(tx, scope.room, people, question.words | question.tags)
+    scores = _by_meaning(similarity) | {key: question.score(matched) for key, matched in matches.items()}
+    candidates = sorted(scores, key=lambda key: (scores[key], key), reverse=True)[:MOST_CANDIDATES]
+    cutoff = unused_since(core)
+    found = [
+        (scores[fact.key] * _freshness(core, fact), fact)
+        for fact in stored.by_keys(tx, scope.room, candidates)
+        if fact.person in people and fact.status(cutoff) == "active"
+    ]
+    found.sort(key=lambda pair: (pair[0], pair[1].key), reverse=True)
+    speakers = stored.speakers(tx, scope.room, {fact.person for _, fact in found[:limit]})
+    return [
+        Recalled(
+            kind="fact", id=fact.id, text=fact.text, author=speakers.get(fact.person), at=fact.said_at, score=score
+        )
+        for score, fact in found[:limit]
+    ]
+
+
+def matching(core: Core, tx: Tx, scope: Scope, query: str) -> list[StoredFact]:
+    """The person's own facts, active or archived, that `query` describes best."""
+    question = _question(core, query, tags.phrases(query), personal=True, broad=False)
+    matches = stored.matches(tx, scope.room, [scope.person], question.words | question.tags)
+    # "My dog Rex" means the fact about Rex, not every pet; so here words outrank tags.
+    ranks = {key: (len(matched & question.words), len(matched & question.tags)) for key, matched in matches.items()}
+    best = max(ranks.values(), default=None)
+    found = stored.by_keys(tx, scope.room, [key for key, rank in ranks.items() if rank == best])
+    return sorted(found, key=lambda fact: fact.key)
+
+
+def stated_in(tx: Tx, scope: Scope, message_keys: Collection[int]) -> set[str]:
+    """The ids of the facts that these messages state, which a prompt that shows them need not repeat."""
+    return {fact.id for fact in stored.stated_in(tx, scope.room, message_keys)}
+
+
+def _question(core: Core, query: str, said: set[str], *, personal: bool, broad: bool) -> Question:
+    idle = listed("asking") | listed("chatter")
+    own_words = [word for word in content_words(query)[:MOST_TERMS] if word not in idle]
+    called = tags.called_for(said, personal=personal)
+    if broad and not called and tags.asks_everything(said):
+        called = set(tags.KINDS)
+    operators = core.settings.fact_tags
+    added = tags.operator_tags(query, operators)
+    # An operator's tag may be newer than a fact, so its words find the fact too.
+    their_words = {each[0] for tag in added for each in map(terms, operators[tag]) if len(each) == 1}
+    # A tag given to `remember` is found by its name.
+    by_name = {phrase for phrase in said if phrase not in tags.KINDS and phrase.count(" ") < 2}
+    tag_terms = {
+        *map(tags.tag_term, [*called, *added]),
+        *(f"#{phrase}" for phrase in sorted(by_name)[: MOST_TERMS * 4]),
+    }
+    if len(own_words) == 1:
+        tag_terms.add(tags.tag_term(own_words[0]))
+    return Question(frozenset(map(term, own_words)) - tags.generic_terms(), frozenset(tag_terms | their_words))
+
+
+def _named_members(tx: Tx, scope: Scope, query: str, said: set[str]) -> set[int]:
+    """The members that a personal question in a shared group is about."""
+    if not scope.in_group or scope.member != WHOLE_ROOM:
+        return set()
+    if not (tags.called_for(said, personal=True) or tags.asks_everything(said)):
+        return set()
+    present = set(content_words(query))
+    return {
+        member.person
+        for member in directory.members(tx, scope.room)
+        if present.intersection(words(member.name or member.user_id)[:1])
+    }
+
+
+def _by_meaning(similarity: Mapping[int, float]) -> dict[int, float]:
+    ordered = sorted(similarity.values())
+    median = ordered[(len(ordered) - 1) // 2] if len(ordered) > 1 else 0
+    least = max(LEAST_COSINE, median + LEAD_OVER_MEDIAN)
+    return {key: BY_MEANING * (1 + cosine) / 2 for key, cosine in similarity.items() if cosine >= least}
+
+
+def _freshness(core: Core, fact: StoredFact) -> float:
+    age = max(core.now() - fact.said_at, timedelta(0))
+    return 1 - FOR_RECENCY * (1 - 0.5 ** (age / HALF_LIFE))

@@ -1,0 +1,150 @@
+"""What one clause claims, by the first rule that fits it."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from akira.memory.facts.grammar import Grammar, Rule
+from akira.memory.facts.patterns import Found, spell
+from akira.memory.facts.tokens import COMMA, QUESTION, STOP, Kind, Token, written
+from akira.memory.language import words
+from akira.memory.terms import terms
+from akira.state.facts import Claim
+
+LONGEST_CLAUSE = 36
+LONGEST_SENSE = 6
+
+
+class Reading(NamedTuple):
+    rule: Rule
+    claims: list[Claim]
+    """The rule's own claim, then the withdrawals that it implies."""
+    length: int
+    """How many of the clause's own tokens it took."""
+    lead: Sequence[Token]
+    """The tokens before the value, which the next clause may leave unsaid."""
+
+
+def read(grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withdrawn: set[str]) -> Reading | None:
+    """Read the clause that `rest` begins with, as if `unsaid` stood before it."""
+    rules = grammar.rules_from((unsaid or rest)[0].word)
+    if not rules:
+        return None
+    tokens = [*unsaid, *rest]
+    spelt = spell(tokens)
+    for pattern, rule in rules:
+        found = pattern.match(spelt)
+        if not found or found.end <= len(unsaid) or (rule.after and rule.after not in withdrawn):
+            continue
+        value = found.groups.get("value", range(found.end, found.end))
+        end = _end(rule, tokens, found, value)
+        if end is None or not _fits(grammar, rule, tokens, len(unsaid), value, end):
+            continue
+        value = _trimmed(grammar, tokens, range(value.start, min(value.stop, end)))
+        if not rule.lists:
+            end = _past_appositions(grammar, tokens, end)
+        claims = _claims(grammar, rule, tokens[: end + 1], {**found.groups, "value": value})
+        if claims:
+            lead = min(group.start for group in (value, *found.groups.values()))
+            return Reading(rule, claims, end - len(unsaid), tokens[:lead])
+    return None
+
+
+def sense_of(text: str) -> str:
+    """What two wordings of one value have in common."""
+    return " ".join(sorted(set(terms(text)[:LONGEST_SENSE])))
+
+
+def digest(text: str) -> str:
+    """The same for two texts that have the same words."""
+    return blake2b(" ".join(words(text) or [text]).encode(), digest_size=8).hexdigest()
+
+
+def _end(rule: Rule, tokens: Sequence[Token], found: Found, value: range) -> int | None:
+    """Where the clause ends; None if it is too long to be a plain statement."""
+    until = (rule.until or "").split()
+    is_open = value.stop == found.end
+    for index in range(min(value.start + 1, found.end) if is_open else found.end, len(tokens)):
+        token = tokens[index]
+        if index >= found.end and token.kind == Kind.BOUNDARY:
+            return index
+        if index > value.start and (token.word in until or is_negated([token])):
+            return index
+    return None
+
+
+def _fits(grammar: Grammar, rule: Rule, tokens: Sequence[Token], unsaid: int, value: range, end: int) -> bool:
+    if not rule.event and grammar.mood["passing"].find(tokens[:end]) is not None:
+        return False
+    if (
+        grammar.mood["spoilers"].find(
+            [*tokens[value.start : value.stop][: end - value.start], *tokens[value.stop + 1 : end]]
+        )
+        is not None
+    ):
+        return False
+    if rule.lists and unsaid and value.start <= unsaid + 1 and value.stop >= end:
+        # Anything at all would do as the value, so it must look like an item of a list and not like a new clause.
+        return not is_negated(tokens[unsaid : unsaid + 1]) and grammar.item.length(tokens, unsaid) == end - unsaid
+    return True
+
+
+def _trimmed(grammar: Grammar, tokens: Sequence[Token], value: range) -> range:
+    """The value without what follows it about time or company: "Luanda" of "Luanda desde 2019"."""
+    stop = next((index for index in value[1:] if grammar.tails.length(tokens, index)), value.stop)
+    start = next((index for index in range(value.start, stop) if tokens[index].kind != Kind.FUNCTION), value.start)
+    return range(start, stop)
+
+
+def _past_appositions(grammar: Grammar, tokens: Sequence[Token], end: int) -> int:
+    """Names that follow belong to the fact: "I have two cats, Tom and Nina"."""
+    while length := grammar.apposition.length(tokens, end):
+        end += length
+    return end
+
+
+def _claims(grammar: Grammar, rule: Rule, tokens: Sequence[Token], groups: dict[str, range]) -> list[Claim]:
+    """`tokens` is the clause and the token after it, which bears the marks of its last words."""
+    *said, closing = tokens
+    value, key = ([said[index] for index in groups.get(name, ())] for name in ("value", "key"))
+    trailing = closing.marks if closing.word in (COMMA, STOP, QUESTION) else frozenset()
+    marks = trailing.union(*(token.marks for token in said))
+    negated = bool(marks & {"not", "no_longer"})
+    if (rule.only_negated and not negated) or (rule.denies and negated):
+        return []
+    ceased = "no_longer" in marks or "any_more" in marks | closing.marks
+    denies = rule.denies or (negated and (rule.negated is None or (ceased and not rule.only_negated)))
+    own_sense = _sense(value)
+    names = {"value": own_sense, "key": _key(key), "head": _head(grammar, value)}
+    text = written([token for index, token in enumerate(said) if index not in groups.get("omit", ())])
+    claim = Claim(
+        slot=rule.slot.format(**names),
+        sense=(rule.negated if negated and not denies else rule.sense) or own_sense,
+        denies=denies,
+        adds=rule.adds or (rule.several and "also" in marks),
+        text=f"{text} {closing.before.strip()}" if "not" in trailing else text,
+        value=written([value[0]._replace(before=""), *value[1:]]) if value else "",
+    )
+    ended = [] if negated and not denies else rule.ends
+    if negated and not rule.slot.endswith("{key}"):
+        ended = []
+    return [claim, *(Claim(slot=slot.format(**names), sense="", denies=True, text=text, value="") for slot in ended)]
+
+
+def is_negated(tokens: Sequence[Token]) -> bool:
+    return any(token.marks & {"not", "no_longer"} for token in tokens)
+
+
+def _sense(tokens: Sequence[Token]) -> str:
+    spelt = " ".join(token.word for token in tokens)
+    return sense_of(spelt) or spelt
+
+
+def _key(tokens: Sequence[Token]) -> str:
+    # Not stemmed: a stem would make a son and a daughter one.
+    return " ".join(token.word.removesuffix("s") for token in tokens if token.kind != Kind.FUNCTION)
+
+
+def _head(grammar: Grammar, value: Sequence[Token]) -> str:
+    stop = next((index for index, token in enumerate(value) if index and token.kind == Kind.FUNCTION), len(value))
+    return _sense(value[:1] if grammar.head_first else value[stop - 1 : stop])

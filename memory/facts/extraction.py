@@ -1,0 +1,178 @@
+"""Finding what a message says about its sender, by rules.
+
+A sentence is walked clause by clause. A rule applies only at the start of a clause, so whatever stands under another
+verb ("she thinks I live in Leeds") is never read. `mood` then drops what was not said in earnest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from akira.memory.facts import clauses, mood
+from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
+from akira.memory.facts.grammar import Grammar, grammars
+from akira.memory.facts.tokens import Kind, Token, scan, sentences, written
+from akira.memory.language import detect
+from akira.memory.terms import terms
+from akira.state.facts import Claim
+
+LONGEST_TEXT = 8000  # what goes on for longer was pasted, not told
+MOST_CLAIMS = 30
+LONGEST_NOTE = 500
+NOTE = "note"
+
+
+def extract(text: str) -> list[Claim]:
+    """What `text` claims about its author, in order."""
+    return _extract(text[:LONGEST_TEXT], reminders=True)[:MOST_CLAIMS]
+
+
+def noted(text: str) -> Claim:
+    """All of `text` as one claim. If rules know what it is about, it takes the place of what it contradicts."""
+    affirmed = [claim for claim in _extract(text[:LONGEST_TEXT], reminders=False) if not claim.denies]
+    return replace(affirmed[0], text=text) if len(affirmed) == 1 else note(text)
+
+
+def is_earnest(phrase: str, text: str) -> bool:
+    """Whether some sentence of `text` states the words of `phrase`, and is negated only if the phrase is."""
+    pieces, wanted = scan(text[:LONGEST_TEXT]), set(terms(phrase))
+    chosen = [grammar for grammar in grammars() if detect(text) in (None, grammar.code)] or grammars()
+    for grammar in chosen:
+        message = list(sentences(text, pieces, grammar.spelling))
+        negated = any(map(clauses.is_negated, sentences(phrase, scan(phrase), grammar.spelling)))
+        if not mood.states(grammar, message, wanted, negated=negated):
+            return False
+    return True
+
+
+def note(text: str) -> Claim:
+    """A claim that contradicts nothing, and is the same as another only if their words are."""
+    return Claim(slot=f"{NOTE}:{clauses.digest(text)}", sense=NOTE, text=text, value=text)
+
+
+def _extract(text: str, *, reminders: bool) -> list[Claim]:
+    pieces = scan(text)
+    readings = [(grammar, list(sentences(text, pieces, grammar.spelling))) for grammar in grammars()]
+    found: list[tuple[int, Claim]] = []
+    for grammar, message in readings:
+        withdrawn: set[str] = set()
+        for sentence in message:
+            found += _Walk(grammar, sentence, withdrawn, reminders).claims()
+    if not found:
+        return []
+    unmeant = [span for grammar, message in readings for span in mood.unmeant(grammar, message)]
+    found.sort(key=lambda pair: pair[0])
+    return [claim for at, claim in found if not any(at in span for span in unmeant)]
+
+
+class _Walk:
+    """One pass through a sentence."""
+
+    def __init__(self, grammar: Grammar, sentence: list[Token], withdrawn: set[str], reminders: bool) -> None:
+        self.grammar = grammar
+        self.sentence = sentence
+        self.withdrawn = withdrawn
+        self.reminders = reminders
+        self.unread: list[Token] = []
+        """The clauses that no rule took, since the last "but"."""
+        self.previous: Reading | None = None
+        self.previous_start: Token | None = None
+
+    def claims(self) -> Iterator[tuple[int, Claim]]:
+        """Each with its place in the text."""
+        index, last = 0, len(self.sentence) - 1
+        while index < last:
+            start = self._past_openers(index)
+            if start >= last:
+                return
+            if self.reminders and (cue := self.grammar.reminders.length(self.sentence, start)):
+                yield from self._reminder(start, start + cue)
+                return
+            reading = self._read(index, start)
+            end = start + reading.length if reading else self._next_clause(start)
+            if reading is None:
+                self.unread += self.sentence[start : end + 1]
+            elif mood.is_asserted(self.grammar, self.sentence, self.unread, end):
+                yield from ((self.sentence[start].at, claim) for claim in self._in_context(reading))
+            self.previous, self.previous_start = (
+                reading,
+                reading.lead[0] if reading and reading.lead else self.sentence[start],
+            )
+            index = end
+
+    def _past_openers(self, index: int) -> int:
+        while not self.grammar.reminders.length(self.sentence, index):
+            token = self.sentence[index]
+            if token.word in self.grammar.contrasts or "now" in token.marks:
+                self.unread = []
+            length = self.grammar.openers.length(self.sentence, index) or token.word in self.grammar.joins
+            if not length:
+                break
+            index += length
+        return index
+
+    def _read(self, opened: int, start: int) -> Reading | None:
+        if self.sentence[start].quoted:
+            return None
+        rest, openers = self.sentence[start : start + LONGEST_CLAUSE], self.sentence[opened:start]
+        # "Já" in "já eu não moro" and the like belong to the clause, though they stand before its subject.
+        marks = rest[0].marks.union(*(token.marks - {"not", "no_longer"} for token in openers[-1:]))
+        rest[0] = rest[0]._replace(marks=marks)
+        for unsaid in self._unsaid(openers, rest):
+            if unsaid and not rest[0].before[:1].isspace():
+                rest[0] = rest[0]._replace(before=f" {rest[0].before}")
+            reading = clauses.read(self.grammar, unsaid, rest, self.withdrawn)
+            if reading and (reading.rule.event or self.grammar.mood["passing"].find(openers) is None):
+                return reading
+        return None
+
+    def _unsaid(self, openers: Sequence[Token], rest: Sequence[Token]) -> Iterator[Sequence[Token]]:
+        """What may have been left out before a clause: nothing, its subject, or the start of the clause before."""
+        yield []
+        if rest[0].kind == Kind.BOUNDARY and not (self.previous and self.previous.rule.until):
+            return
+        if self.previous_start is None:
+            yield from (self._tokens(words) for words, sign in self.grammar.dropped.items() if sign.length(rest))
+        elif self.grammar.subject and self.previous_start.word == self.grammar.subject.lower():
+            yield self._tokens(self.grammar.subject)
+        if self.previous:
+            yield from map(self._tokens, self.previous.rule.then)
+            if openers and not any(token.word in self.grammar.contrasts for token in openers):
+                lead = self.previous.lead
+                yield from (lead[:length] for length in range(1, len(lead) + 1) if _ends_a_word(lead, length))
+
+    def _tokens(self, words: str) -> list[Token]:
+        return next(sentences(words, scan(words), self.grammar.spelling))[:-1]
+
+    def _next_clause(self, start: int) -> int:
+        bound = False
+        for index in range(start + 1, len(self.sentence)):
+            bound = bound or self.sentence[index - 1].word in self.grammar.binders
+            word = self.sentence[index].word
+            if word in self.grammar.joins or (word in self.grammar.run_ons and not bound):
+                return index
+        return len(self.sentence) - 1
+
+    def _in_context(self, reading: Reading) -> list[Claim]:
+        claim, *implied = reading.claims
+        if claim.denies:
+            self.withdrawn.add(claim.slot)
+        elif reading.rule.several and self.previous and self.previous.claims[0].slot == claim.slot:
+            claim = replace(claim, adds=not self.previous.claims[0].denies)
+        return [claim, *implied]
+
+    def _reminder(self, start: int, index: int) -> Iterator[tuple[int, Claim]]:
+        """After "remember that", the rest of the sentence is kept whether or not a rule knows it."""
+        last = len(self.sentence) - 1
+        text = written(self.sentence[index:last])
+        if self.sentence[start].quoted or not mood.is_asserted(self.grammar, self.sentence, self.unread, last):
+            return
+        if len(text) <= LONGEST_NOTE and terms(text):
+            claims = _extract(text, reminders=False)
+            if sum(not claim.denies for claim in claims) < 2:
+                claims = [*(claim for claim in claims if claim.denies), noted(text)]
+            yield from ((self.sentence[start].at, claim) for claim in claims)
+
+
+def _ends_a_word(lead: Sequence[Token], length: int) -> bool:
+    """Whether `lead` can be cut there: not inside "I'm"."""
+    return length == len(lead) or bool(lead[length].raw)

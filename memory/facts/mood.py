@@ -1,0 +1,52 @@
+"""Whether something was said in earnest: not asked, supposed, reported or joked."""
+
+from collections.abc import Iterator, Sequence
+from sys import maxsize
+
+from akira.memory.facts.clauses import is_negated
+from akira.memory.facts.grammar import Grammar
+from akira.memory.facts.tokens import COLON, COMMA, QUESTION, Kind, Token
+from akira.memory.terms import terms
+
+
+def is_asserted(grammar: Grammar, sentence: Sequence[Token], unread: Sequence[Token], end: int) -> bool:
+    """Whether the clause that stops at `end` is a statement. `unread` holds the clauses that may govern it."""
+    if grammar.mood["frames"].find(unread) is not None or grammar.mood["conditions"].length(sentence, end):
+        return False
+    return sentence[-1].word != QUESTION or _precedes_question(grammar, sentence[end:])
+
+
+def states(grammar: Grammar, message: Sequence[Sequence[Token]], wanted: set[str], *, negated: bool) -> bool:
+    """Whether the sentence that has most of the `wanted` terms states them, affirmed or negated as given."""
+    places = [[at for at, token in enumerate(each) if wanted.intersection(terms(token.raw))] for each in message]
+    held, sentence = max(zip(places, message, strict=True), key=lambda pair: len(pair[0]), default=([], []))
+    if not held or any(sentence[held[0]].at in span for span in unmeant(grammar, message)):
+        return False
+    start = next((at for at in range(held[0], 0, -1) if sentence[at - 1].word in grammar.joins), 0)
+    end = next(at for at in range(held[-1] + 1, len(sentence)) if sentence[at].kind == Kind.BOUNDARY)
+    return is_negated(sentence[start:end]) == negated and is_asserted(grammar, sentence, sentence[: held[0]], end)
+
+
+def unmeant(grammar: Grammar, message: Sequence[Sequence[Token]]) -> Iterator[range]:
+    """The stretches of text, in whatever language, that words of this one take back or make a fiction of."""
+    previous = 0
+    for sentence in message:
+        if (index := grammar.mood["fictions"].find(sentence)) is not None:
+            yield range(sentence[index].at, maxsize)
+        if (index := grammar.mood["jokes"].find(sentence)) is not None:
+            yield range(sentence[0].at if index > 1 else previous, sentence[index].at)
+        colon = next((index for index, token in enumerate(sentence) if token.word == COLON), 0)
+        if colon and _introduces_another_voice(grammar, sentence[: colon + 1]):
+            yield range(sentence[colon].at, maxsize)
+        previous = sentence[0].at
+
+
+def _precedes_question(grammar: Grammar, rest: Sequence[Token]) -> bool:
+    """In "I'm diabetic, can I eat mango?" only the second clause asks. In "I'm diabetic, right?" both do."""
+    if grammar.mood["checks"].length(rest):
+        return False
+    return any(token.word == COMMA for token in rest[:-2]) or grammar.mood["asking"].find(rest) is not None
+
+
+def _introduces_another_voice(grammar: Grammar, heading: Sequence[Token]) -> bool:
+    return grammar.mood["quoting"].find(heading) is not None and not grammar.openers.length(heading)

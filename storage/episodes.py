@@ -1,0 +1,197 @@
+"""Reading and writing episodes."""
+
+from collections.abc import Collection
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Boolean, ColumnElement, Select, and_, bindparam, delete, func, insert, or_, select, text, update
+
+from akira.state.episodes import Account, Span, StoredEpisode
+from akira.state.journal import WHOLE_ROOM, Entry
+from akira.storage import journal
+from akira.storage.sql import Tx
+from akira.storage.tables.episodes import episode_terms, episodes
+from akira.storage.tables.journal import messages
+
+_episode, _term, _message = episodes.c, episode_terms.c, messages.c
+_NEWEST_FIRST = (_episode.started_at.desc(), _episode.key.desc())
+_IN_ROOM = select(*(_episode[field.name] for field in fields(StoredEpisode))).where(_episode.room == bindparam("room"))
+_OF_MEMBER = _IN_ROOM.where(_episode.member == bindparam("member"))
+_LATEST = _OF_MEMBER.order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
+_LATEST_BY = _LATEST.where(_episode.started_at <= bindparam("moment"))
+_BEGUN_WITHIN = _LATEST_BY.where(_episode.started_at > bindparam("after"))
+_BY_KEYS = _OF_MEMBER.where(_episode.key.in_(bindparam("keys", expanding=True)))
+_IS_CLOSED = or_(_episode.sealed, _episode.ended_at < bindparam("silent_since"))
+_UNSUMMARISED = _IN_ROOM.where(_episode.account.is_(None))
+_TO_SUMMARISE = _UNSUMMARISED.where(_IS_CLOSED).order_by(_episode.key.desc()).limit(bindparam("limit"))
+_TO_SUMMARISE_OF_MEMBER = _TO_SUMMARISE.where(_episode.member + 0 == bindparam("member"))  # + 0: use the partial index
+_TO_MINE = _IN_ROOM.where(text("for_model AND mined_to < last_position"), _IS_CLOSED).order_by(_episode.key).limit(1)
+_LAST_KEY = (
+    select(_episode.key)
+    .where(_episode.room == bindparam("in_room"), _episode.member == bindparam("of_member"))
+    .order_by(*_NEWEST_FIRST)
+    .limit(1)
+    .correlate(None)
+)
+_PROLONG = (
+    update(episodes)
+    .where(_episode.key == _LAST_KEY.scalar_subquery(), ~_episode.sealed, _episode.account.is_(None))
+    .where(_episode.ended_at.between(bindparam("since"), bindparam("start")))
+    .values(
+        ended_at=bindparam("end"),
+        last_position=bindparam("position"),
+        for_model=or_(_episode.for_model, bindparam("wanted", type_=Boolean)),
+    )
+)
+_POSTINGS = (
+    select(_term.episode)
+    .where(_term.room == bindparam("room"), _term.member == bindparam("member"), _term.term == bindparam("term"))
+    .order_by(_term.episode.desc())
+    .limit(bindparam("limit"))
+)
+_KNOWN_TERMS = (
+    select(_term.term)
+    .where(_term.room == bindparam("room"), _term.member == bindparam("member"))
+    .where(_term.term.in_(bindparam("terms", expanding=True)))
+    .distinct()
+)
+
+
+def prolong(tx: Tx, room: int, span: Span, since: datetime) -> bool:
+    """The usual case in one statement: add new messages to the latest episode, if it went on until `since`."""
+    values = {"start": span.started_at, "end": span.ended_at, "position": span.last_position, "wanted": span.for_model}
+    return tx.execute(_PROLONG, {"in_room": room, "of_member": span.member, "since": since, **values}).rowcount > 0
+
+
+def add(tx: Tx, room: int, span: Span) -> None:
+    tx.execute(insert(episodes), {"room": room, **_row(span)})
+
+
+def replace(tx: Tx, room: int, key: int, span: Span) -> None:
+    """Change which messages an episode holds. Its account no longer stands."""
+    tx.execute(update(episodes).where(_is(room, key)), {**_row(span), "account": None})
+    tx.execute(delete(episode_terms).where(_term.episode == key))
+
+
+def remove(tx: Tx, room: int, key: int) -> None:
+    tx.execute(delete(episodes).where(_is(room, key)))
+    tx.execute(delete(episode_terms).where(_term.episode == key))
+
+
+def seal(tx: Tx, room: int, key: int) -> None:
+    tx.execute(update(episodes).where(_is(room, key)).values(sealed=True))
+
+
+def set_account(tx: Tx, room: int, episode: StoredEpisode, account: Account, terms: Collection[str]) -> None:
+    """Does nothing if the episode has grown since it was read."""
+    unchanged = and_(_episode.last_position == episode.last_position, _episode.account.is_(None))
+    change = update(episodes).where(_is(room, episode.key), unchanged).values(account=asdict(account))
+    if tx.execute(change).rowcount and terms:
+        row = {"room": room, "member": episode.member, "episode": episode.key}
+        tx.execute(insert(episode_terms), [{**row, "term": term} for term in terms])
+
+
+def note_mined(tx: Tx, room: int, key: int, position: int) -> None:
+    tx.execute(update(episodes).where(_is(room, key)).values(mined_to=position))
+
+
+def open_to_model(tx: Tx, room: int) -> None:
+    tx.execute(update(episodes).where(_episode.room == room).values(for_model=True))
+
+
+def latest(tx: Tx, room: int, member: int, limit: int) -> list[StoredEpisode]:
+    """Newest first."""
+    return _read(tx, _LATEST, room=room, member=member, limit=limit)
+
+
+def overlapping(tx: Tx, room: int, member: int, start: datetime, end: datetime, limit: int) -> list[StoredEpisode]:
+    """Those that touch a stretch of time, newest first."""
+    within = _read(tx, _BEGUN_WITHIN, room=room, member=member, after=start, moment=end, limit=limit)
+    # Episodes follow one another, so the earlier ones that reach `start` are the last few to have begun.
+    page = 2
+    while len(earlier := _read(tx, _LATEST_BY, room=room, member=member, moment=start, limit=page)) == page:
+        if earlier[-1].ended_at < start:
+            break
+        page *= 8
+    return [*within, *(episode for episode in earlier if episode.ended_at >= start)][:limit]
+
+
+def by_keys(tx: Tx, room: int, member: int, keys: Collection[int]) -> list[StoredEpisode]:
+    return _read(tx, _BY_KEYS, room=room, member=member, keys=list(keys)) if keys else []
+
+
+def postings(tx: Tx, room: int, member: int, terms: Collection[str], limit: int) -> dict[str, list[int]]:
+    """For each of the terms that is indexed, the keys of the latest episodes with it."""
+    scope = {"room": room, "member": member}
+    known = tx.scalars(_KNOWN_TERMS, {**scope, "terms": list(terms)}).all()
+    return {term: list(tx.scalars(_POSTINGS, {**scope, "term": term, "limit": limit})) for term in known}
+
+
+def to_summarise(
+    tx: Tx, room: int, silent_since: datetime, limit: int, member: int | None = None
+) -> list[StoredEpisode]:
+    """Closed episodes with no account, the latest made first."""
+    if member is None:
+        return _read(tx, _TO_SUMMARISE, room=room, silent_since=silent_since, limit=limit)
+    return _read(tx, _TO_SUMMARISE_OF_MEMBER, room=room, member=member, silent_since=silent_since, limit=limit)
+
+
+def first_to_fall_silent(tx: Tx, room: int) -> datetime | None:
+    """The earliest end among episodes with no account."""
+    return tx.scalar(select(func.min(_episode.ended_at)).where(_episode.room == room, _episode.account.is_(None)))
+
+
+def next_to_mine(tx: Tx, room: int, silent_since: datetime) -> StoredEpisode | None:
+    return next(iter(_read(tx, _TO_MINE, room=room, silent_since=silent_since)), None)
+
+
+def unmined(tx: Tx, room: int, span: Span, limit: int) -> list[Entry]:
+    query = journal.ENTRIES.where(_within(span), _message.position > span.mined_to)
+    return journal.entries(tx, query.order_by(_message.position).limit(limit), room=room)
+
+
+def entries(tx: Tx, room: int, span: Span, limit: int) -> list[Entry]:
+    """An episode's messages in the order sent; of a longer one, the first and the last `limit`."""
+    query = journal.ENTRIES.where(_within(span)).limit(limit)
+    first = journal.entries(tx, query.order_by(_message.sent_at, _message.position), room=room)
+    if len(first) < limit:
+        return first
+    last = journal.entries(tx, query.order_by(_message.sent_at.desc(), _message.position.desc()), room=room)
+    return list({entry.key: entry for entry in [*first, *last[::-1]]}.values())
+
+
+def authors(tx: Tx, room: int, span: Span) -> list[str]:
+    """Who spoke, in order of appearance."""
+    query = select(_message.author).where(_message.room == room, _within(span), _message.author.is_not(None))
+    return list(
+        tx.scalars(query.group_by(_message.author).order_by(func.min(_message.sent_at), func.min(_message.key)))
+    )
+
+
+def moments(tx: Tx, room: int, span: Span) -> list[tuple[datetime, int]]:
+    """The send time and position of each of an episode's messages, in order."""
+    query = select(_message.sent_at, _message.position).where(_message.room == room, _within(span))
+    return [(at, position) for at, position in tx.execute(query.order_by(_message.sent_at, _message.position))]
+
+
+def _within(span: Span) -> ColumnElement[bool]:
+    held = and_(
+        _message.sent_at.between(span.started_at, span.ended_at),
+        (_message.position + 0).between(span.first_position, span.last_position),  # + 0: search by time
+        _message.origin.in_(("live", "import")),
+    )
+    return held if span.member == WHOLE_ROOM else and_(held, _message.person == span.member)
+
+
+def _is(room: int, key: int) -> ColumnElement[bool]:
+    return and_(_episode.room == room, _episode.key == key)
+
+
+def _row(span: Span) -> dict[str, Any]:
+    return {field.name: getattr(span, field.name) for field in fields(Span)}
+
+
+def _read(tx: Tx, query: Select[Any], **values: Any) -> list[StoredEpisode]:
+    rows = tx.execute(query, values).mappings()
+    return [StoredEpisode(**{**row, "account": row["account"] and Account(**row["account"])}) for row in rows]
