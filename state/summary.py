@@ -101,6 +101,8 @@ class Focus(BaseModel):
     """The last message set the topic against the first of `mentioned`."""
     asked_back: bool = False
     """The bot's last answer ended in a question about the topic."""
+    established: bool = False
+    """The topic has outlasted the message that brought it."""
     heard: list[str] = []
     """Stems of the nouns in the bot's last answer."""
     seeking: Sought | None = None

@@ -41,7 +41,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
 def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Entry]) -> str:
-    """The digest, then a sentence of each message that it does not cover. `older` is the window less its verbatim tail."""
+    """The digest, and a sentence of each message in `older`, the window less its verbatim tail, that it lacks."""
     settings = core.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
@@ -125,7 +125,7 @@ def _weightiest(sentences: list[KeySentence]) -> list[KeySentence]:
     """Those that fit in the digest, in their order, and of a repeated one only the last."""
     distinct = list({(each.speaker, each.text): each for each in sentences}.values())
     kept, room = set(), SENTENCES_LENGTH
-    for sentence in sorted(reversed(distinct), key=lambda each: -each.weight):
+    for sentence in sorted(distinct, key=lambda each: (each.weight, each.at), reverse=True):
         if (size := len(sentence.text) + len(sentence.speaker or "") + LINE_OVERHEAD) <= room:
             kept.add(sentence.message)
             room -= size

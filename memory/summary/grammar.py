@@ -89,6 +89,9 @@ class Cues:
     adjusting: frozenset[str]
     learning: frozenset[str]
     world: frozenset[str]
+    in_names: frozenset[str]
+    past: frozenset[str]
+    originating: frozenset[str]
     picking: frozenset[str]
     everyday: frozenset[str]
     languages: frozenset[str]
@@ -114,7 +117,7 @@ class Grammar:
         adjectives, verbs = data["adjectives"], data["verbs"]
         self.adjectives = _inflected(_inflected(adjectives["words"].split(), data["adjective_forms"]), data["plurals"])
         self.verbs = {form: tag for form, tag in _verb_forms(verbs).items() if self.nouns.get(form) is not Tag.NOUN}
-        self.never_nouns = frozenset(verbs["irregular"].split())
+        self.never_nouns = frozenset(verbs["irregular"].split()) | frozenset(verbs["participles"].split())
         cues = {name: frozenset(words.split()) for name, words in data["cues"].items()}
         conjugated = _conjugated(cues["governing"] & set(verbs["regular"].split()), verbs["conjugation"])
         cues["governing"] |= {form for form, _ in conjugated}
@@ -166,6 +169,6 @@ def _conjugated(infinitives: Iterable[str], conjugation: dict[str, list[str]]) -
 def _verb_forms(verbs: dict[str, Any]) -> dict[str, Tag]:
     forms = dict(_conjugated(verbs["regular"].split(), verbs["conjugation"]))
     forms |= dict.fromkeys(verbs["irregular"].split(), Tag.VERB)
-    forms |= dict.fromkeys(verbs["irregular_nonfinite"].split(), Tag.NONFINITE)
+    forms |= dict.fromkeys(f"{verbs['irregular_nonfinite']} {verbs['participles']}".split(), Tag.NONFINITE)
     nouns = set(verbs["mostly_nouns"].split())
     return {form: tag for form, tag in forms.items() if form not in nouns}

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import takewhile
 
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, SPECIFIC, VERBS, Grammar, Tag
-from akira.memory.summary.tagging import Word
+from akira.memory.summary.words import Word
 
 LONGEST_PHRASE = 8
 

@@ -7,7 +7,8 @@ from akira.memory.quoting import clipped
 from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase, clauses, phrases
 from akira.memory.summary.subjects import Clause, pointing_out, subject_of
-from akira.memory.summary.tagging import Sentence, Word, tagged
+from akira.memory.summary.tagging import tagged
+from akira.memory.summary.words import Sentence, Word
 
 LONGEST_READ = 600
 """Of a longer message only the start and the end are read, which is where people say what they want."""

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from akira.memory.summary.grammar import SPECIFIC, Tag
 from akira.memory.summary.phrases import Phrase, head_of
 from akira.memory.summary.reading import Reading, read
-from akira.memory.summary.tagging import Word
+from akira.memory.summary.words import Word
 from akira.state.summary import Focus, Gender, Referent
 
 
 def referent(reading: Reading, phrase: Phrase) -> Referent:
     words, article = phrase.words, phrase.determiner
     head = head_of(words, reading.grammar)
-    name = phrase.is_name or (len(words) == 1 and head.capital and head.tag in SPECIFIC)
+    name = words[0].tag is Tag.NAME or (len(words) == 1 and head.capital and head.tag in SPECIFIC)
     cut = phrase.complement or next((at for at, word in enumerate(words) if word.tag is Tag.OF), None)
     has_article = article is not None and article.tag is Tag.DEFINITE
     return Referent(
@@ -20,6 +20,7 @@ def referent(reading: Reading, phrase: Phrase) -> Referent:
         stems=reading.stems(words),
         base=reading.spell(words[:cut]) if cut and not name else None,
         name=name,
+        person=False if reading.defines else None,
         plural=phrase.joined or (head.key.endswith("s") and (has_article or not name)),
         gender=_gender(reading, article),
     )
@@ -53,25 +54,31 @@ def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
     features = {name for name, keys in reading.grammar.agreement.items() if pronoun and pronoun.key in keys}
     gender = _gender(reading, pronoun)
     if "person" in features or reading.says(reading.grammar.cues.personal):
-        return [_person(focus, topic, gender)]
+        person = _person(focus, topic, gender)
+        # A name that has been the topic for a while may be a person's too.
+        in_doubt = person is focus.answer and focus.established and topic.name and topic.person is None
+        return [person, topic] if in_doubt and "person" in features else [person]
     if _picks_one_of_two(reading):
         features.add("both")
     if features & {"plural", "both"} or reading.says(reading.grammar.cues.comparing):
         return _several(focus, topic, reading, features)
-    if focus.answer and focus.answer.person and gender:
-        return [focus.answer] if topic.gender not in (None, gender) else [focus.answer, topic]
-    if focus.answer and not focus.answer.person:
-        return [focus.answer, topic]
+    if "thing" in features and not reading.grammar.drops_subjects and (topic.plural or topic.person):
+        return _thing(focus, topic)
+    if (answer := focus.answer) and answer.person and gender:
+        return [answer] if topic.gender not in (None, gender) else [answer, topic]
+    if answer and not answer.person:
+        return [answer, topic]
     if gender and topic.gender not in (None, gender):
         return [*[each for each in focus.mentioned if each.gender == gender][:1], topic]
-    if "thing" in features and topic.plural and not reading.grammar.drops_subjects:
-        return [next((each for each in focus.topics[1:2] if not each.plural and not each.person), topic)]
-    if "thing" in features and topic.person and not reading.grammar.drops_subjects:
-        things = [*focus.mentioned, *focus.topics[1:2]]
-        return [*[each for each in things if not each.person][:1], topic]
-    if "thing" in features and pronoun and pronoun.tag is Tag.PRONOUN and topic.name and not topic.person:
-        topic.person = None if reading.grammar.drops_subjects else False
     return [topic]
+
+
+def _thing(focus: Focus, topic: Referent) -> list[Referent]:
+    """What "it" is, when the topic is a person or several things."""
+    before = [each for each in focus.topics[1:2] if not (each.plural or each.person)]
+    if not topic.person:
+        return before or [topic]
+    return [*[each for each in [focus.answer, *focus.mentioned, *before] if each and not each.person][:1], topic]
 
 
 def _picks_one_of_two(reading: Reading) -> bool:
@@ -84,8 +91,9 @@ def _picks_one_of_two(reading: Reading) -> bool:
 def _person(focus: Focus, topic: Referent, gender: Gender | None) -> Referent:
     answer = [focus.answer] if focus.answer else []
     sought = [each for each in answer if each.person]
+    known = [each for each in focus.topics[1:3] if each.person]
     # Someone who has been "he" before stays "he", whoever else the answer named.
-    ranked = [*([topic] if topic.person else []), *sought, topic, *answer, *focus.mentioned, *focus.topics[1:2]]
+    ranked = [*([topic] if topic.person else []), *sought, topic, *known, *focus.topics[1:2], *answer, *focus.mentioned]
     fitting = (each for each in ranked if gender is None or each.gender in (None, gender))
     found = next((each for each in fitting if each.person or (each.name and each.person is None)), topic)
     if found.name:
@@ -100,7 +108,10 @@ def _several(focus: Focus, topic: Referent, reading: Reading, features: set[str]
     before = focus.topics[1:2]
     if "both" in features or reading.says(reading.grammar.cues.comparing):
         return [topic, *(focus.mentioned[:1] if focus.comparing else before)]
-    return [next((each for each in before if each.plural and (topic.person or not topic.name)), topic)]
+    if topic.name and topic.person is None:
+        topic.plural = not reading.grammar.drops_subjects  # a band, a team, a firm
+        return [topic]
+    return [next((each for each in before if each.plural or (each.name and each.person is None)), topic)]
 
 
 def _gender(reading: Reading, word: Word | None) -> Gender | None:

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase
-from akira.memory.summary.tagging import Word
+from akira.memory.summary.words import Word
 
 SHORTEST_LONE_TOPIC = 5
 """An unknown word of fewer letters, sent alone, is taken for an interjection."""

@@ -1,115 +1,25 @@
-"""Splits a message into sentences and gives each word its class, from the lexicon and the words beside it."""
+"""Gives each word its class, from the lexicon and the words beside it."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from akira.memory.language import fold
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, Grammar, Tag, grammars
+from akira.memory.summary.words import Sentence, Word, normalised, sentences_of
 
-LONGEST_WORD = 40
-
-# Links, mentions and the redactor's placeholders are matched only to be passed over.
-_TOKEN = re.compile(
-    r"(?P<skip>https?://\S+|@\w+|\[redacted:\w+\])"
-    r"|(?P<word>[^\W_](?:[^\W_]|[\u0300-\u036f]|['’](?=[^\W_])|(?<=\d)[.,](?=\d))*(?:\+\+|#)?)"
-    r"|(?P<stop>[?!\n…]+|(?<!\b[A-Z])\.+(?!\w)[?!]*)|(?P<comma>[,;:()]|\s[-–—]\s)"
-)
-_STRETCHED = re.compile(r"([a-z])\1{2,}")
-_DOUBLED_END = re.compile(r"([a-z])\1$")
 _BEFORE_A_NOUN = (DETERMINERS - {Tag.DEMONSTRATIVE}) | {Tag.OF, Tag.ABOUT}
-_CLITICS = frozenset({Tag.SPEAKER, Tag.PRONOUN, Tag.DEFINITE, Tag.AND})
 _MAY_BE_IN_A_NAME = REQUESTING | {Tag.SOCIAL, Tag.ADVERB, Tag.NUMBER}
-
-
-@dataclass(slots=True)
-class Word:
-    key: str
-    """Folded and spelt out; an expression's words are joined by "_"."""
-    start: int
-    end: int
-    tag: Tag = Tag.NOUN
-    capital: bool = False
-
-
-@dataclass(slots=True)
-class Sentence:
-    words: list[Word]
-    marked: bool = False
-    """It ends in a question mark."""
 
 
 def tagged(text: str, usual: str) -> tuple[Grammar, list[Sentence], bool]:
     """The grammar that fits `text` (that of `usual` in a tie), its sentences, and whether the fit was clear."""
-    sentences = list(_sentences(text))
+    sentences = list(sentences_of(text))
     keys = [word.key for sentence in sentences for word in sentence.words]
     votes = {code: sum(map(grammar.knows, keys)) for code, grammar in grammars().items()}
     best, *others = sorted(votes, key=lambda code: (votes[code], code == usual), reverse=True)
     grammar = grammars()[best]
     for sentence in sentences:
-        words = _spelt_out(_compounds(sentence.words, grammar, text), grammar)
-        sentence.words = list(_expressions(list(words), grammar))
+        sentence.words = normalised(sentence.words, grammar, text)
         _tag(sentence.words, grammar, text)
     return grammar, sentences, all(votes[best] > votes[other] + 1 for other in others)
-
-
-def _sentences(text: str) -> Iterator[Sentence]:
-    capitals_count = not text.isupper() and not (text.istitle() and text.count(" ") > 2)
-    words: list[Word] = []
-    for found in _TOKEN.finditer(text):
-        token = found[0]
-        if found.lastgroup == "word" and len(token) <= LONGEST_WORD:
-            key = fold(token).replace("’", "'")
-            words.append(Word(key, *found.span(), capital=capitals_count and not token.islower() and key[:1].isalpha()))
-        elif found.lastgroup == "comma" and words:
-            words.append(Word(",", *found.span(), Tag.COMMA))
-        elif found.lastgroup == "stop" and words:
-            yield Sentence(words, "?" in token)
-            words = []
-    if words:
-        yield Sentence(words)
-
-
-def _compounds(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
-    """Joins "guarda-chuva" and "16/8", but not a verb and its pronoun: "fala-me"."""
-    joined = words[:1]
-    for word in words[1:]:
-        last = joined[-1]
-        if text[last.end : word.start] in ("-", "/") and grammar.closed.get(word.key) not in _CLITICS:
-            joined[-1] = Word(f"{last.key}-{word.key}", last.start, word.end, capital=last.capital)
-        else:
-            joined.append(word)
-    return joined
-
-
-def _spelt_out(words: list[Word], grammar: Grammar) -> Iterator[Word]:
-    for word in words:
-        if not grammar.knows(word.key):
-            short = _STRETCHED.sub(r"\1", word.key)
-            short = short if word.capital else _DOUBLED_END.sub(r"\1", short)
-            if short != word.key and grammar.knows(short):
-                word.key = short
-            elif word.key.endswith("'s"):
-                word.key, word.end = word.key[:-2], word.end - 2
-        # A lone capital is a name's: "vitamina C".
-        if word.key in grammar.spelling and not (word.capital and len(word.key) == 1 and word is not words[0]):
-            yield from (Word(key, word.start, word.end) for key in grammar.spelling[word.key])
-        else:
-            yield word
-
-
-def _expressions(words: list[Word], grammar: Grammar) -> Iterator[Word]:
-    """Joins the longest run of words that the lexicon lists as one."""
-    at = 0
-    while at < len(words):
-        word, last, key, ahead = words[at], at, words[at].key, at
-        while key in grammar.openings and (ahead := ahead + 1) < len(words):
-            key = f"{key}_{words[ahead].key}"
-            if key in grammar.closed:
-                word, last = Word(key, words[at].start, words[ahead].end), ahead
-        yield word
-        at = last + 1
 
 
 def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
@@ -117,8 +27,10 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
     verb_due = has_verb = False
     for word, after in zip(words, [*words[1:], before], strict=True):
         if word.tag is not Tag.COMMA:
-            if _is_name(word, after, word is words[0], grammar, text):
+            if _is_name(word, before, after, grammar, text):
                 word.tag = Tag.NAME
+            elif before.tag is Tag.NAME and after.capital and word.key in grammar.cues.in_names:
+                word.tag = Tag.OF
             elif word.key in grammar.closed:
                 word.tag = _closed_class(word, before, after, grammar, text)
             else:
@@ -127,7 +39,7 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
             verb_due = has_verb = False
         elif word.tag in FINITE or word.tag in REQUESTING:
             verb_due, has_verb = word.tag is Tag.AUXILIARY, True
-        if word.tag is not Tag.ADVERB or grammar.drops_subjects:
+        if word.tag is not Tag.ADVERB or grammar.drops_subjects or not before.key:
             before = word
     _find_predicates(words)
     if verb_due and not grammar.drops_subjects:
@@ -152,13 +64,13 @@ def _find_the_verb(words: list[Word]) -> None:
         run[-1].tag = Tag.VERB
 
 
-def _is_name(word: Word, after: Word, opens: bool, grammar: Grammar, text: str) -> bool:
+def _is_name(word: Word, before: Word, after: Word, grammar: Grammar, text: str) -> bool:
     if not word.capital:
         return False
     closed = grammar.closed.get(word.key)
-    if opens:
+    if not before.key:
         return not grammar.knows(word.key) and after.capital and after.key not in grammar.closed
-    if closed is None:
+    if closed is None or (before.tag is Tag.NAME and closed is not Tag.SPEAKER):
         return True
     is_acronym = len(word.key) > 1 and text[word.start : word.end].isupper() and closed is Tag.SPEAKER
     starts_a_name = after.capital and after.key not in grammar.closed
@@ -190,7 +102,11 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
     if key[:1].isdigit():
         return Tag.NUMBER
     noun, verb = grammar.nouns.get(key), grammar.verbs.get(key)
-    if verb and _acts_as_verb(word, before, after, grammar, verb_due=verb_due, has_verb=has_verb):
+    if verb and (
+        _is_verb_by_its_form(word, before, after, grammar, has_verb=has_verb)
+        if grammar.drops_subjects
+        else _is_verb_by_its_place(word, before, after, grammar, verb_due=verb_due, has_verb=has_verb)
+    ):
         return verb
     if key in grammar.adjectives and not (noun and before.tag in DETERMINERS):
         return Tag.ADJECTIVE
@@ -207,33 +123,38 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
     return grammar.guess(key)
 
 
-def _acts_as_verb(word: Word, before: Word, after: Word, grammar: Grammar, *, verb_due: bool, has_verb: bool) -> bool:
-    """Many words are both: "a cura", "como se cura"; "a plan", "how do I plan"."""
-    form, noun = grammar.verbs[word.key], grammar.nouns.get(word.key)
-    if grammar.drops_subjects:
-        if form is Tag.NONFINITE:
-            return not (noun and before.tag in _BEFORE_A_NOUN)
-        if word.key in grammar.never_nouns and before.tag not in DETERMINERS:
-            return True
-        if before.tag in _BEFORE_A_NOUN or before.tag is Tag.PREPOSITION:
-            return False
-        if has_verb and before.tag in NOUNS and after.tag is Tag.COMMA:
-            return False  # "o que é a dívida pública"
-        return not noun or not (before.tag is Tag.ADJECTIVE or grammar.closed.get(after.key) is Tag.OF)
+def _is_verb_by_its_form(word: Word, before: Word, after: Word, grammar: Grammar, *, has_verb: bool) -> bool:
+    """Many words are both noun and verb. Where verbs need no subject, it is a verb unless something marks a noun."""
+    noun = word.key in grammar.nouns
+    if grammar.verbs[word.key] is Tag.NONFINITE:
+        return not (noun and before.tag in _BEFORE_A_NOUN)
+    if word.key in grammar.never_nouns and before.tag not in DETERMINERS:
+        return True
+    if before.tag in _BEFORE_A_NOUN or before.tag is Tag.PREPOSITION:
+        return False  # "a cura"
+    if has_verb and before.tag in NOUNS and after.tag is Tag.COMMA:
+        return False  # "o que é a dívida pública"
+    return not noun or not (before.tag is Tag.ADJECTIVE or grammar.closed.get(after.key) is Tag.OF)
+
+
+def _is_verb_by_its_place(
+    word: Word, before: Word, after: Word, grammar: Grammar, *, verb_due: bool, has_verb: bool
+) -> bool:
+    """Where verbs follow a subject, it is a verb if the clause still lacks one: "a plan", "how do I plan"."""
+    noun, gerund = word.key in grammar.nouns, grammar.verbs[word.key] is Tag.NONFINITE
     if word.key in grammar.never_nouns:
         return True
-    if form is Tag.NONFINITE and before.tag is Tag.OF:
-        return after.key in grammar.nouns or after.tag is Tag.NOUN  # "of drinking coffee", "of drinking"
+    if gerund and before.tag is Tag.OF:
+        return after.tag is Tag.NOUN  # "of drinking coffee", "of drinking"
     if before.tag in _BEFORE_A_NOUN or grammar.closed.get(after.key) is Tag.OF:
         return False
-    if form is Tag.NONFINITE and before.tag is Tag.NOUN and (verb_due or after.tag is Tag.COMMA):
+    if gerund and before.tag in NOUNS and (verb_due or not has_verb or after.tag is Tag.COMMA):
         return False  # "binge drinking"
     if verb_due:
         return not noun or not (
             before.tag in (Tag.AUXILIARY, Tag.ADJECTIVE) or grammar.verbs.get(after.key) is Tag.VERB
         )
-    if before.tag is Tag.ADJECTIVE or (form is Tag.NONFINITE and before.tag in NOUNS and not has_verb):
-        return False
     if before.tag in ASKING:
         return not noun or grammar.closed.get(after.key) not in FINITE
-    return not (noun and has_verb) or before.tag in (Tag.SPEAKER, Tag.PRONOUN) or before.key in grammar.cues.infinitive
+    after_its_subject = before.tag in (Tag.SPEAKER, Tag.PRONOUN) or before.key in grammar.cues.infinitive
+    return before.tag is not Tag.ADJECTIVE and (after_its_subject or not (noun and has_verb))

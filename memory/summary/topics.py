@@ -10,6 +10,7 @@ from akira.memory.summary.referents import first_new_name, named, pointed_to, re
 from akira.state.summary import Focus, Referent, Sought
 
 MOST_TOPICS = 8
+RECENT_TOPICS = 3
 MOST_MENTIONED = 4
 MOST_HEARD = 24
 
@@ -43,7 +44,7 @@ def advance(focus: Focus, reading: Reading) -> Step:
         focus.asked_back = False
         return Step(Move.CHATTER)
     step = _step(focus, reading)
-    focus.asked_back = False
+    focus.asked_back, focus.established = False, step.move is not Move.NEW
     aspect = next((phrase.aspect for phrase in reading.phrases if phrase.aspect), None)
     if not reading.elliptical:
         focus.aspect = reading.spell(aspect) if aspect else None
@@ -60,7 +61,7 @@ def hear(focus: Focus, reply: Reading) -> None:
             focus.answer = name.model_copy(update={"person": focus.seeking == "person"})
         else:
             focus.mentioned = [*focus.mentioned[: MOST_MENTIONED - 1], name]
-    nouns = [word for word in reply.words if word.tag is Tag.NOUN]
+    nouns = [word for word in reply.words if word.tag in SPECIFIC]
     focus.seeking, focus.heard = None, list(dict.fromkeys(reply.stems(nouns)))[:MOST_HEARD]
 
 
@@ -90,15 +91,20 @@ def _step(focus: Focus, reading: Reading) -> Step:
         subject = _best_there_is(reading)
     if subject is None:
         return Step(Move.STAY) if reading.is_sum else _follow_up(focus, reading)
-    if focus.topic and _names_in_part(reading, focus.topic):
-        return Step(Move.STAY, _missing(reading, [focus.topic]))
+    return _take_up(focus, reading, subject)
+
+
+def _take_up(focus: Focus, reading: Reading, subject: Phrase) -> Step:
+    if old := next((each for each in focus.topics[:RECENT_TOPICS] if _names_in_part(reading, each, focus)), None):
+        return Step(turn_to(focus, old), _missing(reading, [old]))
     new = referent(reading, subject)
     if old := _called_for_short(focus, reading, subject, new):
         return Step(turn_to(focus, old), _missing(reading, [old]))
     if (topic := focus.topic) and _names(reading, topic) and not set(new.stems) > set(topic.stems):
         return Step(Move.STAY)
-    if topic and not (new.name or reading.defines) and set(new.stems) <= set(focus.heard):
-        return _follow_up(focus, reading)  # it takes up a detail of the answer
+    if _goes_on_with(focus, reading, subject, new):
+        focus.answer = new if new.name else focus.answer
+        return Step(Move.FOLLOW_UP, _missing(reading, focus.topics[:1]))
     repeated = [focus.aspect] if reading.elliptical and focus.aspect and not subject.aspect else []
     compared = [topic] if topic and _lacks_a_side(reading) else []
     return Step(turn_to(focus, new), repeated + _missing(reading, compared))
@@ -150,16 +156,33 @@ def _called_for_short(focus: Focus, reading: Reading, subject: Phrase, new: Refe
     return None
 
 
-def _names_in_part(reading: Reading, topic: Referent) -> bool:
+def _names_in_part(reading: Reading, topic: Referent, focus: Focus) -> bool:
     """It has some of the topic's name, and not as a part of another: "Neto" but not "Pedro Neto"."""
-    if not topic.name:
+    if not topic.name or not (topic is focus.topic or topic.person):
         return False
     for phrase in reading.phrases:
-        names = [word for word in phrase.words if word.tag is Tag.NAME]
-        said = set(reading.stems(names or phrase.words[:1]))
-        if said and said < set(topic.stems) and (names or topic.person):
+        names = set(reading.stems([word for word in phrase.words if word.tag is Tag.NAME]))
+        said = names or set(reading.stems([word for word in phrase.words if word.tag is Tag.NOUN]))
+        if not said.isdisjoint(topic.stems) and (phrase.joined or not names or names <= set(topic.stems)):
             return True
     return False
+
+
+def _goes_on_with(focus: Focus, reading: Reading, subject: Phrase, new: Referent) -> bool:
+    """Whether a subject is a detail of the present topic: one from the last answer, or from the story of a name."""
+    if focus.topic is None or reading.defines:
+        return False
+    if set(new.stems) <= set(focus.heard):
+        return not (new.name and reading.requests)
+    cues = reading.grammar.cues
+    nameless = not any(word.tag is Tag.NAME for word in subject.words)
+    return (
+        focus.topic.name
+        and nameless
+        and reading.asks
+        and reading.says(cues.past)
+        and not reading.says(cues.originating)
+    )
 
 
 def _names(reading: Reading, topic: Referent) -> bool:
