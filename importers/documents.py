@@ -14,8 +14,8 @@ from akira.state.imports import ImportOptions
 
 EXPORT_FORMAT = "akira-export"
 EXPORT_VERSION = 1
-CHAT_KEYS = frozenset({"messages", "chats", "left_chats", "rooms"})
-_DETAILS = frozenset({"format", "version", "user", "group", "name", "type", "id"})
+CHAT_KEYS = frozenset({"messages", "chats", "left_chats"})
+_DETAILS = frozenset({"format", "version", "name", "type", "id"})
 
 
 @dataclass
@@ -31,33 +31,30 @@ def open_document(source: Source, options: ImportOptions, zone: ZoneInfo) -> Rea
     found: list[_Chat] = []
     for _, stream in _walk(source, found):
         stream.skip()
-    whole, chats = found[0].details, [chat for chat in found if chat.size]
-    is_ours = whole.get("format") == EXPORT_FORMAT
-    if is_ours and whole.get("version") != EXPORT_VERSION:
-        raise InputError(f"the export is not of version {EXPORT_VERSION}, the one that this release of Akira reads")
-    if is_ours:
-        rooms = [[str(chat.details.get("group") or json_lines.PRIVATE)] for chat in chats]
-        chosen = chats[choose_chat(rooms, options.chat, options.group or json_lines.PRIVATE)]
-    elif chats:
-        chosen = chats[choose_chat([telegram.names_of(chat.details) for chat in chats], options.chat)]
-    else:
+    if found[0].details.get("format") == EXPORT_FORMAT:
+        if found[0].details.get("version") != EXPORT_VERSION:
+            raise InputError(f"the export is not of version {EXPORT_VERSION}, the one that this release of Akira reads")
+        return json_lines.open_records(lambda: _messages(source, found[0]), "message", options, zone)
+    if not (chats := [chat for chat in found if chat.size]):
         raise InputError("the file is not a chat: it is JSON, but has no messages as Telegram or Akira exports them")
+    chosen = chats[choose_chat([telegram.names_of(chat.details) for chat in chats], options.chat)]
 
     def records() -> Iterator[Record | None]:
-        for chat, stream in _walk(source, []):
-            if chat.index != chosen.index:
-                stream.skip()
-                continue
+        for number, message in _messages(source, chosen):
             try:
-                message = stream.value()
-                if is_ours:
-                    yield json_lines.to_record(message, zone, owner=whole.get("user"))
-                else:
-                    yield telegram.to_record(message, chosen.details, zone)
+                yield telegram.to_record(message, chosen.details, zone)
             except InputError as error:
-                raise InputError(f"message {chat.size}: {error}") from None
+                raise InputError(f"message {number}: {error}") from None
 
     return records
+
+
+def _messages(source: Source, chosen: _Chat) -> Iterator[tuple[int, Any]]:
+    for chat, stream in _walk(source, []):
+        if chat.index == chosen.index:
+            yield chat.size, stream.value()
+        else:
+            stream.skip()
 
 
 def _walk(source: Source, found: list[_Chat]) -> Iterator[tuple[_Chat, JsonStream]]:
@@ -76,7 +73,7 @@ def _chat(stream: JsonStream, found: list[_Chat], *, is_top: bool = False) -> It
             for chat.size in stream.items():
                 yield chat, stream
         elif is_top and key in CHAT_KEYS:
-            for _ in stream.items() if key == "rooms" else _listed(stream):
+            for _ in _listed(stream):
                 yield from _chat(stream, found)
         elif key in _DETAILS and stream.at_scalar:
             chat.details[key] = stream.value()

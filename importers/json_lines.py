@@ -1,7 +1,7 @@
 """Akira's own record: one to a line in JSON Lines, and the messages of `export_user`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -18,6 +18,9 @@ from akira.state.journal import Role
 PRIVATE = "private"
 """What a private chat is called where a file holds several rooms."""
 
+Objects = Callable[[], Iterator[tuple[int, Any]]]
+"""Reads a file's records from its start, each with its number."""
+
 
 class _Line(Message, extra="ignore"):
     text: Text = ""
@@ -31,27 +34,42 @@ class _Line(Message, extra="ignore"):
 
 
 def open_json_lines(source: Source, options: ImportOptions, zone: ZoneInfo) -> Reader:
-    rooms: dict[str, None] = {}
-    for _, fields in _objects(source):
-        rooms[_room(fields)] = None
-        if len(rooms) > limits.MAX_CHATS:
-            raise InputError(f"the file has more than the limit of {limits.MAX_CHATS:,} chats")
-    chosen = list(rooms)[choose_chat([[room] for room in rooms], options.chat, options.group or PRIVATE)]
+    return open_records(lambda: _objects(source), "line", options, zone)
+
+
+def open_records(objects: Objects, unit: str, options: ImportOptions, zone: ZoneInfo) -> Reader:
+    """The records of one room. `unit` is what their numbers count."""
+    chosen = _choose_room(objects, options)
 
     def records() -> Iterator[Record | None]:
-        for number, fields in _objects(source):
+        for number, fields in objects():
             try:
-                if _room(fields) == chosen:
-                    yield to_record(fields, zone)
+                if chosen in (None, _room(fields) or PRIVATE):
+                    yield _to_record(fields, zone)
             except InputError as error:
-                raise InputError(f"line {number}: {error}") from None
+                raise InputError(f"{unit} {number}: {error}") from None
 
     return records
 
 
-def to_record(fields: Any, zone: ZoneInfo, owner: Any = None) -> Record:
-    """`owner` is the one person whom an export is about, under whichever of their ids they wrote."""
-    line = parse(_Line, fields | {"user": owner, "author": None} if owner and isinstance(fields, dict) else fields)
+def _choose_room(objects: Objects, options: ImportOptions) -> str | None:
+    rooms: dict[str | None, None] = {}
+    for _, fields in objects():
+        rooms[_room(fields)] = None
+        if len(rooms) > limits.MAX_CHATS:
+            raise InputError(f"the file has more than the limit of {limits.MAX_CHATS:,} chats")
+    if list(rooms) == [None]:
+        return None
+    names = list(dict.fromkeys(room or PRIVATE for room in rooms))
+    chosen = names[choose_chat([[name] for name in names], options.chat, options.group or PRIVATE)]
+    if options.chat is None and (chosen == PRIVATE) != (options.group is None):
+        # What was said in private must not reach a group by oversight, nor the other way round.
+        raise InputError(f"the file holds only the room {chosen!r}: to import that here, pass it as chat (--chat)")
+    return chosen
+
+
+def _to_record(fields: Any, zone: ZoneInfo) -> Record:
+    line = parse(_Line, fields)
     from_bot = line.role == "assistant"
     sender = Sender(line.name, None if from_bot else line.author or line.user, line.role)
     if not any(sender):
@@ -95,8 +113,9 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
             raise InputError(f"line {number}: {error}") from None
 
 
-def _room(fields: dict[str, Any]) -> str:
-    return str(fields.get("group") or PRIVATE)
+def _room(fields: Any) -> str | None:
+    """None where the record does not say."""
+    return str(fields["group"] or PRIVATE) if isinstance(fields, dict) and "group" in fields else None
 
 
 def _is_deeper(value: Any, levels: int) -> bool:

@@ -1,5 +1,6 @@
 """An import from start to end: check the whole file, then store it a batch at a time."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -10,13 +11,14 @@ from akira.importers.lines import batches
 from akira.importers.source import open_source
 from akira.importers.survey import survey
 from akira.importers.writer import Writer
-from akira.memory.core import NOBODY, Core
+from akira.memory.core import Core
 from akira.state.errors import InputError, naming_the_field
 from akira.state.imports import ImportOptions, ImportReport, Progress
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM
 from akira.state.settings import Profile
-from akira.storage import jobs
+from akira.storage import directory, jobs
+from akira.storage.jobs import Job
 
 
 def import_chat(
@@ -66,8 +68,11 @@ def _zone(core: Core, options: ImportOptions) -> ZoneInfo:
 
 def _enrich(core: Core, room: Conversation) -> None:
     """Each pass goes on from its own cursor, so this also covers what an earlier import left to the rules."""
-    kinds = [*(("facts", "digest") if core.models.background else ()), *(("vectors",) if core.models.embedder else ())]
     with core.db.write() as tx:
-        if (key := core.find(tx, room).room) != NOBODY:
-            for kind in kinds:
-                jobs.schedule(tx, jobs.Job(kind, key, WHOLE_ROOM), core.now())
+        scope = core.find(tx, room)
+        wanted = [Job("vectors", scope.room, WHOLE_ROOM)] if core.models.embedder else []
+        if core.models.background:
+            members = {replace(scope, person=each.person).member for each in directory.members(tx, scope.room)}
+            wanted += [Job("facts", scope.room, WHOLE_ROOM), *(Job("digest", scope.room, each) for each in members)]
+        for job in wanted:
+            jobs.schedule(tx, job, core.now())

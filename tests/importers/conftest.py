@@ -7,6 +7,12 @@ from akira import Conversation
 
 
 @pytest.fixture
+def chat(open_chat, model):
+    """With a background model, so that a call to it would show."""
+    return open_chat(summary_model=model)
+
+
+@pytest.fixture
 def file(tmp_path):
     """Writes lines of text, JSON records or bytes to a new file."""
     numbers = itertools.count()

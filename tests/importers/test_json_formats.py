@@ -121,6 +121,14 @@ def test_our_own_export_is_read_back_room_by_room(chat, file):
     assert "Luanda" in chat.facts(Conversation(user="ana", hub="copy"))[0].text
 
 
+def test_an_exported_private_chat_reaches_a_group_only_if_named(chat, read):
+    chat.listen(Conversation(user="ana"), "só entre nós")
+    export = chat.export_user("ana", hub="default")
+    with pytest.raises(InputError, match="only the room 'private'"):
+        read(export)
+    assert len(read(export, chat="private")) == 1
+
+
 def test_an_export_of_a_later_version_is_refused(read):
     with pytest.raises(InputError, match="version"):
         read({"format": "akira-export", "version": 2, "messages": [{}]})
