@@ -1,0 +1,164 @@
+"""Reading a JSON or YAML file as a tree of text, within limits."""
+
+import codecs
+import json
+import re
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any, NoReturn, TypeAlias
+
+import yaml
+
+from akira.state.errors import InputError
+from akira.state.inputs import storable
+
+# Values stay as they were written: YAML would make false of Norway's "NO", and 1.1 of version "1.10".
+Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"
+
+MAX_BYTES = 20_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 1_000_000
+MAX_CHARACTERS = 2 * MAX_BYTES
+
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+_YAML_MERGE = "<<"
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+class _Pairs(list[tuple[Any, Any]]):
+    """A mapping before its keys are checked for repeats."""
+
+
+def refuse(place: str, reason: str) -> NoReturn:
+    raise InputError(f"{place or 'the top level'}: {reason}")
+
+
+def below(place: str, step: str | int) -> str:
+    """The place of a mapping's key or a list's item, as in `clients[2].name`."""
+    if isinstance(step, int):
+        return f"{place}[{step}]"
+    return f"{place}.{_CONTROL.sub(' ', step[:60])}".removeprefix(".")
+
+
+def read(path: Path) -> Tree:
+    """JSON if the name ends in .json, else YAML."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"is over {MAX_BYTES // 1_000_000} MB; split it")
+    text = _decoded(content)
+    return checked(_from_json(text) if path.suffix.lower() == ".json" else _from_yaml(text))
+
+
+def checked(data: object) -> Tree:
+    """Python data as a tree."""
+    return _Budget().tree(data, "", 0)
+
+
+class _Budget:
+    """Counts as it copies, so that an alias costs what it expands to."""
+
+    def __init__(self) -> None:
+        self.values = self.characters = 0
+
+    def tree(self, data: object, place: str, depth: int) -> Tree:
+        self.values += 1
+        self.characters += len(data) if isinstance(data, str) else 0
+        if depth > MAX_DEPTH:
+            refuse(place, f"is nested more than {MAX_DEPTH} deep, or contains itself")
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
+            refuse(place, f"too much by this point, with aliases expanded; the limit is {MAX_VALUES:,} values")
+        if isinstance(data, _Pairs | Mapping):
+            return self._mapping(data if isinstance(data, _Pairs) else _Pairs(data.items()), place, depth)
+        if isinstance(data, list | tuple):
+            return [self.tree(item, below(place, index), depth + 1) for index, item in enumerate(data)]
+        if not isinstance(data, str | int | float | date | None):
+            refuse(place, f"must be text, a number, a date, a list or a mapping, not {type(data).__name__}")
+        return None if data is None else storable(str(data).lower() if isinstance(data, bool) else str(data)).strip()
+
+    def _mapping(self, pairs: _Pairs, place: str, depth: int) -> Tree:
+        own: dict[str, Tree] = {}
+        merged: dict[str, Tree] = {}
+        for raw_key, value in pairs:
+            key = self.tree(raw_key, place, depth)
+            if not isinstance(key, str) or not key:
+                refuse(place, "has a key that is empty or not text")
+            if key in own:
+                refuse(below(place, key), "is given twice")
+            tree = self.tree(value, below(place, key), depth + 1)
+            if key != _YAML_MERGE:
+                own[key] = tree
+                continue
+            for source in tree if isinstance(tree, list) else [tree]:
+                merged = source | merged if isinstance(source, dict) else refuse(place, "can merge only mappings")
+        return merged | own
+
+
+def _decoded(content: bytes) -> str:
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        refuse(f"line {content.count(10, 0, error.start) + 1}", "is not UTF-8; save the file in that encoding")
+
+
+def _from_json(text: str) -> object:
+    try:
+        return json.loads(text, object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        refuse(f"line {error.lineno}, column {error.colno}", f"not valid JSON: {error.msg}")
+    except RecursionError:
+        refuse("", f"is nested more than {MAX_DEPTH} deep")
+
+
+def _from_yaml(text: str) -> object:
+    try:
+        documents = _built(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+    except yaml.MarkedYAMLError as error:
+        refuse(_at(error.problem_mark), f"not valid YAML: {error.problem}")
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
+        refuse(f"line {line}", "not valid YAML: it holds a control character")
+    documents = [document for document in documents if document is not None]
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _built(events: Any) -> list[Any]:
+    """The documents of a stream of events. No tag builds an object, and nesting is refused before it is followed."""
+    stack: list[tuple[list[Any], str | None]] = [([], None)]
+    anchors: dict[str | None, Any] = {}
+    for event in events:
+        value: Any
+        if isinstance(event, yaml.CollectionStartEvent):
+            if len(stack) > MAX_DEPTH:
+                refuse(_at(event.start_mark), f"is nested more than {MAX_DEPTH} deep")
+            stack.append(([], event.anchor))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            items, anchor = stack.pop()
+            is_mapping = isinstance(event, yaml.MappingEndEvent)
+            value = anchors[anchor] = _Pairs(zip(items[::2], items[1::2], strict=True)) if is_mapping else items
+        elif isinstance(event, yaml.ScalarEvent):
+            value = anchors[event.anchor] = None if event.value in _YAML_NULLS and not event.style else event.value
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                refuse(_at(event.start_mark), "this alias has no finished anchor before it")
+            value = anchors[event.anchor]
+        else:
+            continue
+        stack[-1][0].append(value)
+    return stack[0][0]
+
+
+def _at(mark: Any) -> str:
+    return f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
