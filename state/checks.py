@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from akira.state.errors import InputError, naming_the_field
-from akira.state.inputs import Conversation, Id, Text
+from akira.state.inputs import Conversation, Id, Message, Text
 
 T = TypeVar("T")
 MAX_COUNT = 100_000
@@ -48,3 +48,7 @@ def check_conversation(value: Conversation) -> Conversation:
     if not isinstance(value, Conversation):
         raise InputError(f"conversation: must be a Conversation, not {type(value).__name__}")
     return value
+
+
+def check_message(value: Message | str) -> Message:
+    return value if isinstance(value, Message) else Message(text=value)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Self
 from uuid import NAMESPACE_URL, uuid5
@@ -20,13 +21,21 @@ YEARS = range(1970, 9000)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def storable(value: Any) -> Any:
-    """`value` with the characters that no database holds replaced, in every string inside it."""
+def every_string(value: Any, change: Callable[[str], str]) -> Any:
+    """JSON-like `value` with `change` applied to every string inside it."""
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value)
+        return change(value)
     if isinstance(value, dict):
-        return {storable(key): storable(item) for key, item in value.items()}
-    return [storable(item) for item in value] if isinstance(value, list | tuple) else value
+        return {every_string(key, change): every_string(item, change) for key, item in value.items()}
+    return [every_string(item, change) for item in value] if isinstance(value, list | tuple) else value
+
+
+def storable(value: Any) -> Any:
+    """`value` with the characters that no database holds replaced."""
+    try:
+        return every_string(value, lambda text: _UNSTORABLE.sub("\ufffd", text))
+    except RecursionError:
+        raise ValueError("is nested too deeply") from None
 
 
 def _exact(value: Any) -> Any:
@@ -84,7 +93,7 @@ class Conversation(Input):
 
     @property
     def id(self) -> str:
-        """The thread id: the version 5 UUID, in the URL namespace, of `akira:` and hub, group and user as netstrings."""
+        """The thread id: the UUID 5, in the URL namespace, of `akira:` and then hub, group and user as netstrings."""
         parts = "".join(f"{len(part.encode())}:{part}," for part in (self.hub, self.group or "", self.user))
         return str(uuid5(NAMESPACE_URL, f"akira:{parts}"))
 

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
+from langchain_core.messages import BaseMessage
+
+from akira.state.inputs import Conversation
 from akira.state.journal import Role
 
 ContextHint = Literal["weather", "search", "emotion", "short_question", "general"]
@@ -56,3 +59,37 @@ class Recalled:
     at: datetime | None
     score: float
     """From 0 to 1, comparable across kinds."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prepared:
+    """The first half of a turn: the context for a model of the caller's own."""
+
+    message_id: str
+    """The id of the user's message, for `record_reply(reply_to=...)`."""
+    messages: list[BaseMessage] = field(default_factory=list)
+    """The whole prompt: a system message, then the latest messages, the user's last."""
+    notes: str = ""
+    """That system message less the persona, for an agent that has its own."""
+    recalled: list[Recalled] = field(default_factory=list)
+    reply: Reply | None = None
+    """Set for a memory command or a redelivery, which is answered already: send this, and call no model."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConversationInfo:
+    """One row of a hub's list of conversations."""
+
+    conversation: Conversation
+    name: str | None
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Session:
+    """A conversation's open session."""
+
+    id: str
+    conversation: Conversation
+    started_at: datetime
+    overrides: dict[str, Any]

@@ -1,12 +1,22 @@
-"""Settings: keywords override `AKIRA_*` variables, which override `.env`."""
+"""Every setting, with its default. docs/settings.md says what each one does."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from langchain_core.tools import BaseTool, tool
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from akira.state.inputs import Text
+from akira.state.inputs import Input, Text
 
 DEFAULT_PERSONA = (
     "You are Akira, a sharp, friendly assistant from Angola. You talk like a person in a chat: "
@@ -20,6 +30,31 @@ def _known_zone(name: str) -> str:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError("not a time zone; use a name such as Africa/Luanda") from None
     return name
+
+
+def as_tools(given: list[Any]) -> list[BaseTool]:
+    if not all(isinstance(each, BaseTool) or (callable(each) and each.__doc__) for each in given):
+        raise ValueError("each must be a LangChain tool, or a function with a docstring")
+    return [each if isinstance(each, BaseTool) else tool(each) for each in given]
+
+
+class Specialist(Input):
+    """An agent that the model may hand a task to: a prompt with tools, or any compiled graph over `messages`."""
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+    description: Text
+    """Tells the model when to delegate."""
+    prompt: Text | None = None
+    tools: Annotated[list[Any], AfterValidator(as_tools)] = []
+    graph: Any = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.prompt is None) == (self.graph is None):
+            raise ValueError("a specialist has either a prompt or a graph")
+        if self.graph is not None and (self.tools or not hasattr(self.graph, "invoke")):
+            raise ValueError("graph: must be a compiled graph, which brings its own tools")
+        return self
 
 
 class Profile(BaseModel):
@@ -55,8 +90,8 @@ class Settings(Profile):
     model_retries: Annotated[int, Field(ge=0, le=10)] = 2
     model_timeout: PositiveFloat = 60
 
-    tools: list[Any] = []
-    specialists: list[Any] = []
+    tools: Annotated[list[Any], AfterValidator(as_tools)] = []
+    specialists: list[InstanceOf[Specialist]] = []
     memory_tool: bool = False
     tool_rounds: PositiveInt = 5
 

@@ -47,6 +47,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
     """Goes before a stock sync saver among a class's bases."""
 
     redact: Callable[[str], str]
+    database_id: object
+    """Tells whose it is through a server's wrapper and LangGraph's copies, which pass attributes on."""
 
     def drop_older(self, thread_id: str) -> None:
         """Delete all but the thread's newest checkpoints."""
@@ -121,6 +123,7 @@ class SqliteCheckpointer(Checkpointer, SqliteSaver):
         self._guard = guard
         self.kept = kept
         self.redact = redact
+        self.database_id = object()
         self.setup()
 
     @contextmanager

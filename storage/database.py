@@ -4,14 +4,13 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
 
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from sqlalchemy import Engine, select
 
 from akira.state.errors import StorageError
 from akira.state.settings import Settings
 from akira.storage import migrations
+from akira.storage.checkpointer import Checkpointer
 from akira.storage.locks import Locks
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import secrets
@@ -23,7 +22,7 @@ class Database(ABC):
     """What SQLite and PostgreSQL have in common. Every failure surfaces as a StorageError."""
 
     locks: Locks
-    checkpointer: BaseCheckpointSaver[Any]
+    checkpointer: Checkpointer
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -51,6 +50,10 @@ class Database(ABC):
             tx.commit()
             if tx.info.pop("new_work", False):
                 self.new_work.set()
+
+    def holds(self, checkpointer: object) -> bool:
+        """Whether this checkpointer writes here, where erasure reaches."""
+        return getattr(checkpointer, "database_id", None) is self.checkpointer.database_id
 
     def close(self) -> None:
         self._closed = True
@@ -90,9 +93,13 @@ class Database(ABC):
             self._secret = tx.execute(select(secrets.c.value).where(secrets.c.name == "marks")).scalar_one()
 
 
+def is_postgres(location: str) -> bool:
+    return location.startswith(("postgresql://", "postgres://", "postgresql+"))
+
+
 def open_database(location: str, settings: Settings, redact: Redact) -> Database:
     """Open a SQLite path or a PostgreSQL URL, creating or migrating it as needed."""
-    if location.startswith(("postgresql://", "postgres://", "postgresql+")):
+    if is_postgres(location):
         from akira.storage.postgres import open_postgres
 
         return open_postgres(location, settings, redact)

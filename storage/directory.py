@@ -5,9 +5,10 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, Row, bindparam, func, insert, select, update
+from sqlalchemy import Executable, Row, bindparam, func, insert, select, true, update
 
 from akira.state.inputs import Conversation
+from akira.state.results import ConversationInfo
 from akira.storage.sql import Tx, dialect_insert, insert_missing, mark
 from akira.storage.tables.directory import aliases, conversations, people, rooms
 
@@ -75,6 +76,26 @@ def members(tx: Tx, room: int) -> list[Member]:
     columns = conversations.c
     rows = tx.execute(select(columns.person, columns.user_id, columns.name).where(columns.room == room))
     return [Member(*row) for row in rows]
+
+
+def user_id(tx: Tx, room: int, person: int) -> str | None:
+    """The id under which the person last spoke in the room."""
+    return tx.scalar(select(conversations.c.user_id).filter_by(room=room, person=person))
+
+
+def listed(tx: Tx, hub: str, person: int | None, limit: int, offset: int) -> list[ConversationInfo]:
+    """The hub's conversations, or one person's, the most recently active first."""
+    columns = conversations.c
+    query = (
+        select(columns.user_id, rooms.c.group_id, columns.name, columns.last_at)
+        .join(rooms, rooms.c.key == columns.room)
+        .where(rooms.c.hub == hub, true() if person is None else columns.person == person)
+        .order_by(columns.last_at.desc(), columns.room, columns.person)
+    )
+    return [
+        ConversationInfo(conversation=Conversation(user=user, group=group, hub=hub), name=name, last_at=last_at)
+        for user, group, name, last_at in tx.execute(query.limit(limit).offset(offset))
+    ]
 
 
 @cache

@@ -23,26 +23,23 @@ def schedule(tx: Tx, job: Job, due_at: datetime) -> None:
         tx.info["new_work"] = True
 
 
-def due(tx: Tx, now: datetime, limit: int, *, failed_too: bool = False) -> list[Job]:
-    """Jobs whose time has come, and those that were started: their worker may have died."""
-    ready = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None))
-    query = select(jobs.c.kind, jobs.c.room, jobs.c.person).order_by(jobs.c.due_at).limit(limit)
-    return [Job(*row) for row in tx.execute(query.where(or_(ready, jobs.c.failures > 0) if failed_too else ready))]
-
-
-def next_due(tx: Tx, now: datetime) -> datetime | None:
-    return tx.scalar(select(jobs.c.due_at).where(jobs.c.due_at > now).order_by(jobs.c.due_at).limit(1))
+def due(tx: Tx, now: datetime, limit: int) -> list[Job]:
+    query = select(jobs.c.kind, jobs.c.room, jobs.c.person).where(_ready(now)).order_by(jobs.c.due_at).limit(limit)
+    return [Job(*row) for row in tx.execute(query)]
 
 
 def backlog(tx: Tx, now: datetime) -> int:
-    waiting = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None), jobs.c.failures > 0)
+    waiting = or_(_ready(now), jobs.c.failures > 0)
     return tx.execute(select(func.count()).select_from(jobs).where(waiting)).scalar_one()
+
+
+def hurry_failed(tx: Tx, now: datetime) -> None:
+    tx.execute(update(jobs).where(jobs.c.failures > 0, jobs.c.due_at > now).values(due_at=now))
 
 
 def start(tx: Tx, job: Job, now: datetime) -> int | None:
     """Mark the job as running and return how often it has failed; None if another worker did it meanwhile."""
-    ready = or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None), jobs.c.failures > 0)
-    return tx.scalar(update(jobs).where(_is(job), ready).values(due_at=None).returning(jobs.c.failures))
+    return tx.scalar(update(jobs).where(_is(job), _ready(now)).values(due_at=None).returning(jobs.c.failures))
 
 
 def finish(tx: Tx, job: Job) -> None:
@@ -53,6 +50,11 @@ def finish(tx: Tx, job: Job) -> None:
 
 def fail(tx: Tx, job: Job, retry_at: datetime) -> None:
     tx.execute(update(jobs).where(_is(job)).values(due_at=retry_at, failures=jobs.c.failures + 1))
+
+
+def _ready(now: datetime) -> ColumnElement[bool]:
+    """Jobs whose time has come, and those that were started: their worker may have died."""
+    return or_(jobs.c.due_at <= now, jobs.c.due_at.is_(None))
 
 
 def _is(job: Job) -> ColumnElement[bool]:

@@ -5,12 +5,16 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, insert, select, tuple_, update
+from sqlalchemy import Integer, Select, bindparam, func, insert, select, tuple_, update
 
 from akira.state.journal import WHOLE_ROOM, Draft, Entry, Links, Scope
 from akira.storage.sql import Tx, insert_missing, mark
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import message_ids, messages
+
+# How far back, and among how many matches, a quote that came without an id is looked for.
+QUOTE_REACH = 2000
+QUOTE_CANDIDATES = 20
 
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
@@ -45,6 +49,7 @@ _KEY_OF_ID = select(message_ids.c.message).where(
     message_ids.c.room == bindparam("room"), message_ids.c.id == bindparam("id")
 )
 _LATEST = Query(_NEWEST_FIRST)
+_LATEST_OF_PERSON = _NEWEST_FIRST.where(_column.person == bindparam("person"))
 _LATEST_BEFORE = Query(
     _NEWEST_FIRST.where(
         tuple_(_column.sent_at, _column.position)
@@ -58,7 +63,14 @@ _BY_ID = Query(ENTRIES.where(_column.key == _KEY_OF_ID.scalar_subquery()))
 _BY_KEYS = Query(ENTRIES.where(_column.key.in_(bindparam("keys", expanding=True))))
 _AT_POSITIONS = Query(ENTRIES.where(_column.position.in_(bindparam("positions", expanding=True))))
 _ANSWER = Query(ENTRIES.where(_column.answers == bindparam("key")).order_by(_column.key).limit(1))
+_STARTING_WITH = Query(
+    ENTRIES.where(_column.position > bindparam("after"))
+    .where(func.substr(_column.text, 1, bindparam("length", type_=Integer)) == bindparam("start"))
+    .order_by(_column.position.desc())
+    .limit(QUOTE_CANDIDATES)
+)
 _HEAD = select(rooms.c.last_position, rooms.c.revision).where(rooms.c.key == bindparam("room"))
+_LAST_REMOVAL = select(rooms.c.last_removal).where(rooms.c.key == bindparam("room"))
 _LOCKED_HEAD = _HEAD.with_for_update()
 _ADVANCE = (
     update(rooms)
@@ -89,9 +101,16 @@ def lock_room(tx: Tx, room: int) -> Head:
     return Head(*tx.execute(_LOCKED_HEAD, {"room": room}).first() or (0, 0))
 
 
-def revise(tx: Tx, room: int) -> None:
+def revise(tx: Tx, room: int, *, only_added: bool = False) -> None:
     """Tell every checkpoint and slow writer that what they know of the room is out of date."""
-    tx.execute(update(rooms).where(rooms.c.key == room).values(revision=rooms.c.revision + 1))
+    changes = dict.fromkeys(["revision"] if only_added else ["revision", "last_removal"], rooms.c.revision + 1)
+    tx.execute(update(rooms).where(rooms.c.key == room).values(changes))
+
+
+def removed_since(tx: Tx, room: int, revision: int) -> bool:
+    """Whether text has left the room since that revision, or the room itself has."""
+    last = tx.scalar(_LAST_REMOVAL, {"room": room})
+    return last is None or last > revision
 
 
 def fingerprint(tx: Tx, draft: Draft) -> int:
@@ -157,9 +176,20 @@ def latest(tx: Tx, scope: Scope, limit: int, before: Entry | None = None) -> lis
     return _LATEST_BEFORE(tx, scope, limit=limit, sent_at=before.sent_at, position=before.position)[::-1]
 
 
+def latest_of_person(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
+    """This conversation's own exchanges, newest first."""
+    return entries(tx, _LATEST_OF_PERSON, room=scope.room, person=scope.person, limit=limit)
+
+
 def after(tx: Tx, scope: Scope, position: int, limit: int) -> list[Entry]:
     """The messages past a cursor, in order of arrival."""
     return _AFTER(tx, scope, after=position, limit=limit)
+
+
+def starting_with(tx: Tx, scope: Scope, start: str) -> list[Entry]:
+    """Recent messages that begin with this text, newest first."""
+    reach = head(tx, scope.room).position - QUOTE_REACH
+    return _STARTING_WITH(tx, scope, after=reach, length=len(start), start=start)
 
 
 def _only(found: Iterable[Entry]) -> Entry | None:

@@ -29,6 +29,7 @@ rooms = Table(
     Column("last_position", Integer, nullable=False, default=0),
     # Raised by whatever is not a plain append: an edit, a removal, an import.
     Column("revision", Integer, nullable=False, default=0),
+    Column("last_removal", Integer, nullable=False, default=0),  # the revision at which text last left the room
     sqlite_autoincrement=True,
 )
 

@@ -56,6 +56,16 @@ tombstones = Table(
     sqlite_with_rowid=False,
 )
 
+# What was recalled to answer a message, as [kind, id, score]: no text.
+traces = Table(
+    "traces",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("person", Key, primary_key=True),
+    Column("message", Key, primary_key=True),
+    Column("items", JSON, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,

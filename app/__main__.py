@@ -1,0 +1,3 @@
+from akira.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `akira` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from akira.cli import chat, imports, inspect, knowledge, migrate, ownership, reindex, serve
+from akira.cli.common import printable
+
+app = typer.Typer(
+    help="Memory for chat bots in private and group chats.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks would show users' text
+)
+for module in (chat, imports, inspect, ownership, knowledge, reindex, serve, migrate):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    """Every error that a user can cause is one line and a non-zero exit."""
+    logging.basicConfig(level=logging.WARNING, format="akira: %(message)s")
+    try:
+        status = app(standalone_mode=False)
+        sys.stdout.flush()
+    except typer.Abort:
+        status = 130
+    except BrokenPipeError:  # the reader has left, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except Exception as error:
+        status = _report(error)
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _report(error: Exception) -> int:
+    from akira.state.errors import AkiraError
+
+    if isinstance(error, AkiraError):
+        message, status = str(error), 1
+    elif hasattr(error, "format_message"):  # a usage error
+        message, status = error.format_message(), 2
+    else:
+        raise error
+    if message:
+        print(f"akira: {printable(' '.join(message.split()))}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Work that no reply waits for: the worker and its passes."""

@@ -1,0 +1,137 @@
+"""Runs the jobs that are due, a few at a time, on threads of its own.
+
+A new thread starts with an empty context, so nothing that a pass generates can show up in a user's stream.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from akira.background import digest, episodes, facts, retention, sessions, summary, sweep, vectors
+from akira.memory.core import Core
+from akira.state.errors import AkiraError, StorageError
+from akira.state.journal import Scope
+from akira.storage import jobs
+from akira.storage.jobs import Job
+
+PASSES: dict[str, Callable[[Core, Scope], None]] = {
+    "summary": summary.run,
+    "digest": digest.run,
+    "episodes": episodes.run,
+    "facts": facts.run,
+    "vectors": vectors.run,
+    "retention": retention.run,
+    "sessions": sessions.run,
+    "sweep": sweep.run,
+}
+
+POLL = 1.0
+"""Seconds between looks for jobs that came due, or that another process left behind."""
+LOOKAHEAD = 64
+FIRST_RETRY = timedelta(seconds=30)
+MOST_DOUBLINGS = 7
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._running: set[Job] = set()
+        self._resting: dict[Job, float] = {}  # held by another process, or refused by the database: not before then
+        self._changed = threading.Condition()
+        self._trouble: StorageError | None = None
+        self._stopped = False
+        self._dispatcher = threading.Thread(target=self._dispatch, name="akira-worker", daemon=True)
+        self._dispatcher.start()
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Give failed jobs one more try, wait until nothing is due, and say whether that came to pass in time."""
+        with self._core.db.write() as tx:
+            jobs.hurry_failed(tx, self._core.now())
+        return self._drain(timeout)
+
+    def stop(self, timeout: float) -> None:
+        """Finish what is due within `timeout`. The rest stays in the database for the next start."""
+        try:
+            self._drain(timeout)
+        except StorageError as error:
+            log.warning("background work is left for the next start: %s", error)
+        self._stopped = True
+        self._core.db.new_work.set()
+        self._dispatcher.join()
+
+    def _drain(self, timeout: float | None) -> bool:
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with self._changed:
+            self._trouble = None
+            self._resting.clear()
+            while self._running or self._due():
+                if self._trouble:
+                    raise self._trouble
+                if (left := deadline - time.monotonic()) <= 0:
+                    return False
+                self._core.db.new_work.set()
+                self._changed.wait(min(left, POLL))
+        return True
+
+    def _due(self) -> list[Job]:
+        with self._core.db.read() as tx:
+            return jobs.due(tx, self._core.now(), LOOKAHEAD)
+
+    def _dispatch(self) -> None:
+        while not self._stopped:
+            try:
+                self._start(self._due())
+            except StorageError as error:
+                log.debug("cannot look for background work: %s", error)
+            self._core.db.new_work.wait(POLL)
+            self._core.db.new_work.clear()
+
+    def _start(self, due: list[Job]) -> None:
+        with self._changed:
+            now = time.monotonic()
+            self._resting = {job: until for job, until in self._resting.items() if until > now}
+            waiting = [job for job in due if job not in self._running and job not in self._resting]
+            for job in waiting[: self._core.settings.background_workers - len(self._running)]:
+                self._running.add(job)
+                threading.Thread(target=self._work, args=(job,), name=f"akira-{job.kind}", daemon=True).start()
+
+    def _work(self, job: Job) -> None:
+        done = False
+        try:
+            # The claim is a lock and not a row, so a killed worker's jobs are free again at once.
+            with self._core.db.locks.attempt(f"job:{job.kind}:{job.room}:{job.person}") as claimed:
+                if claimed:
+                    self._run(job)
+                    done = True
+        except StorageError as error:
+            self._trouble = error
+        finally:
+            with self._changed:
+                self._running.remove(job)
+                if not done:
+                    self._resting[job] = time.monotonic() + POLL
+                self._changed.notify_all()
+            self._core.db.new_work.set()
+
+    def _run(self, job: Job) -> None:
+        core = self._core
+        with core.db.write() as tx:
+            failures = jobs.start(tx, job, core.now())
+            if failures is None:
+                return
+            scope = core.scope_of(tx, job.room, job.person)
+        try:
+            PASSES[job.kind](core, scope)
+        except Exception as error:
+            # Only our own errors are known to hold no message text.
+            reason = error if isinstance(error, AkiraError) else type(error).__name__
+            log.warning("the %s pass of room %d failed and will be tried again: %s", job.kind, job.room, reason)
+            with core.db.write() as tx:
+                jobs.fail(tx, job, core.now() + FIRST_RETRY * 2 ** min(failures, MOST_DOUBLINGS))
+        else:
+            with core.db.write() as tx:
+                jobs.finish(tx, job)

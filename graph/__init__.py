@@ -1,0 +1,18 @@
+"""The wiring of the graph, and the door that guards its entry."""
+
+from typing import Any
+
+from langgraph.types import Checkpointer
+
+from akira.graph.door import Graph
+from akira.graph.engine import Clock, Engine
+from akira.state.environment import load_settings
+
+
+def build_graph(*, checkpointer: Checkpointer = None, clock: Clock | None = None, **settings: Any) -> Graph:
+    """The compiled graph, for `invoke`, `ainvoke`, `stream` or use as a subgraph. It takes ChatManager's settings.
+
+    Checkpoints go into Akira's own database unless `checkpointer` is another saver, or False for none.
+    """
+    engine = Engine(load_settings(**settings), clock)
+    return Graph.of(engine, engine.main.db.checkpointer if checkpointer is None else checkpointer)

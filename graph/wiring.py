@@ -1,0 +1,48 @@
+"""The graph.
+
+START -> isolate -> append -+-> analyse_reply -+-> recall -> generate <-> tools
+                            +-> summarise -----+                 |
+                            +-> settle -> END                 record -> END
+"""
+
+from langgraph.graph import END, START, StateGraph
+
+from akira.graph.timing import timed
+from akira.nodes.analyse_reply import analyse_reply
+from akira.nodes.append import append
+from akira.nodes.generate import agenerate, generate
+from akira.nodes.isolate import isolate
+from akira.nodes.recall import recall
+from akira.nodes.record import record
+from akira.nodes.settle import settle
+from akira.nodes.summarise import summarise
+from akira.nodes.tools import atools, tools
+from akira.state.graph import Input, Output, State
+from akira.state.metrics import Metrics
+
+
+def after_append(state: State) -> list[str]:
+    return ["analyse_reply", "summarise"] if state["turn"]["route"] == "model" else ["settle"]
+
+
+def after_generate(state: State) -> str:
+    return "record" if state["answer"] else "tools"
+
+
+def wire(metrics: Metrics) -> StateGraph[State, None, Input, Output]:
+    graph = StateGraph(State, input_schema=Input, output_schema=Output)
+    for node in (isolate, append, analyse_reply, summarise, recall, record, settle):
+        graph.add_node(node.__name__, timed(metrics, node))
+    graph.add_node("generate", timed(metrics, generate, agenerate))
+    graph.add_node("tools", timed(metrics, tools, atools))
+
+    graph.add_edge(START, "isolate")
+    graph.add_edge("isolate", "append")
+    graph.add_conditional_edges("append", after_append, ["analyse_reply", "summarise", "settle"])
+    graph.add_edge(["analyse_reply", "summarise"], "recall")
+    graph.add_edge("recall", "generate")
+    graph.add_conditional_edges("generate", after_generate, ["tools", "record"])
+    graph.add_edge("tools", "generate")
+    graph.add_edge("record", END)
+    graph.add_edge("settle", END)
+    return graph

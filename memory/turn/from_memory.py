@@ -1,0 +1,43 @@
+"""The reply where no model is set: the topic as it was understood, and what memory holds about it."""
+
+from akira.memory.language import words
+from akira.memory.quoting import clipped
+from akira.memory.turn.briefing import Briefing
+from akira.memory.turn.speech import Speech
+from akira.state.results import Recalled
+
+ITEMS_SHOWN = 3
+ITEM_LENGTH = 400
+
+
+def chosen(briefing: Briefing) -> list[Recalled]:
+    """The best items. An earlier question matches its repetition well and answers nothing, so questions go last."""
+    asked = words(briefing.entry.text)
+    items = [item for item in briefing.recalled if item.kind != "message" or words(item.text) != asked]
+    items.sort(key=lambda item: item.kind == "message" and _only_asks(item.text))
+    return items[:ITEMS_SHOWN]
+
+
+def compose(briefing: Briefing) -> str:
+    speech, quote, items = briefing.speech, briefing.reply_context, chosen(briefing)
+    lines = [speech.say("topic", topic=briefing.summary.topic)] if briefing.summary.topic else []
+    if quote["text"] and not quote["from_bot"]:
+        lines.append(speech.say("quoted", who=quote["author"] or speech.say("someone"), text=_short(quote["text"])))
+    lines.append(speech.say("found" if items else "nothing"))
+    return "\n".join([*lines, *(f"- {_cited(item, speech)}" for item in items)])
+
+
+def _only_asks(text: str) -> bool:
+    return text.rstrip().endswith("?") and not any(stop in text for stop in (". ", "! "))
+
+
+def _cited(item: Recalled, speech: Speech) -> str:
+    if item.at is None:
+        return _short(item.text)
+    if item.kind in ("episode", "knowledge"):
+        return speech.say("dated", date=speech.date(item.at), text=_short(item.text))
+    return speech.say("said", who=item.author or speech.say("me"), date=speech.date(item.at), text=_short(item.text))
+
+
+def _short(text: str) -> str:
+    return clipped(" ".join(text.split()), ITEM_LENGTH)

@@ -1,0 +1,47 @@
+"""Short-term memory: the room's latest messages, as plain data that a checkpoint stores cheaply."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from operator import itemgetter
+
+from akira.state.graph import Cursor, Line
+from akira.state.journal import Entry, Scope
+from akira.storage import journal
+from akira.storage.sql import Tx
+
+_DEFAULTS = {field.name: field.default for field in fields(Entry) if field.name != "metadata"}
+
+
+def to_line(entry: Entry) -> Line:
+    """The entry's fields that differ from their defaults."""
+    line = {name: value for name, default in _DEFAULTS.items() if (value := getattr(entry, name)) != default}
+    return {**line, "sent_at": entry.sent_at.isoformat(timespec="microseconds")}
+
+
+def from_line(line: Line) -> Entry:
+    return Entry(**{**line, "sent_at": datetime.fromisoformat(line["sent_at"])})
+
+
+def is_stale(cursor: Cursor | None, now: Cursor) -> bool:
+    """Whether something other than new messages has happened since `cursor`."""
+    return cursor is None or {**cursor, "position": now["position"]} != now or cursor["position"] > now["position"]
+
+
+def catch_up(
+    tx: Tx, scope: Scope, size: int, window: Sequence[Line] = (), cursor: Cursor | None = None
+) -> tuple[list[Line], Cursor]:
+    """The window brought up to date with the journal, in order of sending, and its new cursor."""
+    position, revision = journal.head(tx, scope.room)
+    now = Cursor(room=scope.room, member=scope.member, size=size, revision=revision, position=position)
+    if cursor is None or is_stale(cursor, now) or position - cursor["position"] > size:
+        return [to_line(entry) for entry in journal.latest(tx, scope, size)], now
+    lines = [*window, *map(to_line, journal.after(tx, scope, cursor["position"], size))]
+    return sorted(lines, key=itemgetter("sent_at", "position"))[-size:], now
+
+
+def split(window: Sequence[Line], entry: Entry, verbatim_size: int) -> tuple[list[Line], list[Line]]:
+    """The older lines, and those that go before `entry` verbatim. The message to answer comes last, however old."""
+    others = [line for line in window if line["key"] != entry.key]
+    cut = max(len(others) - (verbatim_size - 1), 0)
+    return others[:cut], others[cut:]

@@ -1,0 +1,5 @@
+"""Clients of chat and embedding models."""
+
+from akira.models.pool import Models
+
+__all__ = ["Models"]

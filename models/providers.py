@@ -1,0 +1,86 @@
+"""From `provider:name` to a LangChain chat model."""
+
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from akira.state.environment import variable
+from akira.state.errors import InputError
+
+NO_MODEL = "none"
+MISTRAL = "mistralai"
+DEFAULT_MISTRAL = f"{MISTRAL}:mistral-small-latest"
+LOCAL_REPLY_TOKENS = 256
+
+_ALIASES = {"mistral": MISTRAL, "gemini": "google_genai", "google": "google_genai", "hf": "huggingface"}
+_EXTRAS = {"google_genai": "gemini", "huggingface": "huggingface", "ollama": "ollama", "openai": "openai"}
+_VARIABLES = {
+    MISTRAL: {"api_key": "MISTRAL_API_KEY", "endpoint": "MISTRAL_BASE_URL"},
+    "google_genai": {"api_key": "GOOGLE_API_KEY"},
+    "ollama": {"base_url": "OLLAMA_HOST"},
+    "openai": {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"},
+}
+
+
+def split_name(setting: str, spec: str) -> tuple[str, str]:
+    """LangChain's name of the provider, and the model's."""
+    provider, _, name = spec.strip().partition(":")
+    if not provider or not name:
+        raise InputError(f'{setting}: must be "provider:name", such as "mistral:mistral-small-latest", or "none"')
+    return _ALIASES.get(provider.lower(), provider.lower()), name
+
+
+def credentials(provider: str) -> dict[str, Any]:
+    """The client's arguments for the provider's key and address, from the environment or `.env`."""
+    found = {argument: variable(name) for argument, name in _VARIABLES.get(provider, {}).items()}
+    return {argument: value for argument, value in found.items() if value}
+
+
+def missing_extra(provider: str) -> InputError:
+    package = f"akira-memory[{_EXTRAS[provider]}]" if provider in _EXTRAS else f"langchain-{provider}"
+    return InputError(f"the provider {provider} is not installed; install {package.replace('_', '-')}")
+
+
+def default_model() -> str:
+    return DEFAULT_MISTRAL if variable("MISTRAL_API_KEY") else NO_MODEL
+
+
+def is_mistral(model: BaseChatModel | None) -> bool:
+    return any(kind.__name__ == "ChatMistralAI" for kind in type(model).__mro__)
+
+
+def open_chat_model(setting: str, given: object, timeout: float) -> BaseChatModel | None:
+    if isinstance(given, BaseChatModel):
+        return given
+    if not isinstance(given, str):
+        raise InputError(f'{setting}: must be a LangChain chat model, "provider:name" or "none"')
+    if given.strip().lower() == NO_MODEL:
+        return None
+    from langchain.chat_models import init_chat_model
+
+    provider, name = split_name(setting, given)
+    try:
+        model: BaseChatModel = init_chat_model(name, model_provider=provider, **_arguments(provider, timeout))
+    except ImportError as error:
+        raise missing_extra(provider) from error
+    except InputError:
+        raise
+    except Exception as error:  # each provider has errors of its own for a missing key or an unknown model
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{setting}: cannot open {given}: {reason}") from error
+    return model
+
+
+def _arguments(provider: str, timeout: float) -> dict[str, Any]:
+    """Retries are ours, so the client's own are switched off."""
+    arguments = credentials(provider)
+    match provider:
+        case "mistralai" if "api_key" not in arguments:
+            raise InputError("MISTRAL_API_KEY: must be set to use a Mistral model")
+        case "mistralai" | "google_genai":
+            return {**arguments, "max_retries": 1, "timeout": int(timeout) + 1}
+        case "openai":
+            return {**arguments, "max_retries": 0, "timeout": timeout + 1}
+        case "huggingface":
+            return {"pipeline_kwargs": {"max_new_tokens": LOCAL_REPLY_TOKENS, "return_full_text": False}}
+    return arguments

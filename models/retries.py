@@ -1,0 +1,90 @@
+"""What a failed model call means, and whether to try again."""
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from akira.state.errors import ModelError
+
+FIRST_PAUSE = 0.5
+
+_REASONS = {
+    400: "the provider refused the request",
+    401: "the provider refused the API key",
+    403: "the API key may not use this model",
+    404: "the provider does not know this model",
+    429: "the provider's rate limit was reached",
+}
+
+
+class BrokenOffError(Exception):
+    """A stream ended before the model did."""
+
+    is_retryable = True
+
+
+class Attempts:
+    """The tries that one model has, within one deadline."""
+
+    def __init__(self, retries: int, timeout: float) -> None:
+        self._pauses: Iterator[float] = (FIRST_PAUSE * 2**n * random.uniform(0.75, 1.25) for n in range(retries))
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout
+
+    @property
+    def time_left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
+
+    def pause_after(self, error: Exception) -> float | None:
+        """How long to wait before the next try; None if there is to be none."""
+        pause = next(self._pauses, None)
+        if pause is None or not _is_passing(error):
+            return None
+        pause = _retry_after(error) or pause
+        return pause if pause < self.time_left else None
+
+    def explain(self, error: Exception) -> ModelError:
+        """The provider's own message stays out, because it may repeat the prompt. It is the error's cause."""
+        if isinstance(error, ModelError):
+            return error
+        if status := _status(error):
+            reason = f"{_REASONS.get(status, 'the provider failed')} (HTTP {status})"
+        elif isinstance(error, TimeoutError | httpx.TimeoutException):
+            reason = f"the model did not answer within {self._timeout:g} seconds"
+        elif isinstance(error, BrokenOffError | httpx.RemoteProtocolError | httpx.ReadError):
+            reason = "the provider broke off its answer"
+        elif isinstance(error, ConnectionError | httpx.TransportError):
+            reason = "the provider cannot be reached"
+        else:
+            reason = f"the model failed with {type(error).__name__}"
+        explained = ModelError(reason)
+        explained.__cause__ = error
+        return explained
+
+
+def _status(error: Exception) -> int | None:
+    status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
+    return status if isinstance(status, int) else None
+
+
+def _is_passing(error: Exception) -> bool:
+    if status := _status(error):
+        return status in (408, 429) or status >= 500
+    # A pooled connection from an earlier `asyncio.run` fails once, in this way, and is then replaced.
+    stale = isinstance(error, RuntimeError) and str(error) == "Event loop is closed"
+    passing = ConnectionError | TimeoutError | httpx.TransportError
+    return stale or isinstance(error, passing) or getattr(error, "is_retryable", False)
+
+
+def _retry_after(error: Exception) -> float | None:
+    header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError, TypeError):
+        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    return None

@@ -1,0 +1,39 @@
+"""Journals the input once for each id, finds what it quotes and brings the window up to date."""
+
+from langchain_core.messages import RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+
+from akira.memory import sessions
+from akira.memory.turn import receiving, window
+from akira.nodes.visit import Run
+from akira.state.graph import Route, State, Turn, Update, trailing_input
+from akira.state.messages import from_human
+from akira.storage import journal
+
+
+def append(state: State, runtime: Run) -> Update:
+    core, scope, user = runtime.context.core, runtime.context.scope, runtime.context.conversation.user
+    *earlier, last = incoming = trailing_input(state["messages"])
+    with core.db.write() as tx:
+        journal.lock_room(tx, scope.room)
+        receiving.receive_earlier(core, tx, scope, user, [from_human(message) for message in earlier])
+        received = receiving.receive(core, tx, scope, user, from_human(last, state.get("quote")), to_bot=True)
+        quoted = received.entry and receiving.quoted_by(tx, scope, received.entry)
+        lines, cursor = window.catch_up(
+            tx, scope, core.settings.window_size, state.get("window", ()), state.get("cursor")
+        )
+        sessions.touch(core, tx, scope, runtime.context.voice)
+    route: Route = "replay" if received.is_settled else "command" if received.is_command else "model"
+    turn = Turn(
+        route=route,
+        entry=received.entry and window.to_line(received.entry),
+        quoted=quoted and window.to_line(quoted),
+        contradictions=received.contradictions,
+    )
+    update = {"turn": turn, "window": lines, "cursor": cursor, "steps": [], "recalled": []}
+    # `messages` must not keep what has left the journal: an earlier turn's text, or this one's, sent again.
+    if received.entry is None or received.entry.text != last.text:
+        return {**update, "messages": [RemoveMessage(REMOVE_ALL_MESSAGES)]}
+    if "cursor" in state and window.is_stale(state["cursor"], cursor):
+        return {**update, "messages": [RemoveMessage(REMOVE_ALL_MESSAGES), *incoming]}
+    return update

@@ -1,0 +1,105 @@
+"""The graph's typed state. All but `messages` and `steps` is plain data."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, convert_to_messages
+from langgraph.channels import UntrackedValue
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from typing_extensions import TypedDict
+
+from akira.state.results import ContextHint
+
+MESSAGES_KEPT = 20
+
+Line = dict[str, Any]
+"""A journal entry as plain data."""
+Route = Literal["model", "command", "replay"]
+
+
+def recent_messages(kept: list[AnyMessage], update: Any) -> list[AnyMessage]:
+    """The reducer of `messages`: bounded, and a message that comes again moves to the end.
+
+    New input displaces input that was never answered. That is in the journal if it was accepted, and if it was
+    refused it must not pass for part of this turn.
+    """
+    new: list[Any] = convert_to_messages(update if isinstance(update, list) else [update])
+    if new and isinstance(new[0], RemoveMessage):
+        kept, new = ([], new[1:]) if new[0].id == REMOVE_ALL_MESSAGES else (kept, [])
+    if any(isinstance(message, HumanMessage) for message in new):
+        kept = kept[: len(kept) - len(trailing_input(kept))]
+    ids = {message.id for message in new} - {None}
+    return [*[message for message in kept if message.id not in ids][-max(MESSAGES_KEPT - len(new), 1) :], *new]
+
+
+def trailing_input(messages: list[Any]) -> list[HumanMessage]:
+    """The user's messages after the last one that is anybody else's."""
+    others = [n for n, message in enumerate(messages) if not isinstance(message, HumanMessage)]
+    return messages[others[-1] + 1 :] if others else messages
+
+
+class Cursor(TypedDict):
+    """What a window was read from, and how far."""
+
+    room: int
+    member: int
+    size: int
+    revision: int
+    position: int
+
+
+class ReplyContext(TypedDict):
+    priority: int
+    text: str
+    author: str
+    from_bot: bool
+    from_self: bool
+    hint: ContextHint | Literal[""]
+
+
+class Turn(TypedDict):
+    """The message that is being answered."""
+
+    route: Route
+    entry: Line | None
+    quoted: Line | None
+    contradictions: list[str]
+
+
+class Answer(TypedDict):
+    """A reply that is not recorded yet."""
+
+    id: str | None
+    text: str
+    from_model: bool
+    usage: dict[str, int]
+
+
+class Input(TypedDict):
+    # An untracked value is gone by the next turn; any other would stand in for one that the caller left out.
+    messages: Annotated[list[AnyMessage], recent_messages]
+    user: NotRequired[Annotated[str | None, UntrackedValue]]
+    group: NotRequired[Annotated[str | None, UntrackedValue]]
+    hub: NotRequired[Annotated[str | None, UntrackedValue]]
+    quote: NotRequired[Annotated[dict[str, Any] | None, UntrackedValue]]
+    instructions: NotRequired[Annotated[str | None, UntrackedValue]]
+
+
+class Output(TypedDict):
+    messages: Annotated[list[AnyMessage], recent_messages]
+
+
+class State(Input):
+    binding: dict[str, str | None]
+    """The conversation that this thread belongs to."""
+    window: list[Line]
+    cursor: Cursor
+    summary: dict[str, Any]
+    turn: Turn
+    reply_context: ReplyContext
+    recalled: list[dict[str, Any]]
+    steps: list[AnyMessage]
+    """This turn's tool calls and their results."""
+    answer: Answer | None
+
+
+Update = dict[str, Any]

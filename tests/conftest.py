@@ -1,0 +1,94 @@
+"""Every test runs in a folder of its own, with no key, no telemetry and no settings of the developer's."""
+
+import os
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from akira import ChatManager
+from tests.support.models import Scripted
+
+pytest_plugins = ["tests.support.databases"]
+
+QUIET = {
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+    "LANGGRAPH_NO_VERSION_CHECK": "true",
+    "LANGSMITH_TRACING": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+
+
+def pytest_configure():
+    for name in list(os.environ):
+        if name.startswith(("AKIRA_", "MISTRAL_", "OPENAI_", "GOOGLE_API", "LANGSMITH_", "LANGCHAIN_")):
+            if not name.startswith("AKIRA_TEST_"):
+                del os.environ[name]
+    os.environ.update(QUIET)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("local_model") and not os.environ.get("AKIRA_TEST_LOCAL_MODEL"):
+        pytest.skip("set AKIRA_TEST_LOCAL_MODEL=1, with the huggingface extra installed")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+class Clock:
+    """Stands still but for a millisecond at each reading, so that no two events share a time."""
+
+    def __init__(self):
+        self.now = datetime(2026, 3, 6, 14, 30, tzinfo=UTC)
+
+    def __call__(self):
+        self.now += timedelta(milliseconds=1)
+        return self.now
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def model():
+    return Scripted()
+
+
+@pytest.fixture
+def open_chat(database, model, clock):
+    """Opens a manager on this test's database. Opening another after `shutdown` is a restart."""
+    opened = []
+
+    def open_one(**settings):
+        usual = {"database": database, "model": model, "summary_model": "none", "embeddings": "none", "clock": clock}
+        opened.append(ChatManager(**{**usual, **settings}))
+        return opened[-1]
+
+    yield open_one
+    for chat in opened:
+        chat.shutdown(timeout=1)
+
+
+@pytest.fixture
+def chat(open_chat):
+    return open_chat()
+
+
+@pytest.fixture
+def mistral(monkeypatch):
+    """The stand-in, with the environment pointing at it. `model=None` then gives the real ChatMistralAI."""
+    from tests.support.mistral import Mistral
+
+    api = Mistral()
+    for name, value in api.environment.items():
+        monkeypatch.setenv(name, value)
+    yield api
+    api.close()
+    assert not api.refused
