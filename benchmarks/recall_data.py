@@ -36,6 +36,7 @@ class Chat:
     name: str
     lines: list[Line]
     questions: list[Question]
+    language: str = "en"
 
 
 def locomo(folder: Path) -> list[Chat]:
@@ -57,7 +58,7 @@ def faquad(path: Path) -> Chat:
         for asked in paragraph["qas"]:
             number = sum(start <= asked["answers"][0]["answer_start"] for start in starts) - 1
             questions.append(Question(asked["question"], frozenset([f"{day}:{number}"])))
-    return Chat("faquad", lines, questions)
+    return Chat("faquad", lines, questions, "pt")
 
 
 def as_typed(chat: Chat, seed: int = 0) -> Chat:

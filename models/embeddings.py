@@ -8,7 +8,7 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
-from akira.models.calls import _within
+from akira.models.calls import within
 from akira.models.providers import MISTRAL, NO_MODEL, credentials, missing_extra, split_name
 from akira.models.retries import Attempts
 from akira.state.errors import InputError, ModelError
@@ -108,7 +108,7 @@ def _character_counter() -> Any:
 
 def _unit_vectors(call: Callable[[], list[list[float]]], count: int, timeout: float) -> NDArray[np.float32]:
     try:
-        found = np.array(_within(timeout, call), np.float32)
+        found = np.array(within(timeout, call), np.float32)
     except Exception as error:
         raise ModelError(f"embeddings: {Attempts(0, timeout).explain(error)}") from error
     if found.ndim != 2 or len(found) != count or not found.size or not np.isfinite(found).all():

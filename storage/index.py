@@ -4,6 +4,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from hashlib import blake2s
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -204,7 +205,10 @@ def _known(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> set[i
 
 
 def _hashes(tx: Tx, room: int, terms: Iterable[str]) -> dict[str, int]:
-    return {term: int.from_bytes(mark(tx, "term", room, term)[:6], signed=True) for term in terms}
+    key = mark(tx, "terms", room)
+    return {
+        term: int.from_bytes(blake2s(term.encode(), key=key, digest_size=6).digest(), signed=True) for term in terms
+    }
 
 
 def _blocks(last_position: int) -> list[int]:

@@ -14,6 +14,8 @@ from akira.storage import index as stored
 from akira.storage import journal, vectors
 from akira.storage.sql import Tx
 
+MOST_TERMS = 20_000
+
 _NAME_OR_TITLE = re.compile(r'(?<=[a-zà-ÿ] )[A-ZÀ-Ý][a-zà-ÿ]|["“«]')
 _DIGIT = re.compile(r"\d")
 
@@ -52,7 +54,7 @@ def documents(entries: Sequence[Entry]) -> list[stored.Document]:
             entry.person,
             int(entry.sent_at.timestamp()),
             _traits(entry),
-            Counter(terms(entry.text)),
+            Counter(terms(entry.text)[:MOST_TERMS]),
         )
         for entry in entries
         if entry.is_evidence

@@ -11,13 +11,14 @@ from akira.memory.recall.question import Question, speakers
 from akira.memory.recall.ranking import Flags, Floats, Inquiry, Ranking
 from akira.memory.recall.similarity import Similar
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.storage import directory, index, journal, packed
+from akira.storage import directory, index, journal
 from akira.storage.sql import Tx
 
 # What a message needs to enter a prompt.
-LEAST_COVERAGE = 0.3
+LEAST_COVERAGE = 0.55
+LEAST_COVERAGE_IF_PERSONAL = 0.2  # the question is about someone here, or about what was said
 LEAST_SIMILARITY = 0.45
-MOST_ODDS_BEHIND = 4.0
+MOST_ODDS_BEHIND = 5.0
 
 # A score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
 EVEN_ODDS = 8.0
@@ -45,9 +46,9 @@ def find(
     eligible = _related(inquiry, ranked) if shown is None else _relevant(inquiry, ranked, odds, hidden)
     candidates = np.flatnonzero(eligible)
     best = candidates[np.lexsort((-lines["sent_at"][candidates], -odds[candidates]))[:limit]]
-    scores = dict(zip(lines["key"][best].tolist(), _score(odds[best]).tolist(), strict=True))
-    entries = {entry.key: entry for keys in packed.batches(scores) for entry in journal.by_keys(tx, scope, keys)}
-    return [Hit(entries[key], score) for key, score in scores.items() if key in entries]
+    scores = dict(zip(lines["position"][best].tolist(), _score(odds[best]).tolist(), strict=True))
+    hits = [Hit(entry, scores[entry.position]) for entry in journal.at_positions(tx, scope, scores)]
+    return sorted(hits, key=lambda hit: (hit.score, hit.entry.sent_at), reverse=True)
 
 
 def gather(tx: Tx, scope: Scope, question: Question, similar: Similar) -> tuple[Inquiry, index.Lines]:
@@ -96,7 +97,9 @@ def _related(inquiry: Inquiry, ranked: Ranking) -> Flags:
 
 def _relevant(inquiry: Inquiry, ranked: Ranking, odds: Floats, hidden: Flags) -> Flags:
     question, signals = inquiry.question, ranked.signals
-    relevant = (ranked.coverage >= LEAST_COVERAGE) | (signals["similarity"] >= LEAST_SIMILARITY)
+    personal = inquiry.speakers.people or question.about_asker or question.asks_memory
+    least = LEAST_COVERAGE_IF_PERSONAL if personal else LEAST_COVERAGE
+    relevant = (ranked.coverage >= least) | (signals["similarity"] >= LEAST_SIMILARITY)
     # "O que disse a Ana ontem?" has no subject: who and when are all that it gives.
     if question.asks_memory and not question.subject - inquiry.speakers.terms:
         hints = [signals["in_period"] > 0] if question.periods else []

@@ -51,6 +51,8 @@ def for_prompt(core: Core, scope: Scope, query: str, *, shown: Collection[int]) 
         found = list(_other_kinds(core, tx, scope, query, limit, similar, KINDS))
         hits = messages.find(tx, scope, question, similar, 2 * limit, shown)
         found += map(_recalled, _adding_to(found, tx, scope, question, hits))
+        in_view = facts.stated_in(tx, scope, shown)
+    found = [item for item in found if item.kind != "fact" or item.id not in in_view]
     return _fair_share(_best_first(found), limit)
 
 

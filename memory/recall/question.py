@@ -41,10 +41,7 @@ class Question:
     asks_when: bool
     asks_memory: bool
     """It has a word such as "remember" or "said"."""
-
-    @property
-    def is_chatter(self) -> bool:
-        return not (self.subject or self.about_asker or self.asks_memory)
+    is_chatter: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +64,13 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
     if len(content) > MOST_WORDS:
         content = content[: MOST_WORDS // 2] + content[-MOST_WORDS // 2 :]
     dating = {word for period in when for word in words(period.said)}
-    subject = [word for word in content if word not in listed("asking") and not is_small_talk(word)]
-    sought = [word for word in content if word not in listed("asking")] or ([] if when else content)
+    asked_for = [word for word in content if word not in listed("asking")]
+    subject = [word for word in asked_for if not is_small_talk(word)]
     about_asker = not listed("asker").isdisjoint(said)
+    asks_memory = bool(listed("asking").intersection(said) - listed("requesting"))
     padded = f" {' '.join(said)} "
     return Question(
-        words={term(word): word for word in sought},
+        words={term(word): word for word in asked_for or content},
         subject=frozenset(term(word) for word in subject if word not in dating),
         dating=frozenset(map(term, dating)),
         capitalised=frozenset(map(fold, _CAPITALISED.findall(query))),
@@ -80,7 +78,9 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
         about_asker=about_asker,
         about_bot=not about_asker and not listed("second_person").isdisjoint(said),
         asks_when=any(f" {phrase} " in padded for data in lexicon("recall").values() for phrase in data["asks_when"]),
-        asks_memory=not listed("asking").isdisjoint(said),
+        asks_memory=asks_memory,
+        # "Quem sou eu?" has no content word at all, and is no chatter.
+        is_chatter=not (subject or asks_memory or (about_asker and not asked_for)),
     )
 
 

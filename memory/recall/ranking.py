@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +19,16 @@ Flags = NDArray[np.bool_]
 # A message's rank is the weighted sum of its signals, on the scale of log odds.
 WEIGHTS = {
     # The question's words in the message itself.
-    "words": 2.0,
-    "any_word": 0.7,
+    "words": 2.2,
+    "any_word": 0.6,
     "echo": -4.0,  # the same question, asked before
     "similarity": 4.0,
     # Those of the question's words that it lacks, in the talk around it.
     "question_before": 0.6,
     "own_turn_before": 0.5,
-    "near": 0.7,
-    "far": 0.6,
-    "episode": 1.6,
+    "near": 0.9,
+    "far": 0.7,
+    "episode": 1.4,
     # Who and when.
     "speaker": 2.2,
     "in_period": 3.8,
@@ -37,13 +38,13 @@ WEIGHTS = {
     # Whether it is the sort of message that tells something.
     "length": 0.35,
     "novelty": 0.5,
-    "opens_episode": 0.6,
+    "opens_episode": 0.5,
     "first_person": 0.3,
     "second_person": -0.25,
     "question": -0.3,
-    "name": 0.8,
-    "number": 0.6,
-    "bot": -0.5,
+    "name": 0.7,
+    "number": 0.5,
+    "bot": -1.0,
 }
 
 SATURATION = 0.8  # BM25's k1
@@ -57,11 +58,12 @@ SILENCE = 1800
 FADE_AFTER_PERIOD = 7 * 86_400
 FADE_BEFORE_PERIOD = 2 * 86_400
 
-NAME_AS_WORD = 0.3
+NAME_AS_WORD = 0.25
 SPOKEN_TO = 0.3  # "you" is mostly a way of asking: "do you know ...?"
 FIRST_NAMED = 0.3
 SELF = 0.6
 MISSING_WORD = 0.5
+MISSING_NAME = 1.5
 CONTEXT_COVERS = 0.8
 UNSURE_DATE = 0.3  # a date's words count as words too: it may have been written in the message
 
@@ -228,12 +230,11 @@ def _by_key(values: Mapping[int, float], lines: Lines) -> Floats:
 
 
 def _coverage(inquiry: Inquiry, asked: list[str], covered: Floats) -> Floats:
-    """A word that the room has never used counts for less: it is often just another way to put the question."""
-    uses = inquiry.matches.uses
-    subject = inquiry.question.subject - inquiry.speakers.terms or inquiry.question.subject
-    worth = {term: rarity(max(uses[term], 1), inquiry.messages) for term in subject}
-    found = covered.any(axis=1)
-    missing = subject.difference(term for term, there in zip(asked, found, strict=True) if there)
-    total = sum(value * (MISSING_WORD if term in missing else 1) for term, value in worth.items())
-    share: Floats = np.array([worth.get(term, 0.0) for term in asked]) @ covered / (total or 1)
+    """A word that the room never used is often just another way to put the question. A name that it never used is not."""
+    question = inquiry.question
+    subject = question.subject - inquiry.speakers.terms or question.subject
+    worth = {term: rarity(max(inquiry.matches.uses[term], 1), inquiry.messages) for term in subject}
+    for term in subject.difference(compress(asked, covered.any(axis=1))):
+        worth[term] *= MISSING_NAME if question.words[term] in question.capitalised else MISSING_WORD
+    share: Floats = np.array([worth.get(term, 0.0) for term in asked]) @ covered / (sum(worth.values()) or 1)
     return share

@@ -1,0 +1,161 @@
+"""Evidence recall at 12 and query time, for Akira and its peers, in one run.
+
+python -m benchmarks.recall --locomo FOLDER [--faquad FILE] [--chats 10] [--typed] [--systems akira bm25]
+"""
+
+import argparse
+import math
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from heapq import nlargest
+from pathlib import Path
+from statistics import mean, median
+from typing import NamedTuple
+
+import akira
+from akira.memory.language import stem, stopwords, words
+from benchmarks import peers
+from benchmarks.recall_data import TUNED_ON, Chat, Line, as_typed, faquad, locomo
+
+LIMIT = 12
+K1, B = 1.2, 0.75
+
+Search = Callable[[str], Sequence[str]]
+"""From a question to the ids of at most LIMIT messages."""
+
+
+class Result(NamedTuple):
+    chat: str
+    recall: float
+    seconds: float
+
+
+@contextmanager
+def akira_search(chat: Chat, embeddings: str = "none") -> Iterator[Search]:
+    """The chat is a group that the bot listens to, and a third member asks."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        akira.ChatManager(database=f"{folder}/akira.db", model="none", embeddings=embeddings) as manager,
+    ):
+        for line in chat.lines:
+            message = akira.Message(text=line.text, id=line.id, name=line.speaker, sent_at=line.sent_at)
+            manager.listen(akira.Conversation(user=line.speaker, group="g"), message)
+        manager.flush()
+        asker = akira.Conversation(user="asker", group="g")
+        yield lambda query: [item.id for item in manager.recall(asker, query, limit=LIMIT, kinds=["message"])]
+
+
+@contextmanager
+def bm25_search(chat: Chat) -> Iterator[Search]:
+    """Textbook BM25 in memory, with stop words and the Snowball stemmer of the chat's language."""
+
+    def tokens(text: str) -> list[str]:
+        return [stem(word, chat.language) for word in words(text) if word not in stopwords(chat.language)]
+
+    documents = {line.id: Counter(tokens(_labelled(line))) for line in chat.lines}
+    usual = mean(counts.total() for counts in documents.values())
+    postings: dict[str, dict[str, float]] = defaultdict(dict)
+    for id_, counts in documents.items():
+        for token, count in counts.items():
+            postings[token][id_] = count * (K1 + 1) / (count + K1 * (1 - B + B * counts.total() / usual))
+
+    def search(query: str) -> list[str]:
+        scores: dict[str, float] = defaultdict(float)
+        for found in (postings[token] for token in dict.fromkeys(tokens(query))):
+            rarity = math.log(1 + (len(documents) - len(found) + 0.5) / (len(found) + 0.5))
+            for id_, weight in found.items():
+                scores[id_] += rarity * weight
+        return nlargest(LIMIT, scores, key=scores.__getitem__)
+
+    yield search
+
+
+@contextmanager
+def store_search(chat: Chat) -> Iterator[Search]:
+    from langgraph.store.base import PutOp
+
+    store = peers.langgraph_store()
+    store.batch([PutOp(("g",), line.id, {"text": _labelled(line)}) for line in chat.lines])
+    yield lambda query: [item.key for item in store.search(("g",), query=query, limit=LIMIT)]
+
+
+@contextmanager
+def mem0_search(chat: Chat) -> Iterator[Search]:
+    with peers.open_mem0(language=chat.language) as memory:
+        for line in chat.lines:
+            memory.add(_labelled(line), user="g", message_id=line.id)
+        yield partial(memory.search, user="g", limit=LIMIT)
+
+
+SYSTEMS: dict[str, Callable[[Chat], AbstractContextManager[Search]]] = {
+    "akira": akira_search,
+    "akira+minilm": partial(akira_search, embeddings="local"),
+    "bm25": bm25_search,
+    "langgraph-store": store_search,
+    "mem0": mem0_search,
+}
+
+
+def measure(system: str, chat: Chat) -> list[Result]:
+    results = []
+    with SYSTEMS[system](chat) as search:
+        search(chat.questions[0].text)  # whatever loads on first use is not part of a query
+        for question in chat.questions:
+            started = time.perf_counter()
+            found = search(question.text)
+            seconds = time.perf_counter() - started
+            recall = len(question.evidence.intersection(found[:LIMIT])) / len(question.evidence)
+            results.append(Result(chat.name, recall, seconds))
+    return results
+
+
+def report(title: str, chats: Sequence[Chat], systems: Sequence[str]) -> None:
+    """Systems take turns chat by chat, so that a busy moment of the machine does not fall on one alone."""
+    results: dict[str, list[Result]] = {system: [] for system in systems}
+    for chat in chats:
+        for system in systems:
+            results[system] += measure(system, chat)
+    print(f"\n{title}: {sum(len(chat.lines) for chat in chats)} messages, {len(results[systems[0]])} questions\n")
+    print(f"| System | Recall at {LIMIT} | Tuning chats | Other chats | Median query | Time over {systems[0]}'s |")
+    print("|---|---|---|---|---|---|")
+    times = {system: median(result.seconds for result in found) for system, found in results.items()}
+    for system, found in results.items():
+        tuning = [result for result in found if result.chat in TUNED_ON]
+        others = [result for result in found if result.chat not in TUNED_ON]
+        recalls = [f"{mean(each.recall for each in part):.3f}" if part else "" for part in (found, tuning, others)]
+        speed = f"{times[system] * 1000:.1f} ms | {times[system] / times[systems[0]]:.1f}"
+        print(f"| {system} | {' | '.join(recalls)} | {speed} |", flush=True)
+
+
+def _labelled(line: Line) -> str:
+    """The peers have no field for a speaker that they rank by, so they get it in the text."""
+    return f"{line.speaker}: {line.text}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--locomo", type=Path, help="a folder with one JSON file for each LoCoMo chat")
+    parser.add_argument("--faquad", type=Path, help="FaQuAD's dataset.json")
+    parser.add_argument("--chats", type=int, default=2, help="how many of LoCoMo's ten chats to use")
+    parser.add_argument("--typed", action="store_true", help="also LoCoMo as if typed on a phone")
+    parser.add_argument("--systems", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
+    arguments = parser.parse_args()
+    if not arguments.locomo and not arguments.faquad:
+        parser.error("give --locomo, --faquad or both")
+    if arguments.locomo:
+        chats = locomo(arguments.locomo)[: arguments.chats]
+        if not chats:
+            parser.error(f"no chats in {arguments.locomo}")
+        report("LoCoMo", chats, arguments.systems)
+        if arguments.typed:
+            report("LoCoMo as typed", [as_typed(chat) for chat in chats], arguments.systems)
+    if arguments.faquad:
+        report("FaQuAD", [faquad(arguments.faquad)], arguments.systems)
+
+
+if __name__ == "__main__":
+    main()
