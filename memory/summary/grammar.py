@@ -89,6 +89,7 @@ class Cues:
     adjusting: frozenset[str]
     learning: frozenset[str]
     world: frozenset[str]
+    accented_verbs: frozenset[str]
     in_names: frozenset[str]
     past: frozenset[str]
     originating: frozenset[str]

@@ -79,6 +79,8 @@ def _is_name(word: Word, before: Word, after: Word, grammar: Grammar, text: str)
 
 def _closed_class(word: Word, before: Word, after: Word, grammar: Grammar, text: str) -> Tag:
     tag = grammar.closed[word.key]
+    if text[word.start : word.end].lower() in grammar.cues.accented_verbs:
+        return Tag.VERB
     if tag is Tag.AND and grammar.drops_subjects and len(word.key) == 1:
         # Where "and" and "is" differ only by an accent, which people leave out.
         accented = not text[word.start : word.end].isascii()
@@ -128,6 +130,8 @@ def _is_verb_by_its_form(word: Word, before: Word, after: Word, grammar: Grammar
     noun = word.key in grammar.nouns
     if grammar.verbs[word.key] is Tag.NONFINITE:
         return not (noun and before.tag in _BEFORE_A_NOUN)
+    if noun and before.tag is after.tag is Tag.COMMA:
+        return False  # "cura?"
     if word.key in grammar.never_nouns and before.tag not in DETERMINERS:
         return True
     if before.tag in _BEFORE_A_NOUN or before.tag is Tag.PREPOSITION:

@@ -1,0 +1,118 @@
+import json
+import re
+
+import pytest
+
+from akira import Conversation, Message
+from tests.support.models import Gate, Scripted
+
+ANA = Conversation(user="ana")
+PROSE = "A Ana falou de cada encomenda que chegou ao armazém."
+
+
+def fill(chat, numbers, conversation=ANA):
+    for number in numbers:
+        chat.listen(conversation, Message(text=f"chegou a encomenda nr{number}", id=f"{conversation.user}{number}"))
+
+
+def earlier(chat, model, conversation=ANA):
+    chat.process_message(conversation, "ok")
+    return "".join(re.findall(r"<earlier>(.*)</earlier>", model.prompt, re.DOTALL))
+
+
+def numbers(text):
+    return [int(number) for number in re.findall(r"nr(\d+)", text)]
+
+
+def digester(answer):
+    """A background model that answers only the digest's requests."""
+    return Scripted(answer=lambda messages: answer(messages) if "digest" in messages[0].text else "{}")
+
+
+@pytest.mark.parametrize("window_size", [100, 16])
+@pytest.mark.parametrize("count", [16, 30, 43, 44, 45, 46, 70])
+def test_nothing_falls_between_the_digest_and_the_verbatim_messages(open_chat, model, count, window_size):
+    chat = open_chat(window_size=window_size, recall_limit=0)
+    fill(chat, range(count))
+    assert numbers(earlier(chat, model))
+    assert set(numbers(model.prompt)) == set(range(count))
+    assert numbers(" ".join(each.text for each in model.calls[-1][1:]))[-14:] == list(range(count - 14, count))
+
+
+def test_follow_up_that_overflows_the_window_reaches_the_model_verbatim(open_chat, model):
+    chat = open_chat(window_size=16)
+    for text in ["Fale tudo sobre anemia falciforme", *["ok"] * 15]:
+        chat.listen(ANA, text)
+    chat.process_message(ANA, "cura? tratamento?")
+    assert model.calls[-1][-1].text.endswith("cura? tratamento?")
+    assert "cura? tratamento? (anemia falciforme)" in model.prompt
+
+
+def test_digest_outlives_the_window_and_stays_bounded(chat, model):
+    chat.listen(ANA, "O casamento da Teresa ficou marcado para 14 de agosto na igreja do Lobito")
+    for _ in range(120):
+        chat.listen(ANA, "kkk")
+    assert "casamento da Teresa" in earlier(chat, model)
+    fill(chat, range(200))
+    assert len(earlier(chat, model)) < 4500
+
+
+def test_model_rewrites_a_stretch_that_has_a_reply(open_chat, model):
+    chat = open_chat(summary_model=digester(lambda _: PROSE))
+    chat.process_message(ANA, "bom dia")
+    fill(chat, range(50))
+    chat.flush()
+    text = earlier(chat, model)
+    assert PROSE in text
+    assert numbers(text)[0] == 28
+
+
+@pytest.mark.parametrize(("enrich_listened", "called"), [(False, False), (True, True)])
+def test_listening_alone_calls_no_model_unless_asked_to(open_chat, enrich_listened, called):
+    background = digester(lambda _: PROSE)
+    chat = open_chat(summary_model=background, enrich_listened=enrich_listened)
+    fill(chat, range(50))
+    chat.flush()
+    assert any("digest" in prompt for prompt in background.prompts) is called
+
+
+@pytest.mark.parametrize("bad", [ValueError("down"), "", "Error 503: service unavailable", "chegou " * 50])
+def test_failed_rewrite_keeps_the_key_sentences_and_is_tried_again(open_chat, model, bad):
+    answers = [bad]
+    chat = open_chat(summary_model=digester(lambda _: answers[0]), enrich_listened=True, model_retries=0)
+    fill(chat, range(46))
+    chat.flush()
+    assert numbers(earlier(chat, model))[:30] == list(range(30))
+    answers[0] = PROSE
+    chat.flush()
+    assert PROSE in earlier(chat, model)
+
+
+def test_rewrite_that_a_deletion_overtook_is_thrown_away(open_chat, model):
+    gate = Gate("Chegou a encomenda nr3 ao armazém.")
+    chat = open_chat(summary_model=digester(gate), enrich_listened=True)
+    fill(chat, range(45))
+    assert gate.reached.wait(30)
+    chat.delete_message(ANA, "ana3")
+    gate.release.set()
+    chat.flush()
+    assert numbers(earlier(chat, model))[:5] == [0, 1, 2, 4, 5]
+
+
+def test_each_member_of_a_narrowed_group_has_their_own_digest(open_chat, model):
+    chat = open_chat(group_memory="per_member", window_size=50)
+    ana, rui = (Conversation(user=name, group="loja") for name in ("ana", "rui"))
+    for number in range(60):
+        fill(chat, [number], ana)
+        fill(chat, [1000 + number], rui)
+    assert numbers(earlier(chat, model, rui))[:45] == list(range(1000, 1045))
+
+
+def test_import_of_older_history_leaves_the_digest_in_order(chat, model, tmp_path):
+    fill(chat, range(100, 146))
+    old = [{"text": f"velha nr{n}", "author": "ana", "sent_at": f"2020-01-01T10:{n:02}:00Z"} for n in range(40)]
+    (tmp_path / "old.jsonl").write_text("\n".join(map(json.dumps, old)))
+    chat.import_chat(tmp_path / "old.jsonl", user="ana")
+    found = numbers(earlier(chat, model))
+    assert found == sorted(set(found))
+    assert set(found) >= set(range(100, 131))
