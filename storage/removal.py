@@ -176,7 +176,8 @@ def sent_before(tx: Tx, room: int, cutoff: datetime) -> list[Entry]:
 
 
 def oldest(tx: Tx, room: int) -> datetime | None:
-    return tx.scalar(select(_message.sent_at).where(_message.room == room).order_by(_message.sent_at).limit(1))
+    first: datetime | None = tx.scalar(select(func.min(_message.sent_at)).where(_message.room == room))
+    return first
 
 
 def hubs_with_retention(tx: Tx) -> set[str]:

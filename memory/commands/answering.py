@@ -1,9 +1,9 @@
 """Carrying a memory command out, and saying what was done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from akira.memory.commands.planning import Plan, plan
+from akira.memory.commands.planning import Plan, Step, plan
 from akira.memory.core import Core
 from akira.memory.language import lexicon
 from akira.memory.ownership.forgetting import forget, forget_everything
@@ -51,7 +51,7 @@ class _Execution:
             offers.withdraw(self._tx, self._scope)
         if self._plan.step == "forget":
             return self._forget()
-        steps = {
+        steps: dict[Step, Callable[[], str]] = {
             "list": self._list,
             "ask_which": self._ask_which,
             "ask_everything": self._ask_everything,

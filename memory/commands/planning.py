@@ -6,8 +6,8 @@ from typing import Literal
 
 from akira.memory.commands.reading import Reading, readings
 from akira.memory.core import Core
-from akira.memory.ownership.forgetting import Target, target_by_words
 from akira.memory.ownership.masking import Finder
+from akira.memory.ownership.targets import Target, target_by_words
 from akira.state.journal import Scope
 from akira.storage import facts as stored_facts
 from akira.storage import journal, offers

@@ -27,7 +27,7 @@ Kind = Literal[
     "picks",  # "2", "o primeiro"
 ]
 
-_MENTION = re.compile(r"(?<!\S)@\S+")
+_NOISE = re.compile(r"(?<!\S)@\S+|\.(?=[º°])")
 _CLAUSE_END = re.compile(r"[;!?\n…]|[.,](?!\s?\d)|(?<!\d)[.,]| - ")
 _REFERENCE = re.compile(r"(?<!\?P)<(\w+)>")
 _NUMERAL = re.compile(r"(?:no?)?(\d{1,3})(?:[oa]|st|nd|rd|th)?")
@@ -79,7 +79,7 @@ class Grammar:
         # One word before a comma is the bot's name, whatever its operator calls it.
         alone = len(meant) == 1 or (len(meant) == 2 and " " not in meant[0])
         for clause in meant if len(meant) <= MOST_CLAUSES else ():
-            if self._list.fullmatch(clause):
+            if self._list.fullmatch(clause) or self._list.fullmatch(" ".join(meant)):
                 yield Reading("list", self.code)
             elif (order := self._order.fullmatch(clause)) and (reading := self._ordered(order, alone)):
                 yield reading
@@ -146,7 +146,7 @@ def readings(text: str) -> list[Reading]:
     """Every way to take `text`, answers to a question first. For an ordinary message there is none."""
     if len(text) > LONGEST_COMMAND:
         return []
-    text = _MENTION.sub(" ", text)
+    text = _NOISE.sub(" ", text)
     said, found = words(text), list[Reading]()
     for grammar in _grammars() if len(text) <= LONGEST_ANSWER and "?" not in text else ():
         found += grammar.answers(" ".join(said))

@@ -48,7 +48,9 @@ class Echoes:
         self._deleted_ids = removal.ids_of(tx, scope.room, self._deleted) | ({loss.absent_id or ""})
         # Of an erased person's exchanges, the bot's half is the bot's own wording.
         said = [entry for entry in self._sources if entry.role == "user" or len(self._sources) == 1]
-        self._words = {entry.key: telling_terms([entry.text]) - loss.spared for entry in said}
+        self._words: dict[int | None, set[str]] = {
+            entry.key: telling_terms([entry.text]) - loss.spared for entry in said
+        }
         self._incidental = set[str]().union(*self._words.values())
         self._key_at = {entry.position: entry.key for entry in said}
         self._openings = defaultdict(list)

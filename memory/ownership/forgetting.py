@@ -1,37 +1,21 @@
 """Forgetting facts, or whatever a person said about something."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from akira.memory import facts
 from akira.memory.core import Core
 from akira.memory.ownership.echoes import Loss
-from akira.memory.ownership.masking import Finder, telling_terms, value_terms
+from akira.memory.ownership.masking import Finder, telling_terms
 from akira.memory.ownership.messages import lost_since, terms_of_facts, values_of
 from akira.memory.ownership.removal import removing, take_out
-from akira.state.facts import StoredFact
+from akira.memory.ownership.targets import Target, target_by_words
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.ownership import Removed
 from akira.storage import directory, journal, removal
 from akira.storage import facts as stored_facts
 from akira.storage.sql import Tx
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    """What is to be forgotten. All of it is one person's own."""
-
-    facts: Sequence[StoredFact] = ()
-    messages: Sequence[Entry] = ()
-    """Their messages that hold every word that was asked for."""
-    words: Set[str] = frozenset()
-    """The terms that were asked for."""
-    doubtful: bool = False
-    """The facts are only the nearest: some of the words do not fit them."""
-
-    def __bool__(self) -> bool:
-        return bool(self.facts or self.messages)
 
 
 def forget_fact(core: Core, conversation: Conversation, fact_id: str, *, dry_run: bool) -> Removed:
@@ -48,28 +32,6 @@ def forget_matching(core: Core, conversation: Conversation, query: str, *, dry_r
         return forget(core, tx, scope, target) if target and not target.doubtful else Removed()
 
     return removing(core, conversation, work, dry_run=dry_run)
-
-
-def target_by_words(core: Core, tx: Tx, scope: Scope, query: str) -> Target:
-    """Facts by their words or by the question that they answer ("onde moro"), and messages by their words."""
-    asked = value_terms([query])
-    finder = Finder(asked)
-
-    def says_it(text: str) -> bool:
-        return bool(asked) and finder.found_in(text) == asked
-
-    known = stored_facts.of_person(tx, scope.room, scope.person)
-    # "Luanda" names a value, and finds it in an older version too. "Onde moro" asks a question.
-    named = [fact for fact in known if says_it(fact.text) and finder.found_in(fact.value)]
-    nearest = [] if named else facts.matching(core, tx, scope, query)
-    answering = [fact for fact in nearest if _fits(core, tx, scope, fact, query, finder)]
-    if answering:
-        return Target(answering, words=asked)
-    own = removal.exchanges(tx, scope.room, scope.person)
-    said = [entry for entry in own if entry.role == "user" and entry.is_evidence and says_it(entry.text)]
-    if named or said:
-        return Target(list({fact.slot: fact for fact in named}.values()), said, asked)
-    return Target(nearest, words=asked, doubtful=bool(nearest))
 
 
 def forget(core: Core, tx: Tx, scope: Scope, target: Target, command: Entry | None = None) -> Removed:
@@ -101,13 +63,6 @@ def forget_everything(core: Core, tx: Tx, scope: Scope, command: Entry) -> Remov
     _drop_slots(tx, scope, {each.slot for each in stored_facts.statements(tx, scope.room, scope.person)})
     loss = Loss(deleted=deleted, values=values_of(known), ever=True)
     return take_out(core, tx, scope, loss) + Removed(facts=len(known))
-
-
-def _fits(core: Core, tx: Tx, scope: Scope, fact: StoredFact, query: str, finder: Finder) -> bool:
-    """Whether every word of the query is about this fact: "que gosto de xadrez" is not about liking kizomba."""
-    held = finder.found_in(fact.text)
-    strange = [word for word in query.split() if telling_terms([word]) - held]
-    return all(fact in facts.matching(core, tx, scope, word) for word in strange)
 
 
 def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:

@@ -7,7 +7,7 @@ from akira.memory import episodes, facts, recall, retention, summary
 from akira.memory.core import Core
 from akira.memory.ownership.removal import announce, sweep
 from akira.state.inputs import Conversation
-from akira.state.journal import Scope
+from akira.state.journal import WHOLE_ROOM, Scope
 from akira.storage import directory, journal, merging, removal
 from akira.storage.sql import Tx
 
@@ -38,7 +38,9 @@ def _join_in_group(core: Core, tx: Tx, source: Scope, person: int) -> None:
     recall.unindex(core, tx, source, before)
     merging.move_person(tx, source.room, source.person, person)
     recall.index(core, tx, target, after)
-    episodes.revise(core, tx, target, [*before, *after])
+    if target.member != WHOLE_ROOM:
+        episodes.extend(core, tx, target, after)
+    episodes.revise(core, tx, target, after)
     _settle(core, tx, target)
 
 
