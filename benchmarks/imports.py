@@ -92,6 +92,7 @@ def run_akira(export: Path) -> Run:
     with ChatManager(database=str(export.with_suffix(".db")), model="none", embeddings="none") as chat:
         start, cpu = time.perf_counter(), time.process_time()
         report = chat.import_chat(export, group="familia")
+        chat.flush()  # episodes are summarised in the background, and that counts too
         return _finished(report.messages + report.duplicates, start, cpu)
 
 

@@ -11,6 +11,7 @@ from akira.importers.lines import batches
 from akira.importers.source import open_source
 from akira.importers.survey import survey
 from akira.importers.writer import Writer
+from akira.memory import episodes
 from akira.memory.core import Core
 from akira.state.errors import InputError, naming_the_field
 from akira.state.imports import ImportOptions, ImportReport, Progress
@@ -73,6 +74,7 @@ def _enrich(core: Core, room: Conversation) -> None:
         wanted = [Job("vectors", scope.room, WHOLE_ROOM)] if core.models.embedder else []
         if core.models.background:
             members = {replace(scope, person=each.person).member for each in directory.members(tx, scope.room)}
-            wanted += [Job("facts", scope.room, WHOLE_ROOM), *(Job("digest", scope.room, each) for each in members)]
+            wanted += [Job("digest", scope.room, member) for member in members]
+            episodes.enrich(core, tx, scope)
         for job in wanted:
             jobs.schedule(tx, job, core.now())

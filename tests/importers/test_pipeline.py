@@ -16,12 +16,13 @@ def numbered(count):
 
 def test_imported_messages_are_redacted_indexed_cut_into_episodes_and_yield_facts(chat, room):
     report = chat.import_chat(SAMPLE, group="g")
-    zeca = Conversation(user=report.senders["Tio Zeca"], group="g")
+    chat.flush()
+    belmira = Conversation(user=report.senders["Belmira"], group="g")
     assert (report.messages, report.skipped, report.duplicates) == (28, 3, 0)
     assert not any("Palanca1975" in message.text for message in room())
-    assert "60 mil" in chat.recall(zeca, "quanto custa o rádio?", kinds=["message"])[0].text
-    assert chat.recall(zeca, "bolo", kinds=["episode"])
-    assert any("Viana" in fact.text for fact in chat.facts(zeca))
+    assert "60 mil" in chat.recall(belmira, "quanto custa o rádio?", kinds=["message"])[0].text
+    assert len(chat.episodes(belmira)) == 5
+    assert any("vegetariana" in fact.text for fact in chat.facts(belmira))
     assert chat.import_chat(SAMPLE, group="g").duplicates == 28
 
 
