@@ -36,16 +36,19 @@ class Database(ABC):
         """A transaction that sees one snapshot and writes nothing."""
         with self._connection() as tx:
             self._begin_read(tx)
+            tx.info["secret"] = self._secret
             yield tx
 
     @contextmanager
-    def write(self) -> Iterator[Tx]:
+    def write(self, *, alone: bool = False) -> Iterator[Tx]:
         """A transaction that commits unless it raises. Never nest two, or hold one across a model call.
 
-        SQLite runs one at a time. PostgreSQL does not, so whatever changes a room starts with `journal.lock_room`.
+        SQLite runs one at a time. PostgreSQL does not, so whatever changes a room starts with `journal.lock_room`,
+        and what changes who is who, or many rooms at once, asks to run `alone`.
         """
         with self._turn_to_write(), self._connection() as tx:
-            self._begin_write(tx)
+            self._begin_write(tx, alone)
+            tx.info["secret"] = self._secret
             yield tx
             tx.commit()
             if tx.info.pop("new_work", False):
@@ -74,14 +77,13 @@ class Database(ABC):
     def _begin_read(self, tx: Tx) -> None: ...
 
     @abstractmethod
-    def _begin_write(self, tx: Tx) -> None: ...
+    def _begin_write(self, tx: Tx, alone: bool) -> None: ...
 
     @contextmanager
     def _connection(self) -> Iterator[Tx]:
         if self._closed:
             raise StorageError("the database is closed: the manager was shut down")
         with self.explaining(), self.engine.connect() as tx:
-            tx.info["secret"] = self._secret
             yield tx
 
     def _is_current(self) -> bool:
@@ -100,9 +102,9 @@ def is_postgres(location: str) -> bool:
 def open_database(location: str, settings: Settings, redact: Redact) -> Database:
     """Open a SQLite path or a PostgreSQL URL, creating or migrating it as needed."""
     if is_postgres(location):
-        from akira.storage.postgres import open_postgres
+        from akira.storage.postgres import PostgresDatabase
 
-        return open_postgres(location, settings, redact)
+        return PostgresDatabase(location, settings, redact)
     from akira.storage.sqlite import SqliteDatabase
 
     return SqliteDatabase(location, settings, redact)

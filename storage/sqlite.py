@@ -114,7 +114,7 @@ class SqliteDatabase(Database):
     def _begin_read(self, tx: Tx) -> None:
         tx.exec_driver_sql("BEGIN")
 
-    def _begin_write(self, tx: Tx) -> None:
+    def _begin_write(self, tx: Tx, alone: bool) -> None:
         # A deferred transaction that has read cannot wait for the write lock: it fails at once.
         tx.exec_driver_sql("BEGIN IMMEDIATE")
 
