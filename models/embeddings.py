@@ -73,16 +73,20 @@ def open_embedder(given: object, *, chat_is_mistral: bool, timeout: float) -> Em
 
 def _open(spec: str, timeout: float) -> tuple[Embeddings, str]:
     from langchain.embeddings import init_embeddings
+    from langchain_mistralai import MistralAIEmbeddings
 
     provider, name = split_name("embeddings", spec)
     arguments = _arguments(provider, timeout)
     try:
-        return init_embeddings(name, provider=provider, **arguments), name
+        client = init_embeddings(name, provider=provider, **arguments)
     except ImportError as error:
         raise missing_extra(provider) from error
     except Exception as error:  # each provider has errors of its own for a missing key or an unknown model
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"embeddings: cannot open {spec}: {reason}") from error
+    if isinstance(client, MistralAIEmbeddings):
+        client.tokenizer = None  # it now sizes its batches by characters, which is safe
+    return client, name
 
 
 def _arguments(provider: str, timeout: float) -> dict[str, Any]:
@@ -92,18 +96,18 @@ def _arguments(provider: str, timeout: float) -> dict[str, Any]:
         case "mistralai" if "api_key" not in arguments:
             raise InputError("MISTRAL_API_KEY: must be set to use Mistral's embeddings")
         case "mistralai":
-            return {**arguments, "max_retries": None, "timeout": int(timeout) + 1, "tokenizer": _character_counter()}
+            return {**arguments, "max_retries": None, "timeout": int(timeout) + 1, "tokenizer": _blank_tokenizer()}
         case "openai":
             return {**arguments, "max_retries": 0, "timeout": timeout + 1}
     return arguments
 
 
-def _character_counter() -> Any:
-    """Mistral's client downloads a tokenizer only to size its batches. One token a character is a safe count."""
+def _blank_tokenizer() -> Any:
+    """Unless it is given one, Mistral's client downloads a tokenizer, only to size its batches."""
     from tokenizers import Tokenizer
     from tokenizers.models import BPE
 
-    return Tokenizer(BPE({"?": 0}, [], unk_token="?"))
+    return Tokenizer(BPE({"?": 0}, []))
 
 
 def _unit_vectors(call: Callable[[], list[list[float]]], count: int, timeout: float) -> NDArray[np.float32]:

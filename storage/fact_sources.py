@@ -29,6 +29,6 @@ class Source(NamedTuple):
 def of_messages(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[Source]]:
     found: dict[int, list[Source]] = {}
     for batch in packed.batches(keys):
-        for message, *source in tx.execute(_OF_MESSAGES, {"room": room, "keys": batch}):
-            found.setdefault(message, []).append(Source(*source))
+        for message, fact, text, superseded in tx.execute(_OF_MESSAGES, {"room": room, "keys": batch}):
+            found.setdefault(message, []).append(Source(fact, text, superseded))
     return found

@@ -113,8 +113,8 @@ def _promising(
         return []
     distinct, first, inverse = np.unique(np.concatenate(positions), return_index=True, return_inverse=True)
     page = np.cumsum(np.diff(distinct // PAGE, prepend=-1) != 0)
-    scores = np.bincount(inverse, np.concatenate(weights))
-    scores += PAGE_SHARE * np.bincount(page[inverse], np.concatenate(page_weights))[page]
+    own = np.bincount(inverse, np.concatenate(weights))
+    scores = own + PAGE_SHARE * np.bincount(page[inverse], np.concatenate(page_weights))[page]
     scores[np.isin(np.concatenate(tags)[first], [person % TAGS for person in people])] *= HINT_BOOST
     for start, end in stretches:
         scores[(start <= distinct) & (distinct <= end)] *= HINT_BOOST**2

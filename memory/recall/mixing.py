@@ -1,6 +1,7 @@
 """One list from the four kinds of memory."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from akira.memory import episodes, facts, knowledge
@@ -13,11 +14,16 @@ from akira.state.facts import fact_key
 from akira.state.journal import Scope
 from akira.state.results import MemoryKind, Recalled
 from akira.storage import fact_sources
+from akira.storage.fact_sources import Source
 from akira.storage.sql import Tx
 
 KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)
 PLACES_KEPT = 2
-"""Each kind that has something relevant gets this many places in a prompt, however the others score."""
+"""Each kind that has something relevant gets this many places, however the others score."""
+ASKED_FOR = 0.8
+"""An episode that scores this was asked for, as by its date."""
+MERELY_ALIKE = 0.5
+"""Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
 SPARE_WORDS = 2
 """A message with no more words than this beyond a fact's says nothing that the fact does not."""
 
@@ -36,7 +42,7 @@ def search(
         found = list(_other_kinds(core, tx, scope, query, limit, similar, kinds))
         if "message" in kinds:
             found += map(_recalled, messages.find(tx, scope, question, similar, limit))
-    return _best_first(found)[:limit]
+    return _fair_share(found, limit)
 
 
 def for_prompt(core: Core, scope: Scope, query: str, *, shown: Collection[int]) -> list[Recalled]:
@@ -50,10 +56,15 @@ def for_prompt(core: Core, scope: Scope, query: str, *, shown: Collection[int]) 
         similar = similarity.compare(tx, scope, vector)
         found = list(_other_kinds(core, tx, scope, query, limit, similar, KINDS))
         hits = messages.find(tx, scope, question, similar, 2 * limit, shown)
-        found += map(_recalled, _adding_to(found, tx, scope, question, hits))
+        sources = fact_sources.of_messages(tx, scope.room, [hit.entry.key for hit in hits])
         in_view = facts.stated_in(tx, scope, shown)
-    found = [item for item in found if item.kind != "fact" or item.id not in in_view]
-    return _fair_share(_best_first(found), limit)
+    recalled = {fact_key(item.id) for item in found if item.kind == "fact"}
+    adding = [hit for hit in hits if _adds(hit, sources.get(hit.entry.key, []), recalled, question)]
+    items = [item for item in found if item.kind == "knowledge" or (item.kind == "fact" and item.id not in in_view)]
+    items += {(hit.entry.author, hit.entry.text): _recalled(hit) for hit in reversed(adding)}.values()
+    outdated = [source.text for stated in sources.values() for source in stated if source.superseded]
+    items += [item for item in found if item.kind == "episode" and _worth_telling(item, hits, outdated, question)]
+    return _fair_share(items, limit)
 
 
 def _other_kinds(
@@ -70,35 +81,36 @@ def _other_kinds(
     if "knowledge" in kinds:
         yield from knowledge.search(core, tx, scope, query, limit)
     if "episode" in kinds:
-        yield from episodes.search(core, tx, scope, query, limit)
+        for episode in episodes.search(core, tx, scope, query, limit):
+            yield episode if episode.score >= ASKED_FOR else replace(episode, score=episode.score * MERELY_ALIKE)
 
 
-def _adding_to(found: Sequence[Recalled], tx: Tx, scope: Scope, question: Question, hits: Sequence[Hit]) -> list[Hit]:
-    """Less repeats, messages that a recalled fact already says, and those that would bring back an outdated fact."""
-    recalled = {fact_key(item.id) for item in found if item.kind == "fact"}
-    sources = fact_sources.of_messages(tx, scope.room, [hit.entry.key for hit in hits])
-    kept: dict[tuple[str | None, str], Hit] = {}
-    for hit in hits:
-        if stated := sources.get(hit.entry.key):
-            words = set(terms(hit.entry.text))
-            outdated = {term for source in stated if source.superseded for term in terms(source.text)}
-            repeated = {term for source in stated if source.fact in recalled for term in terms(source.text)}
-            rest = words - outdated - repeated
-            if rest.isdisjoint(question.subject) and (outdated or (repeated and len(rest) <= SPARE_WORDS)):
-                continue
-        kept.setdefault((hit.entry.author, hit.entry.text), hit)
-    return list(kept.values())
+def _adds(hit: Hit, stated: Sequence[Source], recalled: Collection[int | None], question: Question) -> bool:
+    """Not if a recalled fact says the same, or if it would bring back an outdated one."""
+    if not stated:
+        return True
+    outdated = {term for source in stated if source.superseded for term in terms(source.text)}
+    repeated = {term for source in stated if source.fact in recalled for term in terms(source.text)}
+    rest = set(terms(hit.entry.text)) - outdated - repeated
+    return bool(rest & question.subject) or not (outdated or (repeated and len(rest) <= SPARE_WORDS))
 
 
-def _fair_share(ranked: Sequence[Recalled], limit: int) -> list[Recalled]:
+def _worth_telling(episode: Recalled, hits: Sequence[Hit], outdated: Sequence[str], question: Question) -> bool:
+    """One that was not asked for needs a relevant message to vouch for it, and must be more than that message."""
+    if episode.score >= ASKED_FOR:
+        return True
+    if any(text in episode.text for text in outdated) or any(episode.text in hit.entry.text for hit in hits):
+        return False
+    return bool(hits) or question.asks_memory
+
+
+def _fair_share(items: Sequence[Recalled], limit: int) -> list[Recalled]:
+    """The best `limit`, best first, once each kind has had its places."""
+    ranked = sorted(items, key=lambda item: -item.score)
     places = {kind: iter(range(PLACES_KEPT)) for kind in KINDS}
     rounds = [next(places[item.kind], PLACES_KEPT) for item in ranked]
     chosen = sorted(range(len(ranked)), key=rounds.__getitem__)[:limit]
     return [ranked[place] for place in sorted(chosen)]
-
-
-def _best_first(items: Sequence[Recalled]) -> list[Recalled]:
-    return sorted(items, key=lambda item: -item.score)
 
 
 def _recalled(hit: Hit) -> Recalled:

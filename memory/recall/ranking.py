@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -199,7 +198,7 @@ def _episode_match(held: Floats, talk: _Talk, parts: Floats) -> Floats:
     having = np.count_nonzero(counts, axis=1)
     rarities = parts * np.log(1 + (len(talk.episode_starts) - having + 0.5) / (having + 0.5))
     scores: Floats = rarities / np.sqrt(rarities.sum() + 1) @ (counts / (counts + EPISODE_SATURATION))
-    return scores[talk.episode]
+    return scores.take(talk.episode)
 
 
 def _speaker(inquiry: Inquiry, lines: Lines, by_bot: Flags) -> Floats:
@@ -230,11 +229,11 @@ def _by_key(values: Mapping[int, float], lines: Lines) -> Floats:
 
 
 def _coverage(inquiry: Inquiry, asked: list[str], covered: Floats) -> Floats:
-    """A word that the room never used is often just another way to put the question. A name that it never used is not."""
+    """A word that the room never used is often another way to put the question; an unknown name is not."""
     question = inquiry.question
     subject = question.subject - inquiry.speakers.terms or question.subject
     worth = {term: rarity(max(inquiry.matches.uses[term], 1), inquiry.messages) for term in subject}
-    for term in subject.difference(compress(asked, covered.any(axis=1))):
+    for term in subject.difference(term for term, row in zip(asked, covered, strict=True) if row.any()):
         worth[term] *= MISSING_NAME if question.words[term] in question.capitalised else MISSING_WORD
     share: Floats = np.array([worth.get(term, 0.0) for term in asked]) @ covered / (sum(worth.values()) or 1)
     return share
