@@ -17,7 +17,7 @@ from akira.storage.imports import Stored
 
 MINTED = "im-"
 """How the ids begin that an import makes up, for lines that have none."""
-BATCH = 500
+BATCH = 300
 BATCH_CHARACTERS = 200_000
 """Either ends a batch, which is one write transaction: a live bot waits no longer than that takes."""
 
