@@ -1,0 +1,70 @@
+"""Puts the app together."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+from fastapi import FastAPI
+
+from akira.graph.engine import DRAIN_SECONDS
+from akira.http import bridge, monitoring, v1
+from akira.http.errors import Problem, handle_errors
+from akira.http.gate import Gate
+from akira.manager import ChatManager
+from akira.state.service import ServiceSettings, load_service_settings
+
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request was refused."},
+    "5XX": {"model": Problem, "description": "The model or the database failed, or the server is overloaded."},
+}
+
+
+def create_app(chat: ChatManager, **settings: Any) -> FastAPI:
+    """The HTTP service over a manager, which stays yours to shut down.
+
+    Keywords are the service's settings, and override `AKIRA_*` variables.
+    """
+    return assemble(chat, load_service_settings(**settings), on_stop=chat.aflush)
+
+
+def assemble(
+    chat: ChatManager,
+    settings: ServiceSettings,
+    *,
+    on_stop: Callable[[float], Awaitable[object]],
+    origins: Collection[str] = (),
+) -> FastAPI:
+    """`on_stop` drains background work after the last request. `origins` are sites that count as this machine."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await on_stop(DRAIN_SECONDS)
+
+    app = FastAPI(
+        title="Akira",
+        summary="Memory for chat bots in private and group chats.",
+        version=version("akira-memory"),
+        lifespan=lifespan,
+        responses=_ERRORS,
+        redoc_url=None,
+        redirect_slashes=False,  # a redirect would lose a key that is in the path
+        telemetry={"tracing": False, "logs": False},  # they would record that key before the gate takes it out
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.chat, app.state.service = chat, settings
+    app.state.monitor = monitor = monitoring.Monitor(chat._engine.metrics)
+    app.add_middleware(Gate, chat._engine.main.db, settings, origins, monitor.responses)
+    handle_errors(app)
+    app.include_router(v1.router)
+    app.include_router(bridge.router)
+    app.include_router(bridge.router, prefix="/api", include_in_schema=False)
+    app.include_router(monitoring.router)
+    if find_spec("akira.http.inspector"):
+        from akira.http import inspector
+
+        if hasattr(inspector, "router"):
+            app.include_router(inspector.router)
+    return app

@@ -1,0 +1,111 @@
+"""From a bridge's payload to a conversation and a message."""
+
+from datetime import datetime
+from functools import cache
+from hashlib import blake2b
+from unicodedata import normalize
+
+from akira.http.bridge.payload import BridgeMessage, ReplyMetadata
+from akira.memory.language import fold, lexicon
+from akira.state.checks import check_id, checked
+from akira.state.errors import InputError
+from akira.state.inputs import MAX_ID, MAX_TEXT, Conversation, Message, Quote, Text
+from akira.state.service import UNVERIFIED
+from akira.whatsapp import GROUP, is_nobody, whatsapp_id
+
+_NOT_PEOPLE = (GROUP, "@broadcast", "@newsletter")
+
+
+def conversation(given: BridgeMessage, hub: str) -> Conversation:
+    if not _in_group(given):
+        return Conversation(user=_sender(given), hub=hub)
+    if group := _group(given.grupo_id):
+        return Conversation(user=_sender(given), group=group, hub=hub)
+    # An older bridge: `numero` is the group.
+    group, sender = _group(given.numero), _person(given.sender_jid)
+    if group is None or (sender and _person(group) in (sender, sender.partition("@")[0])):
+        raise InputError("grupo_id: is required in a group")
+    return Conversation(user=sender or _unverified(group, _name(given.usuario)), group=group, hub=hub)
+
+
+def message(given: BridgeMessage, who: Conversation, now: datetime) -> Message:
+    text = checked("mensagem", Text, given.mensagem or "")
+    kind = _meanings("kinds").get(fold(given.tipo_mensagem or "").strip().removesuffix("message"), "text")
+    if kind == "text" and not text:
+        raise InputError("mensagem: must not be empty, unless tipo_mensagem names a kind of media")
+    return Message(
+        text=text,
+        id=given.message_id and check_id("message_id", given.message_id),
+        name=_name(given.usuario),
+        sent_at=given.sent_at(now),
+        quote=_quote(given, who),
+        kind=kind,
+    )
+
+
+def _in_group(given: BridgeMessage) -> bool:
+    """In doubt it refuses: a wrong guess would carry private talk into a group, or a group's into private."""
+    surely = any((each or "").strip().endswith(GROUP) for each in (given.grupo_id, given.numero))
+    if given.tipo_conversa is None:
+        return surely or _group(given.grupo_id) is not None
+    room = _meanings("rooms").get(fold(given.tipo_conversa).strip())
+    if room is None:
+        raise InputError('tipo_conversa: must be "pv" or "grupo"')
+    if room == "private" and surely:
+        raise InputError('tipo_conversa: is "pv", but the message comes with a group\'s id')
+    return room == "group"
+
+
+def _sender(given: BridgeMessage) -> str:
+    """The JID goes first, since only it tells a LID from a phone number."""
+    if sender := _person(given.sender_jid) or _person(given.numero):
+        return check_id("numero", sender)
+    raise InputError("numero: the sender is not identified")
+
+
+def _person(given: str | None) -> str | None:
+    found = whatsapp_id(given)
+    return None if found is None or found.endswith(_NOT_PEOPLE) else found
+
+
+def _group(given: str | None) -> str | None:
+    return check_id("grupo_id", given.strip()) if given and whatsapp_id(given) else None
+
+
+def _name(given: str | None) -> str | None:
+    return None if given is None or is_nobody(given) else given.strip()[:MAX_ID]
+
+
+def _unverified(group: str, name: str | None) -> str:
+    """Anyone can take any display name, so this id is of one group only and is never a real person's.
+
+    It is a hash because an id is not redacted, and a name may hold anything.
+    """
+    if name is None:
+        raise InputError("usuario: the sender is not identified")
+    return UNVERIFIED + blake2b(repr((group, normalize("NFC", name))).encode(), digest_size=12).hexdigest()
+
+
+def _quote(given: BridgeMessage, who: Conversation) -> Quote | None:
+    about = given.reply_metadata or ReplyMetadata()
+    text = about.quoted_text_original or given.mensagem_citada
+    if not (text or about.is_reply or about.reply_to_bot):
+        return None
+    author = _person(about.quoted_author_numero)
+    if who.user.startswith(UNVERIFIED) or len(author or "") > MAX_ID:
+        author = None  # no stored message has that id as its author
+    elif author and author == _person(given.numero):
+        author = who.user
+    return Quote(
+        text=text and text[:MAX_TEXT],
+        author_id=author,
+        author_name=_name(about.quoted_author_name),
+        from_bot=about.reply_to_bot,
+    )
+
+
+@cache
+def _meanings(table: str) -> dict[str, str]:
+    """What each word of any language stands for."""
+    tables = [data[table] for data in lexicon("bridge").values()]
+    return {word: meaning for each in tables for meaning, spelt in each.items() for word in spelt.split()}

@@ -1,0 +1,94 @@
+"""Every failure as JSON, with its status and without a stack trace."""
+
+import json
+import logging
+import traceback
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from akira.state.errors import AkiraError, BusyError, InputError, IsolationError, ModelError, StorageError
+
+log = logging.getLogger(__name__)
+
+RETRY_SOON = {"Retry-After": "1"}
+# Spelt out, because the standard phrases differ between versions of Python.
+CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "timeout",
+    413: "too_large",
+    422: "invalid_input",
+    429: "too_many_requests",
+    500: "internal_error",
+    502: "model_error",
+    503: "unavailable",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """The body of every error."""
+
+    error: str
+    detail: str
+
+
+def explained(error: Exception) -> AnyHTTPException:
+    """What the client is told of `error`. What it must not be told goes to the log."""
+    match error:
+        case AnyHTTPException():
+            return error
+        case RequestValidationError():
+            return _invalid(error)
+        case InputError():
+            return HTTPException(422, str(error))
+        case IsolationError():
+            return HTTPException(403, str(error))
+        case ModelError():
+            return HTTPException(502, str(error))
+        case BusyError():
+            return HTTPException(503, str(error), RETRY_SOON)
+        case StorageError():
+            log.error("%s", error)  # it names the server's files
+            return HTTPException(503, "the database is not available", RETRY_SOON)
+    # A stray exception's own message may quote a user's text.
+    log.error("unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return HTTPException(500, "something went wrong on the server; its log has the place")
+
+
+def problem(error: AnyHTTPException) -> dict[str, str]:
+    return {"error": CODES.get(error.status_code) or HTTPStatus(error.status_code).name.lower(), "detail": error.detail}
+
+
+def error_response(error: Exception) -> Response:
+    told = explained(error)
+    # Written as ASCII: the name of an unknown field may hold a lone surrogate.
+    return Response(json.dumps(problem(told)), told.status_code, told.headers, "application/json")
+
+
+def handle_errors(app: FastAPI) -> None:
+    """Anything else reaches the gate."""
+
+    async def handler(request: Request, error: Exception) -> Response:
+        return error_response(error)
+
+    for kind in (AnyHTTPException, RequestValidationError, AkiraError):
+        app.add_exception_handler(kind, handler)
+
+
+def _invalid(error: RequestValidationError) -> HTTPException:
+    """FastAPI's own report quotes the input. This names the field."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return HTTPException(400, "the body is not valid JSON")
+    place, *path = first["loc"]
+    if isinstance(first.get("input"), bytes):
+        return HTTPException(422, "body: must be JSON, sent with Content-Type: application/json")
+    return HTTPException(422, f"{'.'.join(map(str, path)) or place}: {first['msg'].removeprefix('Value error, ')}")

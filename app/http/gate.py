@@ -1,0 +1,115 @@
+"""What every request passes first. On a LangGraph server it stands before that server's own routes too."""
+
+import asyncio
+import hmac
+import re
+from collections.abc import Collection
+from contextlib import ExitStack
+from typing import Literal
+
+from fastapi import HTTPException
+from prometheus_client import Counter
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from akira.http.access import Caller, bearer, identify, take_key, unauthorized
+from akira.http.errors import error_response
+from akira.http.limits import Capacity, Rate, metered
+from akira.state.service import ServiceSettings
+from akira.storage.database import Database
+
+CALLER = "akira.caller"
+"""Where in the ASGI scope the gate leaves the Caller, if there is one."""
+UPLOADS_AT_ONCE = 8
+"""The bodies that one hub has under way may weigh as much as this many of the largest."""
+
+Lane = Literal["public", "listen", "work"]
+
+_PUBLIC = re.compile(r"/(|health|ok|info|docs|openapi\.json|inspector(/.*)?)")
+_METRICS = re.compile(r"/metrics(/akira)?")
+_BRIDGE = re.compile(r"(/api)?/(akira|escutar|reset)")
+_LISTENING = re.compile(r"(/api)?/escutar|/v1/listen")
+_UPLOADS = re.compile(r"/v1/(import|knowledge)")
+_UNGUARDED = re.compile(r"/(internal|deploy)\b", re.ASCII)
+"""Routes of `langgraph dev` that skip its auth hooks, and read or wipe every thread."""
+
+
+class Gate:
+    def __init__(
+        self, app: ASGIApp, database: Database, settings: ServiceSettings, origins: Collection[str], responses: Counter
+    ) -> None:
+        self._app = app
+        self._database = database
+        self._settings = settings
+        self._origins = origins
+        self._responses = responses
+        self._rates = {"work": Rate(settings.rate_limit), "listen": Rate(settings.listen_rate_limit)}
+        self._slots = Capacity(settings.max_requests, 503, "the server is overloaded")
+        self._shares = Capacity(settings.max_requests // 2, 429, "this hub has too many requests under way")
+        largest = max(settings.max_upload, settings.max_body)
+        self._memory = Capacity(UPLOADS_AT_ONCE * largest, 429, "this hub has too many uploads under way")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A LangGraph server marks the calls that it makes to itself with this root, which no client can set.
+        if scope["type"] == "lifespan" or scope.get("root_path", "").startswith("/noauth"):
+            return await self._app(scope, receive, send)
+        key = take_key(scope)
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        started = False
+
+        async def send_counted(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                if message["status"] == 429 and _BRIDGE.fullmatch(path):
+                    message = {**message, "status": 503}  # bridges try again only after a 5xx
+                self._responses.labels(message["status"]).inc()
+            started = True
+            await send(message)
+
+        try:
+            await self._admit(scope, receive, send_counted, path, key)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            response = error_response(error)
+            if not started:
+                await response(scope, receive, send_counted)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send, path: str, key: str | None) -> None:
+        lane = _lane(scope, path)
+        with ExitStack() as held:
+            held.enter_context(self._slots.one(lane))  # first, since even the key's look-up waits for a thread
+            caller = await asyncio.to_thread(identify, self._database, scope, key, self._origins)
+            self._authorise(scope, path, lane, caller)
+            hub = caller.hub if caller else None
+            if lane != "public":
+                held.enter_context(self._shares.one((lane, hub)))
+                self._rates[lane].spend(hub)
+            bulky = _BRIDGE.fullmatch(path) or _UPLOADS.fullmatch(path)
+            limit = self._settings.max_upload if bulky else self._settings.max_body
+            scope[CALLER] = caller
+            await self._app(scope, held.enter_context(metered(scope, receive, limit, self._memory, hub)), send)
+
+    def _authorise(self, scope: Scope, path: str, lane: Lane, caller: Caller | None) -> None:
+        if caller and caller.hub is None:
+            return
+        if _METRICS.fullmatch(path):
+            if not self._has_metrics_token(scope):
+                raise HTTPException(403, "metrics cover every hub: send AKIRA_METRICS_TOKEN as the bearer token")
+        elif caller is None and lane != "public":
+            raise unauthorized()
+        elif _UNGUARDED.match(path):
+            raise HTTPException(403, "this route is closed while API keys are required")
+
+    def _has_metrics_token(self, scope: Scope) -> bool:
+        token, given = self._settings.metrics_token, bearer(Headers(scope=scope))
+        return bool(token and given and hmac.compare_digest(token.get_secret_value().encode(), given.encode()))
+
+
+def _lane(scope: Scope, path: str) -> Lane:
+    """Lanes are counted apart, so that a flood of overheard messages holds up neither replies nor health checks."""
+    method = scope.get("method")
+    if method == "OPTIONS" or (method in ("GET", "HEAD") and (_PUBLIC.fullmatch(path) or _METRICS.fullmatch(path))):
+        return "public"
+    return "listen" if _LISTENING.fullmatch(path) else "work"

@@ -1,0 +1,89 @@
+"""Reading and searching memory, and adding facts to it."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from akira.http.dependencies import Chat, Hub, Who
+from akira.state.checks import MAX_COUNT
+from akira.state.episodes import Episode
+from akira.state.facts import Fact, FactStatus
+from akira.state.inputs import Id, Input, Text
+from akira.state.results import ConversationInfo, MemoryKind, Recalled, StoredMessage
+from akira.state.summary import MentalSummary
+
+LARGEST_PAGE = 1000
+
+Limit = Annotated[int, Query(ge=0, le=LARGEST_PAGE)]
+
+router = APIRouter(tags=["memory"])
+
+
+class Search(Input):
+    query: Text
+    limit: Annotated[int, Field(ge=0, le=LARGEST_PAGE)] = 12
+    kinds: list[MemoryKind] | None = None
+
+
+class NewFact(Input):
+    text: Text
+    tags: tuple[Id, ...] = ()
+
+
+class ArchivedFact(Input):
+    fact_id: Id
+
+
+@router.get("/conversations")
+def conversations(
+    chat: Chat,
+    hub: Hub,
+    user: Id | None = None,
+    limit: Limit = 100,
+    offset: Annotated[int, Query(ge=0, le=MAX_COUNT)] = 0,
+) -> list[ConversationInfo]:
+    """A page of the hub's conversations, or of one user's, the most recently active first."""
+    return chat.conversations(hub=hub, user=user, limit=limit, offset=offset)
+
+
+@router.get("/history")
+def history(chat: Chat, who: Who, limit: Limit = 100, before: Id | None = None) -> list[StoredMessage]:
+    """The room's latest messages, oldest first. `before` is a message's id: the page ends just before it."""
+    return chat.history(who, limit=limit, before=before)
+
+
+@router.get("/summary")
+def summary(chat: Chat, who: Who) -> MentalSummary:
+    """The hidden running picture of the conversation."""
+    return chat.summary(who)
+
+
+@router.get("/episodes")
+def episodes(chat: Chat, who: Who, limit: Limit = 100) -> list[Episode]:
+    """The room's latest episodes, oldest first."""
+    return chat.episodes(who, limit=limit)
+
+
+@router.post("/recall")
+def recall(chat: Chat, who: Who, body: Search) -> list[Recalled]:
+    """What this conversation may remember about `query`, best first. It changes nothing."""
+    return chat.recall(who, body.query, limit=body.limit, kinds=body.kinds)
+
+
+@router.get("/facts")
+def facts(chat: Chat, who: Who, status: Literal[FactStatus, "all"] = "active") -> list[Fact]:
+    """This user's facts in this room, oldest first."""
+    return chat.facts(who, status=status)
+
+
+@router.post("/facts")
+def remember(chat: Chat, who: Who, body: NewFact) -> Fact:
+    """Add a fact about this user in this room."""
+    return chat.remember(who, body.text, tags=body.tags)
+
+
+@router.post("/facts/restore")
+def restore_fact(chat: Chat, who: Who, body: ArchivedFact) -> Fact:
+    """Make one of this user's archived facts active again."""
+    return chat.restore_fact(who, body.fact_id)
