@@ -9,7 +9,7 @@ from akira.importers.lines import Line
 from akira.importers.records import Sender
 from akira.importers.survey import Survey
 from akira.memory import intake, ownership
-from akira.memory.core import Core
+from akira.memory.core import NOBODY, Core
 from akira.state.inputs import Conversation
 from akira.state.journal import Draft, Entry, Scope
 from akira.storage import directory, imports, journal, tombstones
@@ -27,6 +27,7 @@ class Writer:
         with core.db.read() as tx:
             self._users = {directory.find_person(tx, room.hub, user): user for user in {*cast.values()} - {BOT}}
         self._duplicates = Duplicates(found.revisited, self._sender_of)
+        self._entered: set[str] = set()
         self._rehearsed: set[int] = set()
 
     def rehearse(self, lines: Sequence[Line]) -> int:
@@ -40,15 +41,19 @@ class Writer:
 
     def store(self, lines: Sequence[Line]) -> int:
         """Store the lines that are new, in one transaction, and say how many they were."""
-        with self._core.db.write() as tx:
-            scope = self._core.enter(tx, self._room)
+        # On PostgreSQL, making a user while the room is locked could deadlock with that user's first live message.
+        with self._core.db.write(alone=any(line.user not in self._entered for line in lines)) as tx:
+            # Entering would bring back the id of an erased user, though none of their lines returns.
+            scope = self._core.find(tx, self._room)
+            if scope.room == NOBODY:
+                scope = self._core.enter(tx, self._room)
             journal.lock_room(tx, scope.room)
             new = self._new(tx, scope, lines)
             matched = [(line, line.stored) for line in lines if line.stored]
             imports.add_ids(tx, scope.room, {line.id: stored.key for line, stored in matched if line.id})
             if new:
                 self._append(tx, scope, new)
-                journal.revise(tx, scope.room)
+                journal.revise(tx, scope.room, only_added=True)
             edits = [
                 (directory.user_id(tx, scope.room, stored.person) or line.user, stored.id, line.draft.text)
                 for line, stored in matched
@@ -76,6 +81,8 @@ class Writer:
     def _append(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> None:
         users = dict.fromkeys(line.user for line in lines)
         people = {user: directory.enter(tx, self._conversation(user))[1] for user in users}
+        self._entered.update(users)
+        scope = replace(scope, person=people[lines[0].user])
         referred = {id_ for line in lines for id_ in (line.quotes, line.answers) if id_}
         earlier = imports.with_ids(tx, scope.room, referred)
         keys = {id_: stored.key for id_, stored in earlier.items()}

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +78,16 @@ def test_what_was_deleted_or_erased_does_not_come_back(chat, read):
     chat.delete_message(RUI, messages[2].id)
     chat.erase_user("ana", hub="default")
     assert said(read(*export, names=IDS)) == ["Rui: ok", "Rui: fica"]
+
+
+@pytest.mark.sqlite_only
+def test_importing_again_does_not_bring_back_an_erased_persons_id(chat, read, database):
+    export = [at(0, "Quitéria: olá"), at(1, "Rui: viva")]
+    read(*export, names={"Quitéria": "244911222333"})
+    chat.erase_user("244911222333", hub="default")
+    assert said(read(*export, names={"Quitéria": "244911222333"})) == ["Rui: viva"]
+    chat.shutdown()
+    assert b"244911222333" not in Path(database).read_bytes()
 
 
 def test_a_deletion_that_came_before_the_import_holds(chat, read):
