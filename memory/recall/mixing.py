@@ -8,7 +8,7 @@ from akira.memory import episodes, facts, knowledge
 from akira.memory.core import Core
 from akira.memory.recall import messages, similarity
 from akira.memory.recall.messages import Hit
-from akira.memory.recall.question import Question, read
+from akira.memory.recall.question import Question, read, shortened
 from akira.memory.terms import terms
 from akira.state.facts import fact_key
 from akira.state.journal import Scope
@@ -24,6 +24,9 @@ ASKED_FOR = 0.8
 """An episode that scores this was asked for, as by its date."""
 MERELY_ALIKE = 0.5
 """Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
+LEAST_IF_ALIKE = 0.3
+QUOTED_START = 30
+"""An episode quotes a message if it holds this many of its first characters."""
 SPARE_WORDS = 2
 """A message with no more words than this beyond a fact's says nothing that the fact does not."""
 
@@ -76,6 +79,7 @@ def _other_kinds(
     similar: similarity.Similar,
     kinds: Collection[MemoryKind],
 ) -> Iterator[Recalled]:
+    query = shortened(query)
     if "fact" in kinds:
         yield from facts.search(core, tx, scope, query, limit, similar.facts)
     if "knowledge" in kinds:
@@ -96,10 +100,11 @@ def _adds(hit: Hit, stated: Sequence[Source], recalled: Collection[int | None], 
 
 
 def _worth_telling(episode: Recalled, hits: Sequence[Hit], outdated: Sequence[str], question: Question) -> bool:
-    """One that was not asked for needs a relevant message to vouch for it, and must be more than that message."""
+    """One that was not asked for needs a relevant message to vouch for it, and must not just quote that message."""
     if episode.score >= ASKED_FOR:
         return True
-    if any(text in episode.text for text in outdated) or any(episode.text in hit.entry.text for hit in hits):
+    told_already = [hit.entry.text[:QUOTED_START] for hit in hits]
+    if episode.score < LEAST_IF_ALIKE or any(text in episode.text for text in [*outdated, *told_already]):
         return False
     return bool(hits) or question.asks_memory
 

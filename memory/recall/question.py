@@ -54,10 +54,14 @@ class Speakers:
     """The terms that are their names."""
 
 
+def shortened(query: str) -> str:
+    """The point of a long message is mostly at its start or its end."""
+    half = LONGEST_QUERY // 2
+    return query if len(query) <= LONGEST_QUERY else f"{query[:half]} {query[-half:]}"
+
+
 def read(query: str, now: datetime, zone: tzinfo) -> Question:
-    # The point of a long message is mostly at its start or its end.
-    if len(query) > LONGEST_QUERY:
-        query = f"{query[: LONGEST_QUERY // 2]} {query[-LONGEST_QUERY // 2 :]}"
+    query = shortened(query)
     said = words(query)
     when = periods(query, now, zone)[:MOST_PERIODS]
     content = list(dict.fromkeys(content_words(query)))
