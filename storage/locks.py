@@ -17,6 +17,8 @@ from akira.state.concurrency import to_the_end
 from akira.state.errors import BusyError, StorageError
 
 POLL = 0.005
+GIVE_WAY = POLL
+"""The pause between two holders of one process, without which its queue could starve another process's."""
 MAX_WAITING = 256
 
 
@@ -74,7 +76,9 @@ class Locks:
         deadline = time.monotonic() + self._timeout
         with self._queued(name) as turn:
             with self._in_time():
-                turn.result(self._timeout)
+                if not turn.done():
+                    turn.result(self._timeout)
+                    time.sleep(GIVE_WAY)
                 while not self._shared.try_acquire(name):
                     if time.monotonic() > deadline:
                         raise TimeoutError
@@ -98,7 +102,9 @@ class Locks:
             try:
                 with self._in_time():
                     async with asyncio.timeout(self._timeout):
-                        await asyncio.wrap_future(turn)
+                        if not turn.done():
+                            await asyncio.wrap_future(turn)
+                            await asyncio.sleep(GIVE_WAY)
                         while not await to_the_end(take):
                             await asyncio.sleep(POLL)
                 yield

@@ -18,6 +18,8 @@ DEFAULT_SCHEMA = "akira"
 LONGEST_NAME = 63
 WAIT = 30
 """Seconds that a transaction waits for a connection, and for each lock."""
+IN_USE = "in use"
+"""The lock that every connection shares, by which `akira migrate` can tell that it is not alone."""
 
 # Both ends notice within about 25 seconds that the other has vanished. The server then frees that worker's locks.
 _CLIENT_DEFAULTS = {
@@ -76,7 +78,8 @@ class Address:
         options: dict[str, Any] = {**_CLIENT_DEFAULTS, **self._given}
         connection = psycopg.connect(autocommit=True, **options)
         try:
-            connection.execute(f'{_SESSION}; SET search_path = "{self.schema}"')
+            in_use = f"SELECT pg_advisory_lock_shared({self.lock_key(IN_USE)})"
+            connection.execute(f'{_SESSION}; SET search_path = "{self.schema}"; {in_use}')
         except BaseException:
             connection.close()
             raise

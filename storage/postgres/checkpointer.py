@@ -47,7 +47,7 @@ def is_set_up(tx: Tx) -> bool:
 
 
 def set_up(tx: Tx) -> None:
-    """The stock migrations, but in this transaction: a concurrent index build would wait for workers that wait for us."""
+    """The stock migrations, in this transaction: a concurrent index build would wait for workers that wait for us."""
     stock = PostgresSaver(driver_of(tx))
     stock.MIGRATIONS = [step.replace(" CONCURRENTLY", "") for step in stock.MIGRATIONS]
     stock.setup()
