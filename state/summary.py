@@ -100,9 +100,11 @@ class Focus(BaseModel):
     comparing: bool = False
     """The last message set the topic against the first of `mentioned`."""
     asked_back: bool = False
-    """The bot's last answer ended in a question about the topic."""
+    """The last message put a question to the other side."""
     established: bool = False
     """The topic has outlasted the message that brought it."""
+    narrating: bool = False
+    """The last message told something, or asked the other side to."""
     heard: list[str] = []
     """Stems of the nouns in the bot's last answer."""
     seeking: Sought | None = None

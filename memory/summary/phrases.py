@@ -1,7 +1,7 @@
 """Finds the clauses of a sentence, their noun phrases, and the part that each phrase plays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import takewhile
 
@@ -114,7 +114,7 @@ def _continues(clause: list[Word], start: int, at: int, grammar: Grammar) -> int
     """How many more words from `at` belong to the phrase."""
     if at < len(clause) and clause[at].tag in _INSIDE:
         return 1
-    if at == start or at >= len(clause) or clause[at - 1].tag not in NOUNS | {Tag.ADJECTIVE}:
+    if at == start or at >= len(clause) or clause[at - 1].tag not in _INSIDE:
         return 0
     ahead = at + 1
     if clause[at].tag is Tag.OF:
@@ -132,6 +132,8 @@ def _split(run: list[Word], grammar: Grammar) -> tuple[list[Word], list[Word], W
     head = (nouns[0] if grammar.head_first else nouns[-1]) if nouns else None
     if head and head.tag not in (Tag.ASPECT, Tag.VAGUE):
         return _trimmed(run, grammar), [], None
+    if len(run) == 3 and link == 1 and Tag.NUMBER in (run[0].tag, run[2].tag):
+        return [replace(word, tag=Tag.NOUN) for word in run], [], None  # "regra de três", "25 de abril"
     aspect = [head] if head and head.tag is Tag.ASPECT else []
     if link < len(run):
         words, inner, determiner = _split(run[link + 1 :], grammar)

@@ -36,8 +36,8 @@ class Reading:
     requests: bool = False
     defines: bool = False
     """It asks what its subject is."""
-    fragment: bool = False
-    """Its subject came with no verb, as in an answer to the bot's question."""
+    personal: bool = False
+    """It asks about the listener's own life."""
     varies: bool = False
     """It is only a new circumstance or complement: "e em Benguela?", "e de café?"."""
     elliptical: bool = False
@@ -51,6 +51,10 @@ class Reading:
         if [word.tag for word in self.words[:2]] in ([Tag.COPULA, Tag.ADJECTIVE], [Tag.AND, Tag.ADJECTIVE]):
             return False
         return not (self.asks and any(word.tag not in _PLEASANTRY for word in self.words))
+
+    @property
+    def narrates(self) -> bool:
+        return self.has(*FINITE) and not (self.asks or self.requests or self.has(Tag.SWITCH, Tag.BACK))
 
     @property
     def is_sum(self) -> bool:
@@ -113,7 +117,7 @@ def _opens_a_question(words: list[Word], body: list[Word], grammar: Grammar) -> 
     first = body[1] if body[0].tag in (Tag.PREPOSITION, Tag.OF) and body[1:] else body[0]
     if first is body[0] and first.key in grammar.cues.exclaiming:
         # "que chatice" and "que vou sair" are no questions; "que livro recomendas" is.
-        return len(body) > 2 and body[1].tag in NOUNS and any(word.tag in VERBS for word in body)
+        return len(body) > 2 and body[1].tag in NOUNS | {Tag.COPULA} and any(word.tag in VERBS for word in body)
     return first.tag in grammar.question_openers
 
 
@@ -121,10 +125,12 @@ def _read_clause(reading: Reading, clause: Clause) -> None:
     reading.phrases += clause.phrases
     if reading.subject is None and reading.pronoun is None:
         reading.pronoun = pointing_out(clause)
+    if clause.is_personal and pointing_out(clause) is None:
+        reading.personal, reading.pronoun = True, None
     subject = None if reading.pronoun else subject_of(clause)
     # What is asked counts for more than what was said to lead up to it.
     if subject and (reading.subject is None or (clause.asks and not reading.asks)):
         reading.subject, reading.defines = subject, clause.defines
-        reading.fragment, reading.elliptical = clause.is_fragment, clause.continues and clause.is_fragment
+        reading.elliptical = clause.continues and clause.is_fragment
     if clause.continues and clause.is_fragment and clause.specific:
         reading.varies = clause.specific[0].part is Part.OBLIQUE

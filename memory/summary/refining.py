@@ -1,6 +1,7 @@
 """What the model may add to a summary, and how its answer is checked against what was really said."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 from pydantic import BaseModel, Field
 
@@ -92,20 +93,26 @@ def refine(mind: Mind, found: Refinement, language: str, *, is_latest: bool) -> 
         if found.emotion != "neutral":
             mind.habits[found.emotion] = 1
     summary.pattern = found.pattern or summary.pattern
-    if found.open_questions:
-        # They stand for no one message, so they get keys that none has, and go when a reply takes up their words.
-        mind.waiting = {-number: rules.item(text) for number, text in enumerate(found.open_questions, 1)}
-        summary.open_questions = list(mind.waiting.values())
+    noticed = {key: question for key, question in mind.waiting.items() if key > 0}
+    said = set(terms(" ".join(noticed.values())))
+    missed = [rules.item(question) for question in found.open_questions if _share(question, said) < SUPPORTED]
+    # The model's stand for no one message, so they get keys that none has. They last until its next pass, or until a
+    # reply takes up their words.
+    pairs = [*zip(count(-1, -1), missed), *noticed.items()]
+    mind.waiting = dict(pairs[-MOST_ITEMS:])
+    summary.open_questions = list(mind.waiting.values())
 
 
 def checked_prose(text: str, sources: Iterable[str]) -> str:
-    """The model's digest, cut to size. Raises ModelError for an error text, a refusal or a loop."""
+    """The model's digest, cut to size. Raises ModelError for an error text, a refusal, an echo or a loop."""
     text = " ".join(text.split())
     if len(text) > LONGEST_PROSE:
         text = text[: text.rfind(". ", 0, LONGEST_PROSE) + 1 or LONGEST_PROSE]
     spelt = words(text)
     if len(spelt) < SHORTEST_PROSE_WORDS or len(set(spelt)) < LEAST_VARIETY * len(spelt):
         raise ModelError("the model's digest was empty or repeated itself")
+    if '": "' in text:
+        raise ModelError("the model's digest was a copy of the messages")
     if _share(text, {term for each in sources for term in terms(each[:LONGEST_PROSE])}) < SUPPORTED_PROSE:
         raise ModelError("the model's digest was not about the conversation")
     return text

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from akira.memory.quoting import clipped
 from akira.memory.summary import persona, topics
+from akira.memory.summary.phrases import Part
 from akira.memory.summary.reading import Reading, read
 from akira.memory.summary.referents import named, referent
 from akira.memory.summary.signs import signs
@@ -11,7 +12,7 @@ from akira.memory.summary.topics import Move, Step
 from akira.state.journal import Entry, Links
 from akira.state.summary import LONGEST_ITEM, LONGEST_RESOLVED, MOST_IN_PATH, MOST_ITEMS, Mind
 
-RELEVANCE = {Move.NEW: 1.0, Move.RETURN: 1.0, Move.STAY: 0.9, Move.FOLLOW_UP: 0.8, Move.CHATTER: 0.1}
+RELEVANCE = {Move.NEW: 1.0, Move.RETURN: 1.0, Move.DRIFT: 0.9, Move.STAY: 0.9, Move.FOLLOW_UP: 0.8, Move.CHATTER: 0.1}
 REPLY_RELEVANCE = 0.8
 SHORTEST_EXPLANATION = 25
 """Characters that a reply needs before the user is taken to have learnt from it."""
@@ -43,7 +44,8 @@ def hear_user(mind: Mind, entry: Entry, reading: Reading, contradictions: Sequen
         mind.topic_at = entry.sent_at
         if topic:
             topic.message = entry.key
-    return Links(parent, summary.topic, summary.topic not in (None, before), RELEVANCE[step.move])
+    changed = summary.topic not in (None, before) and step.move is not Move.DRIFT
+    return Links(parent, summary.topic, changed, RELEVANCE[step.move])
 
 
 def resolve(mind: Mind, entry: Entry, reading: Reading) -> Step:
@@ -132,5 +134,6 @@ def _answer(mind: Mind, asked: int | None, reply: Reading) -> None:
 
 def _sides(mind: Mind, reading: Reading) -> list[str]:
     topic = set(mind.focus.topic.stems) if mind.focus.topic else set()
-    parts = [words for phrase in reading.phrases for words in (phrase.aspect, phrase.words) if words]
+    told = [phrase for phrase in reading.phrases if phrase.aspect or phrase.part is not Part.ASKED]
+    parts = [words for phrase in told for words in (phrase.aspect, phrase.words) if words]
     return [reading.spell(words) for words in parts if topic and topic.isdisjoint(reading.stems(words))]

@@ -61,6 +61,17 @@ class Clause:
     def lacks_subject(self) -> bool:
         return self.grammar.drops_subjects and self.opener in FINITE
 
+    @property
+    def is_personal(self) -> bool:
+        """It asks about the listener's own life, and for no side of the topic."""
+        cues = self.grammar.cues
+        about_life = self.asks and self.says(cues.listener) and self.says(cues.small_talk)
+        return (
+            about_life
+            and not self.has(*REQUESTING)
+            and not any(each.aspect and not each.words for each in self.phrases)
+        )
+
     def has(self, *tags: Tag) -> bool:
         return any(word.tag in tags for word in self.words)
 
@@ -80,8 +91,8 @@ def pointing_out(clause: Clause) -> Word | None:
         if word.tag is not Tag.PRONOUN:
             continue
         names_more = any(phrase.words[0].start > word.start for phrase in clause.specific)
-        if word.key in grammar.agreement["place"] and names_more:
-            continue  # "is there life on Mars", "diz lá o que é"
+        if names_more and (word.key in grammar.agreement["place"] or after[0].tag is Tag.OF):
+            continue  # "is there life on Mars", "diz lá o que é", "aquilo dos gatos"
         stands_for_a_clause = any(
             first.key in grammar.cues.infinitive and second.tag in VERBS for first, second in pairwise(after[1:4])
         )  # "is it safe to visit Egypt"
@@ -107,6 +118,8 @@ def subject_of(clause: Clause) -> Phrase | None:
             first.aspect and not clause.has(*DETERMINERS, Tag.OF) and not first.aspect[0].key.endswith("s")
         ):
             return first if first.words else replace(first, words=first.aspect, aspect=[])
+    if clause.is_personal and (nouns := [word for word in clause.words if word.tag in NOUNS]):
+        return clause.core or Phrase([replace(nouns[-1], tag=Tag.NOUN)], [], Part.CORE, None)
     if clause.is_fragment:
         return _of_fragment(clause)
     if clause.has(*REQUESTING, Tag.BACK):
@@ -161,10 +174,12 @@ def _is_incomplete(clause: Clause, core: Phrase) -> bool:
 
 def _without_core(clause: Clause) -> Phrase | None:
     specific = clause.specific
-    if clause.says(clause.grammar.cues.world) and (
-        kind := next((each for each in clause.phrases if each.is_kind), None)
-    ):
-        return kind
+    cues = clause.grammar.cues
+    kind = next((each for each in clause.phrases if each.is_kind and each.part is Part.CORE), None)
+    # "como abrir uma conta" is about any one, where "como abrir a conta" is about the topic's.
+    any_one = kind and kind.article in (None, Tag.INDEFINITE) and clause.words[0].key in cues.manner
+    if kind and (any_one or clause.says(cues.world)):
+        return _placed(clause) or kind
     if not specific or any(phrase.aspect and not phrase.words for phrase in clause.phrases):
         return None
     if len(specific) > 1:
@@ -209,6 +224,13 @@ def _of_fragment(clause: Clause) -> Phrase | None:
     everyday = len(first.words) == 1 and not first.aspect and first.words[0].key in clause.grammar.cues.everyday
     if clause.continues and (first.is_a_side or everyday):
         return None
+    if (
+        len(first.words) == 1
+        and not first.aspect
+        and not clause.continues
+        and clause.says(clause.grammar.cues.languages)
+    ):
+        return None  # "português, por favor"
     if first.aspect or first.determiner or clause.has(Tag.ELLIPSIS, Tag.ABOUT):
         return first
     if clause.is_social and not clause.asks and len(first.words) == 1:

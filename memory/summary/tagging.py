@@ -6,6 +6,7 @@ from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQ
 from akira.memory.summary.words import Sentence, Word, normalised, sentences_of
 
 _BEFORE_A_NOUN = (DETERMINERS - {Tag.DEMONSTRATIVE}) | {Tag.OF, Tag.ABOUT}
+_BEFORE_AN_OBJECT = _BEFORE_A_NOUN | {Tag.DEFINE, Tag.NONFINITE, Tag.VERB}
 _MAY_BE_IN_A_NAME = REQUESTING | {Tag.SOCIAL, Tag.ADVERB, Tag.NUMBER}
 
 
@@ -42,6 +43,8 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
         if word.tag is not Tag.ADVERB or grammar.drops_subjects or not before.key:
             before = word
     _find_predicates(words)
+    if grammar.drops_subjects and len(words) == 2 and words[0].tag is Tag.NOUN and words[1].tag in ASKING:
+        words[0].tag = Tag.VERB  # "desconta quanto?"
     if verb_due and not grammar.drops_subjects:
         _find_the_verb(words)
 
@@ -88,8 +91,8 @@ def _closed_class(word: Word, before: Word, after: Word, grammar: Grammar, text:
             return Tag.COPULA
     if tag in REQUESTING and before.tag in (Tag.DEFINITE, Tag.INDEFINITE, Tag.MY) and "_" not in word.key:
         return grammar.nouns.get(word.key, tag)
-    if tag is Tag.SOCIAL and before.tag in (Tag.DEFINITE, Tag.MY, Tag.OF) and "_" not in word.key:
-        return Tag.KIND
+    if word.key in grammar.cues.also_nouns and before.tag in _BEFORE_AN_OBJECT:
+        return Tag.NOUN
     if tag is Tag.DEMONSTRATIVE and before.tag in NOUNS and after.tag is not Tag.COMMA:
         return Tag.ADVERB  # a relative pronoun: "breeds that are calm"
     if word.key in grammar.cues.exclaiming and (before.tag is Tag.ADJECTIVE or before.key in grammar.cues.adjusting):
@@ -132,7 +135,7 @@ def _is_verb_by_its_form(word: Word, before: Word, after: Word, grammar: Grammar
         return not (noun and before.tag in _BEFORE_A_NOUN)
     if noun and before.tag is after.tag is Tag.COMMA:
         return False  # "cura?"
-    if word.key in grammar.never_nouns and before.tag not in DETERMINERS:
+    if word.key in grammar.never_nouns:
         return True
     if before.tag in _BEFORE_A_NOUN or before.tag is Tag.PREPOSITION:
         return False  # "a cura"

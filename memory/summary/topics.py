@@ -18,6 +18,8 @@ MOST_HEARD = 24
 class Move(Enum):
     NEW = auto()
     RETURN = auto()
+    DRIFT = auto()
+    """A story goes on, and has come to something else."""
     STAY = auto()
     """It names the present topic itself."""
     FOLLOW_UP = auto()
@@ -44,11 +46,12 @@ def advance(focus: Focus, reading: Reading) -> Step:
         focus.asked_back = False
         return Step(Move.CHATTER)
     step = _step(focus, reading)
-    focus.asked_back, focus.established = False, step.move is not Move.NEW
+    focus.asked_back, focus.established = reading.personal, step.move is not Move.NEW
     aspect = next((phrase.aspect for phrase in reading.phrases if phrase.aspect), None)
     if not reading.elliptical:
         focus.aspect = reading.spell(aspect) if aspect else None
     _note_mentions(focus, reading)
+    focus.narrating = reading.narrates or (reading.asks and reading.says(reading.grammar.cues.listener))
     focus.comparing = any(phrase.is_specific for phrase in reading.phrases) and bool(focus.mentioned)
     focus.seeking = _sought(reading)
     return step
@@ -85,12 +88,16 @@ def _step(focus: Focus, reading: Reading) -> Step:
     if (topic := focus.topic) and reading.varies and topic.base and _replaces_complement(reading, topic):
         turn_to(focus, named(topic.base, reading.grammar.code).model_copy(update={"base": topic.base}))
         return Step(Move.FOLLOW_UP, [topic.base])
-    if subject and focus.asked_back and reading.fragment and not (reading.asks or subject.aspect):
-        subject = None  # it answers the bot's question
+    if (
+        subject
+        and focus.asked_back
+        and not (reading.asks or reading.requests or subject.aspect or subject.article is Tag.MY)
+    ):
+        subject = None  # it answers the question that was put
     if subject is None and focus.topic is None and focus.answer is None:
         subject = _best_there_is(reading)
     if subject is None:
-        return Step(Move.STAY) if reading.is_sum else _follow_up(focus, reading)
+        return Step(Move.STAY) if reading.is_sum or reading.personal else _follow_up(focus, reading)
     return _take_up(focus, reading, subject)
 
 
@@ -107,7 +114,9 @@ def _take_up(focus: Focus, reading: Reading, subject: Phrase) -> Step:
         return Step(Move.FOLLOW_UP, _missing(reading, focus.topics[:1]))
     repeated = [focus.aspect] if reading.elliptical and focus.aspect and not subject.aspect else []
     compared = [topic] if topic and _lacks_a_side(reading) else []
-    return Step(turn_to(focus, new), repeated + _missing(reading, compared))
+    move = turn_to(focus, new)
+    drifts = focus.narrating and reading.narrates and not new.name
+    return Step(Move.DRIFT if drifts else move, repeated + _missing(reading, compared))
 
 
 def _follow_up(focus: Focus, reading: Reading) -> Step:
@@ -169,11 +178,13 @@ def _names_in_part(reading: Reading, topic: Referent, focus: Focus) -> bool:
 
 
 def _goes_on_with(focus: Focus, reading: Reading, subject: Phrase, new: Referent) -> bool:
-    """Whether a subject is a detail of the present topic: one from the last answer, or from the story of a name."""
+    """Whether a subject is a detail of the present topic: from the last answer, or from the story being told."""
     if focus.topic is None or reading.defines:
         return False
     if set(new.stems) <= set(focus.heard):
         return not (new.name and reading.requests)
+    if focus.narrating and reading.narrates and subject.article is Tag.DEFINITE and not new.name:
+        return True  # "a internet caiu", "reiniciei o modem"
     cues = reading.grammar.cues
     nameless = not any(word.tag is Tag.NAME for word in subject.words)
     return (

@@ -141,6 +141,17 @@ def test_notes_that_nobody_said_are_dropped(open_chat):
     assert "string" not in summary.subtopics
 
 
+def test_question_that_only_the_model_noticed_is_open_until_a_reply_takes_it_up(open_chat, model):
+    notes = json.dumps({"topic": "sarampo", "open_questions": ["o sarampo é grave?"]})
+    chat = open_chat(summary_model=Notetaker(notes).model)
+    talk(chat)
+    chat.flush()
+    assert chat.summary(ANA).open_questions == ["o sarampo é grave?"]
+    model.answer = "O sarampo pode ser grave em bebés."
+    talk(chat, ["ok"])
+    assert chat.summary(ANA).open_questions == []
+
+
 def test_notes_that_a_deletion_overtook_are_thrown_away(open_chat):
     gate = Gate(NOTES)
     chat = open_chat(summary_model=Notetaker(gate).model)

@@ -76,7 +76,9 @@ def test_listening_alone_calls_no_model_unless_asked_to(open_chat, enrich_listen
     assert any("digest" in prompt for prompt in background.prompts) is called
 
 
-@pytest.mark.parametrize("bad", [ValueError("down"), "", "Error 503: service unavailable", "chegou " * 50])
+@pytest.mark.parametrize(
+    "bad", [ValueError("down"), "", "Error 503: service unavailable", "chegou " * 50, '"ana": "chegou a encomenda"']
+)
 def test_failed_rewrite_keeps_the_key_sentences_and_is_tried_again(open_chat, model, bad):
     answers = [bad]
     chat = open_chat(summary_model=digester(lambda _: answers[0]), enrich_listened=True, model_retries=0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -6,8 +8,12 @@ from hypothesis import strategies as st
 
 from akira import Conversation, Message, Quote
 from akira.memory.language import fold
+from akira.memory.summary import rules
 from akira.memory.summary.reading import LONGEST_READ, LONGEST_TOPIC, read
+from akira.state.journal import Entry
+from akira.state.summary import Mind
 
+NOW = datetime(2026, 3, 6, tzinfo=UTC)
 ANA = Conversation(user="ana")
 OPENING = "O que é a fusão a frio?"
 
@@ -18,25 +24,34 @@ def talk(chat, *turns, conversation=ANA):
     return chat.summary(conversation)
 
 
-def is_understood(chat, user, dialogue):
+def is_understood(dialogue):
+    """Through the rules alone, as a database would make these hundreds of dialogues slow."""
     turns, wanted = dialogue.split(" => ")
-    conversation = Conversation(user=user)
-    for turn in [OPENING, *turns.split(" | ")]:
+    mind = Mind()
+    for key, turn in enumerate([OPENING, *turns.split(" | ")], 1):
         said, _, answer = turn.partition(" >> ")
-        chat.listen(conversation, said)
-        if answer:
-            chat.record_reply(conversation, answer)
-    resolved = chat.summary(conversation).resolved
+        entry = Entry(id="", key=key, position=key, person=1, role="user", author="", text=said, sent_at=NOW)
+        language = mind.summary.language or "pt"
+        rules.hear_user(mind, entry, read(said, language))
+        rules.hear_bot(mind, replace(entry, role="assistant", text=answer or "Ok.", answers=key), language)
+    resolved = mind.summary.resolved
     if wanted == "=":
         return resolved == said
     return all((word.lstrip("-") in fold(resolved)) != word.startswith("-") for word in [*wanted.split(", "), "-fusao"])
 
 
-def test_invented_dialogues_are_understood_but_for_the_known_misses(chat):
+def test_invented_dialogues_are_understood_but_for_the_known_misses():
     lines = Path(__file__).with_name("dialogues.txt").read_text("utf-8").splitlines()
     cases = [line for line in lines if line and not line.startswith("#")]
-    missed = [case for number, case in enumerate(cases) if not is_understood(chat, str(number), case.lstrip("! "))]
-    assert missed == [case for case in cases if case.startswith("!")]
+    assert [case for case in cases if not is_understood(case.lstrip("! "))] == [
+        case for case in cases if case[0] == "!"
+    ]
+
+
+def test_name_from_the_bots_answer_can_be_pointed_to(chat, model):
+    model.answer = "Foi Pablo Picasso, em 1937."
+    chat.process_message(ANA, "Quem pintou a Guernica?")
+    assert talk(chat, "onde nasceu?").resolved == "onde nasceu? (Pablo Picasso)"
 
 
 def test_follow_up_gains_only_the_topic(chat):
