@@ -1,5 +1,110 @@
-"""CONTRACT: commands merged into `akira`. Import nothing heavy at the top: `akira --help` must not load LangGraph."""
+"""`akira serve` and `akira keys`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from akira.cli.chat import Model
+from akira.cli.common import AsJson, Database, Hub, print_json, printable
+
+if TYPE_CHECKING:
+    from akira.storage.sql import Tx
+
 commands = typer.Typer()
+key_commands = typer.Typer(help="Make, list and revoke the HTTP service's API keys.", no_args_is_help=True)
+commands.add_typer(key_commands, name="keys")
+
+
+@commands.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on. Beyond loopback it takes a key.")] = "127.0.0.1",
+    workers: Annotated[int, typer.Option(min=1, help="Processes that share the port and the database.")] = 1,
+    access_log: Annotated[bool, typer.Option(help="Log each request. Its address holds user and group ids.")] = False,
+    database: Database = None,
+    model: Model = None,
+) -> None:
+    """Serve the HTTP API, the bridge protocol and the inspector."""
+    from akira.http import serving
+
+    given = {"AKIRA_DATABASE": database, "AKIRA_MODEL": model}
+    os.environ.update({name: value for name, value in given.items() if value is not None})  # workers inherit them
+    serving.serve(host, port, workers, access_log=access_log)
+
+
+@key_commands.command()
+def create(
+    hub: Hub = "default",
+    name: Annotated[str | None, typer.Option(help="A note of who holds the key.")] = None,
+    database: Database = None,
+) -> None:
+    """Print a new key for one hub. From the first key on, every request needs one."""
+    from akira.state.checks import check_id
+    from akira.storage import keys
+
+    hub, name = check_id("--hub", hub), name and check_id("--name", name)
+    with _main_database(database) as tx:
+        record, key = keys.create(tx, hub, name, datetime.now(UTC))
+    print(key)
+    print(f"Key {record.id} opens the hub {printable(hub)}. It cannot be shown again.", file=sys.stderr)
+
+
+@key_commands.command("list")
+def list_keys(
+    hub: Annotated[str | None, typer.Option(help="Only this hub's.")] = None,
+    as_json: AsJson = False,
+    database: Database = None,
+) -> None:
+    """List the keys: id, date, hub and name."""
+    from akira.state.checks import check_id
+    from akira.storage import keys
+
+    with _main_database(database) as tx:
+        found = keys.listed(tx, hub and check_id("--hub", hub))
+    if as_json:
+        return print_json(found)
+    for key in found:
+        print(printable(f"{key.id}  {key.created_at:%Y-%m-%d}  {key.hub}  {key.name or ''}".rstrip()))
+
+
+@key_commands.command()
+def revoke(key: Annotated[str, typer.Argument(help="The key's id, or the key.")], database: Database = None) -> None:
+    """Revoke a key, at once and on every worker."""
+    from akira.state.checks import check_id
+    from akira.state.errors import InputError
+    from akira.storage import keys
+
+    with _main_database(database) as tx:
+        if not keys.revoke(tx, check_id("key", key)):
+            raise InputError("there is no such key; `akira keys list` shows their ids")
+        left = keys.listed(tx)
+    print("Revoked." if left else "Revoked. With no key left, nobody is served: see `akira keys off`.")
+
+
+@key_commands.command()
+def off(database: Database = None) -> None:
+    """Once every key is revoked, go back to serving this machine alone, without keys."""
+    from akira.state.errors import InputError
+    from akira.storage import keys
+
+    with _main_database(database) as tx:
+        if keys.listed(tx):
+            raise InputError("there are keys still: revoke them first")
+        keys.stop_requiring(tx)
+    print("Requests from this machine need no key now, and all others are refused.")
+
+
+@contextmanager
+def _main_database(location: str | None) -> Iterator["Tx"]:
+    """Without a manager: a key must be revocable while a model cannot be opened."""
+    from akira.state.environment import load_settings
+    from akira.storage.database import open_database
+
+    settings = load_settings(database=location)
+    with closing(open_database(settings.database, settings, redact=str)) as database, database.write() as tx:
+        yield tx

@@ -3,13 +3,12 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
 from fastapi import FastAPI
 
 from akira.graph.engine import DRAIN_SECONDS
-from akira.http import bridge, monitoring, v1
+from akira.http import bridge, inspector, monitoring, v1
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
@@ -62,9 +61,5 @@ def assemble(
     app.include_router(bridge.router)
     app.include_router(bridge.router, prefix="/api", include_in_schema=False)
     app.include_router(monitoring.router)
-    if find_spec("akira.http.inspector"):
-        from akira.http import inspector
-
-        if hasattr(inspector, "router"):
-            app.include_router(inspector.router)
+    app.include_router(inspector.router)
     return app

@@ -26,7 +26,7 @@ UPLOADS_AT_ONCE = 8
 
 Lane = Literal["public", "listen", "work"]
 
-_PUBLIC = re.compile(r"/(|health|ok|info|docs|openapi\.json|inspector(/.*)?)")
+_PUBLIC = re.compile(r"/(|health|ok|info|docs|openapi\.json|inspector(/static/.*)?)")
 _METRICS = re.compile(r"/metrics(/akira)?")
 _BRIDGE = re.compile(r"(/api)?/(akira|escutar|reset)")
 _LISTENING = re.compile(r"(/api)?/escutar|/v1/listen")
@@ -77,6 +77,8 @@ class Gate:
                 await response(scope, receive, send_counted)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send, path: str, key: str | None) -> None:
+        if not path.isprintable():
+            raise HTTPException(404)  # the router overlooks a final newline, and the patterns here do not
         lane = _lane(scope, path)
         with ExitStack() as held:
             held.enter_context(self._slots.one(lane))  # first, since even the key's look-up waits for a thread
