@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from akira.graph import build_graph
+    from akira.http import create_app
     from akira.manager import ChatManager
     from akira.memory.redaction import redact
+    from akira.middleware import AkiraMiddleware
     from akira.state.episodes import Episode
     from akira.state.errors import AkiraError, BusyError, InputError, IsolationError, ModelError, StorageError
     from akira.state.facts import Fact
@@ -21,11 +23,14 @@ if TYPE_CHECKING:
     from akira.state.results import ConversationInfo, Prepared, Recalled, Reply, Session, StoredMessage
     from akira.state.settings import Specialist
     from akira.state.summary import MentalSummary
+    from akira.whatsapp import whatsapp_id
 
 _HOMES = {
     "akira.graph": ["build_graph"],
+    "akira.http": ["create_app"],
     "akira.manager": ["ChatManager"],
     "akira.memory.redaction": ["redact"],
+    "akira.middleware": ["AkiraMiddleware"],
     "akira.state.episodes": ["Episode"],
     "akira.state.errors": ["AkiraError", "BusyError", "InputError", "IsolationError", "ModelError", "StorageError"],
     "akira.state.facts": ["Fact"],
@@ -37,10 +42,12 @@ _HOMES = {
     "akira.state.results": ["ConversationInfo", "Prepared", "Recalled", "Reply", "Session", "StoredMessage"],
     "akira.state.settings": ["Specialist"],
     "akira.state.summary": ["MentalSummary"],
+    "akira.whatsapp": ["whatsapp_id"],
 }
 
 __all__ = [
     "AkiraError",
+    "AkiraMiddleware",
     "BusyError",
     "ChatManager",
     "Conversation",
@@ -65,7 +72,9 @@ __all__ = [
     "StorageError",
     "StoredMessage",
     "build_graph",
+    "create_app",
     "redact",
+    "whatsapp_id",
 ]
 
 if not TYPE_CHECKING:

@@ -16,7 +16,7 @@ def configure(core: Core, hub: str, group: str | None, changes: dict[str, Any]) 
         valid = Profile(**{name: value for name, value in changes.items() if value is not None})
     if valid.model is not None:
         core.models.named(valid.model)  # a name that cannot be opened is refused now, and not at each turn
-    with core.db.write() as tx:
+    with core.db.write(alone=True) as tx:
         stored = profiles.change(tx, hub, group, {**changes, **valid.model_dump(exclude_unset=True)})
     if "retention_days" in changes:
         retention.reconsider(core, hub)

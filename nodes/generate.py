@@ -1,8 +1,9 @@
 """Builds the prompt within its budget and calls the model; with no model, answers from memory alone."""
 
 import asyncio
+from typing import Final
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.tools import BaseTool
 
 from akira.memory.turn import from_memory, prompt, tools
@@ -14,7 +15,7 @@ from akira.state.errors import ModelError
 from akira.state.graph import Answer, State, Update
 from akira.state.inputs import storable
 
-USAGE = ("input_tokens", "output_tokens", "total_tokens")
+USAGE: Final = ("input_tokens", "output_tokens", "total_tokens")
 
 
 def generate(state: State, runtime: Run) -> Update:
@@ -52,15 +53,19 @@ def _outcome(state: State, visit: Visit, built: Prompt, message: AIMessage) -> U
         return {"steps": [*state["steps"], tools.redacted_request(visit.core, message)], "answer": None}
     if not message.text.strip():
         raise ModelError("the model kept calling tools and gave no answer")
-    reports = [step.usage_metadata for step in [*state["steps"], message] if isinstance(step, AIMessage)]
-    usage = {name: sum(report[name] for report in reports if report) for name in USAGE if any(reports)}  # type: ignore[literal-required]
-    answer = Answer(id=message.id, text=visit.core.redactor(storable(str(message.text))), from_model=True, usage=usage)
+    text = visit.core.redactor(storable(str(message.text)))
+    answer = Answer(id=message.id, text=text, origin="live", usage=_usage([*state["steps"], message]))
     return {"answer": answer, "recalled": state["recalled"][: len(built.recalled)]}
+
+
+def _usage(steps: list[AnyMessage]) -> dict[str, int]:
+    reports = [step.usage_metadata for step in steps if isinstance(step, AIMessage) and step.usage_metadata]
+    return {name: sum(report[name] for report in reports) for name in USAGE} if reports else {}
 
 
 def _from_memory(state: State, visit: Visit) -> Update:
     briefing = turn.briefed(state, visit)
     return {
-        "answer": Answer(id=None, text=from_memory.compose(briefing), from_model=False, usage={}),
+        "answer": Answer(id=None, text=from_memory.compose(briefing), origin="memory", usage={}),
         "recalled": turn.RECALLED.dump_python(from_memory.chosen(briefing), mode="json"),
     }

@@ -15,6 +15,6 @@ def isolate(state: State, runtime: Run) -> Update:
     binding = visit.conversation.model_dump()
     if (bound := state.get("binding", binding)) != binding:
         with visit.core.db.read() as tx:  # the same person may have two ids
-            if directory.find(tx, Conversation(**bound)) != (visit.scope.room, visit.scope.person):  # type: ignore[arg-type]
+            if directory.find(tx, Conversation(**bound)) != (visit.scope.room, visit.scope.person):
                 raise IsolationError(REFUSAL)
     return {"binding": binding}

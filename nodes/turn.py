@@ -3,6 +3,7 @@
 from pydantic import TypeAdapter
 
 from akira.memory.turn import briefing, window
+from akira.memory.turn.tools import MEMORY_TOOL
 from akira.nodes.visit import Visit
 from akira.state.graph import State
 from akira.state.journal import Entry
@@ -25,6 +26,14 @@ def quoted(state: State) -> Entry | None:
 
 def recalled(state: State) -> list[Recalled]:
     return RECALLED.validate_python(state["recalled"])
+
+
+def remembered_texts(state: State) -> list[str]:
+    """All that the model may have read of the room."""
+    texts = [line["text"] for line in state["window"]]
+    texts += [item.text for item in recalled(state) if item.kind != "knowledge"]
+    texts += [step.text for step in state["steps"] if step.name == MEMORY_TOOL]
+    return [*texts, state["reply_context"]["text"], str([*state["summary"].values()])]
 
 
 def briefed(state: State, visit: Visit) -> briefing.Briefing:

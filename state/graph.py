@@ -7,6 +7,7 @@ from langgraph.channels import UntrackedValue
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from typing_extensions import TypedDict
 
+from akira.state.journal import Origin
 from akira.state.results import ContextHint
 
 MESSAGES_KEPT = 20
@@ -70,7 +71,7 @@ class Answer(TypedDict):
 
     id: str | None
     text: str
-    from_model: bool
+    origin: Origin
     usage: dict[str, int]
 
 
@@ -89,7 +90,7 @@ class Output(TypedDict):
 
 
 class State(Input):
-    binding: dict[str, str | None]
+    binding: dict[str, Any]
     """The conversation that this thread belongs to."""
     window: list[Line]
     cursor: Cursor

@@ -45,7 +45,7 @@ class Specialist(Input):
     description: Text
     """Tells the model when to delegate."""
     prompt: Text | None = None
-    tools: Annotated[list[Any], AfterValidator(as_tools)] = []
+    tools: Annotated[list[Any], AfterValidator(as_tools)] = Field(default_factory=list)
     graph: Any = None
 
     @model_validator(mode="after")
@@ -111,3 +111,9 @@ class Settings(Profile):
 
     redact_patterns: dict[str, str] = {}
     redact_disabled: list[str] = []
+
+    @model_validator(mode="after")
+    def _verbatim_fits(self) -> Self:
+        if "verbatim_size" in self.model_fields_set and self.verbatim_size > self.window_size:
+            raise ValueError("verbatim_size: must not be larger than window_size")
+        return self

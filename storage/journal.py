@@ -129,7 +129,7 @@ def append(tx: Tx, room: int, drafts: Sequence[Draft], occurrences: Sequence[int
         {**value, "room": room, "position": first + n, "fingerprint": prints[n], "occurrence": occurrences[n]}
         for n, value in enumerate(values)
     ]
-    keys = {position: key for position, key in tx.execute(_INSERT, rows)}
+    keys = {row.position: row.key for row in tx.execute(_INSERT, rows)}
     stored = [Entry(**value, key=keys[first + n], position=first + n) for n, value in enumerate(values)]
     tx.execute(_INSERT_ID, [{"room": room, "id": entry.id, "message": entry.key} for entry in stored])
     return stored
@@ -197,7 +197,7 @@ def _only(found: Iterable[Entry]) -> Entry | None:
 
 
 def _next_occurrences(tx: Tx, room: int, prints: Sequence[int]) -> list[int]:
-    seen = Counter({print_: last for print_, last in tx.execute(_OCCURRENCES, {"room": room, "prints": prints})})
+    seen = Counter({row[0]: row[1] for row in tx.execute(_OCCURRENCES, {"room": room, "prints": prints})})
     numbers = []
     for print_ in prints:
         seen[print_] += 1

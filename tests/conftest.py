@@ -10,6 +10,7 @@ from tests.support.models import Scripted
 
 pytest_plugins = ["tests.support.databases"]
 
+THEIRS = ("AKIRA_", "MISTRAL_", "OPENAI_", "GOOGLE_API", "LANGSMITH_", "LANGCHAIN_")
 QUIET = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
     "LANGGRAPH_NO_VERSION_CHECK": "true",
@@ -20,9 +21,8 @@ QUIET = {
 
 def pytest_configure():
     for name in list(os.environ):
-        if name.startswith(("AKIRA_", "MISTRAL_", "OPENAI_", "GOOGLE_API", "LANGSMITH_", "LANGCHAIN_")):
-            if not name.startswith("AKIRA_TEST_"):
-                del os.environ[name]
+        if name.startswith(THEIRS) and not name.startswith("AKIRA_TEST_"):
+            del os.environ[name]
     os.environ.update(QUIET)
 
 

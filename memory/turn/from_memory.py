@@ -1,5 +1,6 @@
 """The reply where no model is set: the topic as it was understood, and what memory holds about it."""
 
+from akira.memory.dates import periods
 from akira.memory.language import words
 from akira.memory.quoting import clipped
 from akira.memory.turn.briefing import Briefing
@@ -11,10 +12,15 @@ ITEM_LENGTH = 400
 
 
 def chosen(briefing: Briefing) -> list[Recalled]:
-    """The best items. An earlier question matches its repetition well and answers nothing, so questions go last."""
+    """The best items. An earlier question matches its repetition well and answers nothing, so questions go last.
+
+    An episode repeats its messages, so it is shown only where none of them was found or a period was asked about.
+    """
     asked = words(briefing.entry.text)
     items = [item for item in briefing.recalled if item.kind != "message" or words(item.text) != asked]
     items.sort(key=lambda item: item.kind == "message" and _only_asks(item.text))
+    if not periods(briefing.entry.text, briefing.now, briefing.speech.zone):
+        items = [item for item in items if item.kind != "episode"] or items
     return items[:ITEMS_SHOWN]
 
 

@@ -13,6 +13,7 @@ from akira.memory.core import Core
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote, every_string
 from akira.state.journal import Draft, Entry, Scope
+from akira.state.service import UNVERIFIED
 from akira.storage import journal, tombstones
 from akira.storage.sql import Tx
 
@@ -62,7 +63,7 @@ def redacted_quote(core: Core, quote: Quote) -> Quote:
 def receive(core: Core, tx: Tx, scope: Scope, user: str, message: Message, *, to_bot: bool) -> Received:
     """Journal a redacted message, with the room locked. Only one that is addressed to the bot can be a command."""
     assert message.id is not None
-    may_command = to_bot and scope.profile.commands and not message.forwarded
+    may_command = to_bot and scope.profile.commands and not message.forwarded and not user.startswith(UNVERIFIED)
     if (key := journal.key_of(tx, scope.room, message.id)) is not None:
         entry = journal.by_key(tx, scope, key)
         if entry is None or entry.person != scope.person or entry.role != "user":

@@ -88,9 +88,9 @@ def as_reply(
     )
 
 
-def without_removed(core: Core, tx: Tx, scope: Scope, text: str, shown: Iterable[str], notes: object) -> str:
+def without_removed(tx: Tx, scope: Scope, text: str, shown: Iterable[str]) -> str:
     """A reply that was written while something was being removed, less the words that only that could have given it."""
-    suspects = set(terms(text)) & {term for each in [*shown, str(notes)] for term in terms(each)}
+    suspects = set(terms(text)) & {term for each in shown for term in terms(each)}
     gone = suspects - index.postings(tx, scope.room, suspects, journal.head(tx, scope.room).position).keys()
     return re.sub(r"[^\W_]+", lambda word: word[0] if gone.isdisjoint(terms(word[0])) else WITHHELD, text)
 

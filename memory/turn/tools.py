@@ -22,6 +22,7 @@ from akira.state.inputs import MAX_TEXT, every_string, storable
 from akira.state.journal import Scope
 from akira.state.settings import Specialist
 
+MEMORY_TOOL = "search_memory"
 RESULT_LENGTH = 8000
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,7 @@ def _memory_search(core: Core, scope: Scope, speech: Speech) -> BaseTool:
         found = recall.search(core, scope, storable(query[:MAX_TEXT]), limit=core.settings.recall_limit)
         return "\n".join(item_line(item, speech) for item in found) or "Nothing found."
 
-    return StructuredTool.from_function(search_memory)
+    return StructuredTool.from_function(search_memory, name=MEMORY_TOOL)
 
 
 def _delegation(core: Core, model: BaseChatModel, specialist: Specialist, prompt: Prompt) -> BaseTool:
