@@ -1,0 +1,166 @@
+import re
+
+import pytest
+
+from akira import Conversation, Message, Quote
+from akira.storage import traces
+from tests.support.processes import ROOT
+from tests.support.service import client_of, new_key
+
+ANA = Conversation(user="ana")
+ANA_AT_HOME, RUI_AT_HOME = Conversation(user="ana", group="casa"), Conversation(user="rui", group="casa")
+
+
+@pytest.fixture
+def chat(open_chat):
+    """Only the message that is answered is shown verbatim, so anything else has to be recalled."""
+    return open_chat(verbatim_size=1)
+
+
+@pytest.fixture
+def client(chat):
+    return client_of(chat)
+
+
+def query(conversation, **more):
+    return {**conversation.model_dump(exclude_none=True), **more}
+
+
+def why(client, conversation, reply):
+    return client.get("/inspection/recalled", params=query(conversation, reply=reply.message_id)).json()
+
+
+def of_kind(explanation, kind):
+    return [item for item in explanation["items"] if item["kind"] == kind]
+
+
+def grounds(item):
+    return {reason["ground"]: reason["detail"] for reason in item["reasons"]}
+
+
+def test_each_kind_of_memory_is_shown_with_its_score_and_reason(chat, client, clock, model):
+    chat.load_knowledge([{"name": "Clínica Sagrada", "bairro": "Maianga"}])
+    chat.remember(ANA, "sou enfermeira")
+    chat.listen(ANA, "a consulta de cardiologia ficou marcada para abril")
+    clock.advance(days=1)
+    asked = {
+        "fact": ("qual é a minha profissão?", "sou enfermeira", {"tag": "work"}),
+        "message": ("quando é a consulta de cardiologia?", "marcada para abril", {"words": "consulta, cardiologia"}),
+        "knowledge": ("onde fica a Clínica Sagrada?", "Maianga", {"words": "clinica, sagrada"}),
+        "episode": ("do que falámos ontem?", "cardiologia", {"date": "ontem"}),
+    }
+    for kind, (question, text, reasons) in asked.items():
+        item = of_kind(why(client, ANA, chat.process_message(ANA, question)), kind)[0]
+        assert text in item["text"]
+        assert text in model.prompt
+        assert 0 < item["score"] <= 1
+        assert reasons.items() <= grounds(item).items()
+
+
+def test_a_follow_up_is_explained_by_its_topic_and_its_quote(chat, client):
+    chat.listen(ANA, Message("o tratamento da anemia falciforme é a hidroxiureia", id="old"))
+    first = chat.process_message(ANA, "fala sobre anemia falciforme")
+    explanation = why(client, ANA, chat.process_message(ANA, "tratamento?"))
+    [item] = [item for item in explanation["items"] if item["id"] == "old"]
+    assert grounds(item) == {"words": "tratamento", "topic": "anemia, falciforme"}
+
+    reply = chat.process_message(ANA, Message("qual?", quote=Quote(message_id=first.message_id)))
+    assert why(client, ANA, reply)["quoted"] == first.text
+
+
+def test_recalled_text_follows_an_edit_and_a_removal(chat, client):
+    chat.listen(ANA, Message("a chave da garagem está no vaso azul", id="m1"))
+    reply = chat.process_message(ANA, "onde está a chave da garagem?")
+    chat.edit_message(ANA, "m1", "a chave da garagem está na gaveta")
+    [item] = of_kind(why(client, ANA, reply), "message")
+    assert item["text"] == "a chave da garagem está na gaveta"
+
+    chat.delete_message(ANA, "m1")
+    [gone] = of_kind(why(client, ANA, reply), "message")
+    assert (gone["removed"], gone["id"], gone["text"], gone["score"]) == (True, None, None, item["score"])
+
+
+def test_forgotten_fact_and_unloaded_knowledge_show_as_removed(chat, client):
+    chat.load_knowledge([{"name": "Unitel", "tipo": "cliente"}])
+    fact = chat.remember(ANA, "sou enfermeira")
+    reply = chat.process_message(ANA, "a minha profissão interessa à Unitel?")
+    chat.forget(ANA, fact_id=fact.id)
+    chat.load_knowledge([{"name": "Outra"}], replace=True)
+    items = why(client, ANA, reply)["items"]
+    assert {(item["kind"], item["removed"]) for item in items} == {("fact", True), ("knowledge", True)}
+
+
+def test_another_members_items_are_hidden_once_the_group_is_per_member(chat, client):
+    chat.listen(RUI_AT_HOME, Message("moro no Lobito", name="Rui"))
+    chat.listen(RUI_AT_HOME, Message("a reunião do condomínio passou para terça", name="Rui"))
+    replies = [chat.process_message(ANA_AT_HOME, text) for text in ("onde mora o Rui?", "e a reunião do condomínio?")]
+    assert grounds(of_kind(why(client, RUI_AT_HOME, replies[0]), "fact")[0])["speaker"] == "Rui"
+    assert "terça" in str(why(client, ANA_AT_HOME, replies[1]))
+
+    chat.configure(hub="default", group="casa", group_memory="per_member")
+    assert not re.search("Lobito|terça", str([why(client, ANA_AT_HOME, reply) for reply in replies]))
+    assert why(client, RUI_AT_HOME, replies[0])["detail"].startswith("reply:")
+
+
+def test_a_reply_of_another_room_or_a_users_message_is_refused(chat, client):
+    reply = chat.process_message(ANA, Message("olá", id="m1"))
+    for conversation, id in [(ANA_AT_HOME, reply.message_id), (ANA, "m1"), (ANA, "\x00")]:
+        response = client.get("/inspection/recalled", params=query(conversation, reply=id))
+        assert response.is_client_error
+        assert response.json()["detail"].startswith("reply:")
+
+
+def test_a_reply_with_no_trace_says_why_it_has_none(chat, client):
+    chat.remember(ANA, "sou enfermeira")
+    replies = [chat.record_reply(ANA, "Bom dia!"), chat.process_message(ANA, "o que sabes sobre mim?")]
+    replies += [chat.process_message(ANA, "obrigada")]
+    assert [why(client, ANA, reply)["basis"] for reply in replies] == ["unprompted", "command", "model"]
+
+    for _ in range(traces.KEPT + 1):
+        chat.prepare(ANA, "qual é a minha profissão?")
+        replies.append(chat.record_reply(ANA, "Ok."))
+    assert why(client, ANA, replies[-traces.KEPT - 1])["basis"] == "expired"
+    assert of_kind(why(client, ANA, replies[-traces.KEPT]), "fact")
+
+
+def test_facts_come_with_the_versions_that_they_replaced(chat, client):
+    for text in ("moro em Luanda", "moro no Lobito", "sou vegana", "moro no Porto", "já não sou vegana"):
+        chat.listen(ANA, text)
+    histories = client.get("/inspection/facts", params=query(ANA)).json()
+    lines = [
+        (each["fact"]["text"], each["fact"]["status"], [old["text"] for old in each["earlier"]]) for each in histories
+    ]
+    assert lines == [
+        ("moro no Porto", "active", ["moro no Lobito", "moro em Luanda"]),
+        ("sou vegana", "superseded", []),
+    ]
+
+
+@pytest.mark.parametrize("path", ["/inspection/recalled", "/inspection/facts"])
+def test_data_needs_the_key_of_its_own_hub(chat, path):
+    theirs = Conversation(user="ana", hub="theirs")
+    chat.remember(theirs, "sou enfermeira")
+    reply = chat.process_message(theirs, "qual é a minha profissão?")
+    params = {"user": "ana", **({"reply": reply.message_id} if "recalled" in path else {})}
+    owner, stranger = client_of(chat, new_key(chat, "theirs")), client_of(chat, new_key(chat, "ours"))
+
+    assert "enfermeira" in owner.get(path, params=params).text
+    assert "enfermeira" not in stranger.get(path, params=params).text
+    assert stranger.get(path, params={**params, "hub": "theirs"}).status_code == 403
+    assert client_of(chat).get(path, params={**params, "hub": "theirs"}).status_code == 401
+
+
+def test_page_and_its_files_need_no_key_and_name_no_other_site(chat, client):
+    new_key(chat, "default")
+    names = [file.name for file in (ROOT / "app/http/inspector/static").iterdir()]
+    for path in ["/inspector", "/inspector/", *(f"/inspector/static/{name}" for name in names)]:
+        response = client.get(path)
+        assert response.status_code == 200
+        assert response.headers["Content-Security-Policy"].startswith("default-src 'none';")
+        assert "unsafe" not in response.headers["Content-Security-Policy"]
+        assert "://" not in response.text
+
+
+@pytest.mark.parametrize("name", ["missing.js", "..%2Froutes.py", "%00.js"])
+def test_no_other_file_is_served(client, name):
+    assert client.get(f"/inspector/static/{name}").status_code == 404
