@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-from sqlalchemy import Row, Table, bindparam, delete, func, or_, select, union, update
+from sqlalchemy import Row, Table, Text, bindparam, cast, delete, func, or_, select, union, update
 
 from akira.state.journal import Entry
 from akira.storage import journal, tombstones
@@ -20,6 +20,13 @@ KEPT = frozenset({"aliases", "people", "rooms", "tombstones", "threads"})
 _message = messages.c
 _REWRITTEN = ("text", "name", "metadata", "quote", "quoted")
 _REWRITE = update(messages).where(_message.key == bindparam("of_key"))
+_CAN_REPEAT = or_(
+    _message.role == "assistant",
+    _message.origin == "command",
+    _message.quote.is_not(None),
+    _message.quoted.is_not(None),
+    cast(_message.metadata, Text) != "{}",
+)
 
 
 def batches(keys: Collection[int]) -> Iterator[list[int]]:
@@ -37,14 +44,18 @@ def exchanges(tx: Tx, room: int, person: int) -> list[Entry]:
     return journal.entries(tx, query, room=room)
 
 
-def since(tx: Tx, room: int, first: Sequence[Entry]) -> Iterator[Entry]:
-    """The messages that arrived or were sent no earlier than any of `first`; all, if there is none."""
+def repeaters(tx: Tx, room: int, first: Sequence[Entry]) -> Iterator[Entry]:
+    """The messages that could repeat one of `first`, by when they arrived or were sent; of any time if there is none."""
     position = min((entry.position for entry in first), default=0)
     if first:
         sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in first)
         # Adding 0 keeps SQLite from walking the whole room by position, in place of using the index of times.
         position = min(position, tx.scalar(select(func.min(_message.position + 0)).where(*sent_since)) or position)
-    page = journal.ENTRIES.where(_message.position >= bindparam("start")).order_by(_message.position).limit(BATCH)
+    page = (
+        journal.ENTRIES.where(_CAN_REPEAT, _message.position >= bindparam("start"))
+        .order_by(_message.position)
+        .limit(BATCH)
+    )
     while found := journal.entries(tx, page, room=room, start=position):
         yield from found
         position = found[-1].position + 1

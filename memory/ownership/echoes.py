@@ -60,7 +60,7 @@ class Echoes:
 
     def rewritten(self) -> Iterator[tuple[Entry, Entry]]:
         """Each message that has to change, as it is and as it will be."""
-        for entry in removal.since(self._tx, self._scope.room, () if self._loss.ever else self._sources):
+        for entry in removal.repeaters(self._tx, self._scope.room, () if self._loss.ever else self._sources):
             if entry.key not in self._deleted and (changed := self._without(entry)) != entry:
                 yield entry, changed
 

@@ -25,7 +25,7 @@ def erase_user(core: Core, hub: str, user: str) -> Removed:
     if private and person:
         removed += _empty(core, private)
         rooms.add(private)
-        with core.db.write() as tx:
+        with core.db.write(alone=True) as tx:
             removal.clear_identity(tx, person)
     return (
         removed + sweep(core, rooms, wiping.ERASURE, unbind=lambda thread: thread.person == person)
@@ -51,7 +51,7 @@ def erase_hub(core: Core, hub: str) -> Removed:
     with core.db.read() as tx:
         rooms = removal.rooms_of_hub(tx, hub)
     removed = sum((_empty(core, room) for room in rooms), Removed())
-    with core.db.write() as tx:
+    with core.db.write(alone=True) as tx:
         removal.clear_hub(tx, hub)
     return removed + sweep(core, rooms, wiping.ERASURE, unbind=lambda thread: True)
 

@@ -1,6 +1,6 @@
 """Forgetting facts, or whatever a person said about something."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import replace
 
 from akira.memory import facts
@@ -10,6 +10,7 @@ from akira.memory.ownership.masking import Finder, telling_terms
 from akira.memory.ownership.messages import lost_since, terms_of_facts, values_of
 from akira.memory.ownership.removal import removing, take_out
 from akira.memory.ownership.targets import Target, target_by_words
+from akira.state.facts import Statement
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.ownership import Removed
@@ -60,7 +61,7 @@ def forget_everything(core: Core, tx: Tx, scope: Scope, command: Entry) -> Remov
     """All that the person has in this room, but for the message that confirmed it."""
     known = stored_facts.of_person(tx, scope.room, scope.person)
     deleted = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key != command.key]
-    _drop_slots(tx, scope, {each.slot for each in stored_facts.statements(tx, scope.room, scope.person)})
+    _withdraw(tx, scope, stored_facts.statements(tx, scope.room, scope.person))
     loss = Loss(deleted=deleted, values=values_of(known), ever=True)
     return take_out(core, tx, scope, loss) + Removed(facts=len(known))
 
@@ -69,15 +70,19 @@ def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Fi
     """One message may give a name and an age. The other fact stays, unless its wording holds the forgotten value."""
     keys = {entry.key for entry in sources}
     said = stored_facts.statements(tx, scope.room, scope.person)
-    _drop_slots(tx, scope, {each.slot for each in said if each.message in keys and values.found_in(each.text)})
+    _withdraw(tx, scope, [each for each in said if each.message in keys and values.found_in(each.text)])
     facts.detach(tx, scope.room, keys)
 
 
-def _drop_slots(tx: Tx, scope: Scope, slots: Set[str]) -> None:
-    """A slot may hold a withdrawal ("já não fumo") and no fact."""
-    for slot in slots:
-        stored_facts.remove_statements_in(tx, scope.room, scope.person, slot)
-        facts.drop(tx, scope.room, [fact.key for fact in stored_facts.of_slot(tx, scope.room, scope.person, slot)])
+def _withdraw(tx: Tx, scope: Scope, said: Sequence[Statement]) -> None:
+    """Remove statements with their facts. One that only takes something back ("já não fumo") has no fact."""
+    senses = {(each.slot, each.sense) for each in said}
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    facts.drop(tx, scope.room, [fact.key for fact in known if (fact.slot, fact.sense) in senses])
+    for slot, sense in senses:
+        stored_facts.remove_statements_in(tx, scope.room, scope.person, slot, [sense])
+    if senses:
+        facts.resettle(tx, scope.room, scope.person)
 
 
 def _without_name(tx: Tx, scope: Scope, values: Finder, deleted: Sequence[Entry]) -> dict[int, tuple[Entry, Entry]]:

@@ -13,7 +13,8 @@ from akira.storage.sql import Tx
 
 
 def link_user(core: Core, hub: str, alias: str, user: str) -> None:
-    with core.db.write() as tx:
+    # Alone, or a writer that has just looked the alias up would store a message in the room that is merged away.
+    with core.db.write(alone=True) as tx:
         target = core.enter(tx, Conversation(user=user, hub=hub))
         if directory.find_person(tx, hub, alias) is None:
             merging.add_alias(tx, hub, alias, target.person, target.room)
@@ -21,7 +22,6 @@ def link_user(core: Core, hub: str, alias: str, user: str) -> None:
         if source.person == target.person:
             return
         groups = set(removal.rooms_of_person(tx, hub, source.person)) - {source.room}
-        # In one order, or two links could wait for each other.
         for room in sorted({*groups, source.room, target.room}):
             journal.lock_room(tx, room)
         for room in groups:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Set
+from functools import cache
 from typing import Any
 
 from akira.memory.language import fold
@@ -19,8 +20,7 @@ _BLANKS = re.compile(r"\[…\](?:[ .,/-]\[…\])+")
 
 def telling_terms(texts: Iterable[str]) -> set[str]:
     """The terms that tell these texts from others."""
-    dull = {term for word in listed("chatter") | listed("asking") for term in terms(word)}
-    return {term for text in texts for term in terms(_PLACEHOLDER.sub(" ", text)) if len(term) > 1} - dull
+    return {term for text in texts for term in terms(_PLACEHOLDER.sub(" ", text)) if len(term) > 1} - _dull()
 
 
 def value_terms(values: Iterable[str]) -> set[str]:
@@ -61,6 +61,11 @@ class Finder:
             inside = [folded[start:end] for end in ends for start in range(end - SHORTEST_ROOT + 1)]
             self._known[word] = frozenset(term for term in (*terms(word), *inside) if term in self._sought)
         return self._known[word]
+
+
+@cache
+def _dull() -> frozenset[str]:
+    return frozenset(term for word in listed("chatter") | listed("asking") for term in terms(word))
 
 
 def _items(value: dict[str, Any] | list[Any]) -> Iterable[Any]:

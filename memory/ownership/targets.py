@@ -9,7 +9,7 @@ from akira.memory.core import Core
 from akira.memory.facts import tags
 from akira.memory.language import lexicon
 from akira.memory.ownership.masking import Finder, telling_terms, value_terms
-from akira.memory.terms import terms
+from akira.memory.terms import content_words, terms
 from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
 from akira.storage import facts as stored_facts
@@ -52,17 +52,22 @@ def target_by_words(core: Core, tx: Tx, scope: Scope, query: str) -> Target:
         return Target(answering, words=asked)
     own = removal.exchanges(tx, scope.room, scope.person)
     said = [entry for entry in own if entry.role == "user" and entry.is_evidence and says_it(entry.text)]
+    if asked <= tags.generic_terms():
+        # With only a verb to go by, its form counts: "onde moro" is not about "a minha irmã mora no Porto".
+        said = [entry for entry in said if set(content_words(query)) <= set(content_words(entry.text))]
     if named or said:
-        return Target(list({fact.slot: fact for fact in named}.values()), said, asked)
+        current = {fact.slot for fact in named if fact.superseded_at is None}
+        return Target([fact for fact in named if not (fact.superseded_at and fact.slot in current)], said, asked)
     return Target(nearest, words=asked, doubtful=bool(nearest))
 
 
 def _fits(fact: StoredFact, query: str, finder: Finder) -> bool:
     """Whether every word of the query is about this fact: "que gosto de xadrez" is not about liking kizomba."""
     explained = finder.found_in([fact.text, *fact.tags]) | _listed("vague")
+    anchored = bool(finder.found_in(fact.text) - tags.generic_terms())
     for phrase in tags.phrases(query):
         called = tags.called_for({phrase}, personal=True).intersection(fact.tags)
-        if called & ONE_SUBJECT or (called and _listed("categories").issuperset(terms(phrase))):
+        if called & ONE_SUBJECT or (called and (anchored or _listed("categories").issuperset(terms(phrase)))):
             explained.update(terms(phrase))
     return telling_terms([query]) <= explained
 

@@ -141,3 +141,11 @@ def test_a_repeated_import_does_not_bring_it_back(chat, tmp_path_factory):
 def test_bad_arguments_are_named(chat, arguments):
     with pytest.raises(InputError, match=r"fact_id|matching"):
         chat.forget(ANA, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("said", "asked"), [("A minha irmã mora no Porto", "onde eu moro"), ("tenho um cão chamado Bobi", "o meu gato")]
+)
+def test_words_about_something_else_remove_nothing(chat, said, asked):
+    chat.process_message(ANA, said)
+    assert not chat.forget(ANA, matching=asked)
