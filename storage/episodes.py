@@ -139,7 +139,9 @@ def to_summarise(
 
 def first_to_fall_silent(tx: Tx, room: int) -> datetime | None:
     """The earliest end among episodes with no account."""
-    return tx.scalar(select(func.min(_episode.ended_at)).where(_episode.room == room, _episode.account.is_(None)))
+    query = select(_episode.ended_at).where(_episode.room == room, _episode.account.is_(None))
+    ended_at: datetime | None = tx.scalar(query.order_by(_episode.ended_at).limit(1))
+    return ended_at
 
 
 def next_to_mine(tx: Tx, room: int, silent_since: datetime) -> StoredEpisode | None:

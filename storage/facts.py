@@ -67,8 +67,7 @@ def stated_in(tx: Tx, room: int, message_keys: Collection[int]) -> list[StoredFa
 
 def speakers(tx: Tx, room: int, people: Collection[int]) -> dict[int, str]:
     """What to call these people in this room."""
-    rows = tx.execute(_SPEAKERS, {"room": room, "people": list(people)}) if people else ()
-    return {person: name for person, name in rows}
+    return dict(tx.execute(_SPEAKERS, {"room": room, "people": list(people)}).all()) if people else {}
 
 
 def matches(tx: Tx, room: int, people: Collection[int], terms: Collection[str]) -> dict[int, set[str]]:

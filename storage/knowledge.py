@@ -25,7 +25,7 @@ class Link(NamedTuple):
 
 
 _entity, _name, _link = entities.c, entity_names.c, entity_links.c
-_HUB = bindparam("hub")
+_HUB: Any = bindparam("hub")
 _NAMES: Any = bindparam("names", expanding=True)
 _ANY = select(_entity.id).where(_entity.hub == _HUB).limit(1)
 _BY_IDS = select(entities).where(_entity.hub == _HUB, _entity.id.in_(_NAMES))

@@ -100,7 +100,8 @@ def _sentences(entries: Sequence[Entry]) -> list[Sentence]:
 
 def _weights(sentences: Sequence[Sentence]) -> dict[str, float]:
     counts: Counter[str] = Counter()
-    people_said, names = set(), set()
+    people_said: set[str] = set()
+    names: set[str] = set()
     for sentence in sentences:
         counts.update(sentence.words.keys())
         names |= {

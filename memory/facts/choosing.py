@@ -1,5 +1,6 @@
 """Choosing the facts that a question needs: by tag, then by words, then by meaning."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,14 +18,12 @@ from akira.storage import facts as stored
 from akira.storage.sql import Tx
 
 # Scores: a tag outranks words, and words outrank meaning.
-BY_TAG = 0.8
+BY_TAG = 0.83
 BY_WORDS = 0.5
-FOR_COVERAGE = 0.2
+FOR_COVERAGE = 0.17
 """Added for holding all of the question's words."""
 BY_MEANING = 0.55
-LEAST_COSINE = 0.4
-LEAD_OVER_MEDIAN = 0.05
-"""Some embedders find everything alike, so a fact must also stand out from the others."""
+LEAST_SIMILARITY = 0.45
 FOR_RECENCY = 0.15
 """The share of its score that a fact loses with age."""
 HALF_LIFE = timedelta(days=180)
@@ -46,7 +45,7 @@ class Question:
 
 
 def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int, similarity: Mapping[int, float]) -> list[Recalled]:
-    """The active facts that bear on `query`, best first. `similarity` is each fact's cosine to it, by key."""
+    """The active facts that bear on `query`, best first. `similarity` is their nearness in meaning, by key."""
     said = tags.phrases(query)
     about_self = tags.is_about_self(said)
     named = _named_members(tx, scope, query, said)
@@ -124,12 +123,9 @@ def _named_members(tx: Tx, scope: Scope, query: str, said: set[str]) -> set[int]
 
 
 def _by_meaning(similarity: Mapping[int, float]) -> dict[int, float]:
-    ordered = sorted(similarity.values())
-    median = ordered[(len(ordered) - 1) // 2] if len(ordered) > 1 else 0
-    least = max(LEAST_COSINE, median + LEAD_OVER_MEDIAN)
-    return {key: BY_MEANING * (1 + cosine) / 2 for key, cosine in similarity.items() if cosine >= least}
+    return {key: BY_MEANING * (1 + near) / 2 for key, near in similarity.items() if near >= LEAST_SIMILARITY}
 
 
 def _freshness(core: Core, fact: StoredFact) -> float:
     age = max(core.now() - fact.said_at, timedelta(0))
-    return 1 - FOR_RECENCY * (1 - 0.5 ** (age / HALF_LIFE))
+    return 1 - FOR_RECENCY * (1 - math.pow(0.5, age / HALF_LIFE))

@@ -13,6 +13,7 @@ from akira.state.facts import Claim
 
 LONGEST_CLAUSE = 36
 LONGEST_SENSE = 6
+LONGEST_KEY = 100
 
 
 class Reading(NamedTuple):
@@ -38,7 +39,11 @@ def read(grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withd
             continue
         value = found.groups.get("value", range(found.end, found.end))
         end = _end(rule, tokens, found, value)
-        if end is None or not _fits(grammar, rule, tokens, len(unsaid), value, end):
+        if (
+            end is None
+            or end <= len(unsaid)
+            or not _fits(grammar, rule, tokens, len(unsaid), value, range(found.end, end))
+        ):
             continue
         value = _trimmed(grammar, tokens, range(value.start, min(value.stop, end)))
         if not rule.lists:
@@ -48,11 +53,6 @@ def read(grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withd
             lead = min(group.start for group in (value, *found.groups.values()))
             return Reading(rule, claims, end - len(unsaid), tokens[:lead])
     return None
-
-
-def sense_of(text: str) -> str:
-    """What two wordings of one value have in common."""
-    return " ".join(sorted(set(terms(text)[:LONGEST_SENSE])))
 
 
 def digest(text: str) -> str:
@@ -73,19 +73,23 @@ def _end(rule: Rule, tokens: Sequence[Token], found: Found, value: range) -> int
     return None
 
 
-def _fits(grammar: Grammar, rule: Rule, tokens: Sequence[Token], unsaid: int, value: range, end: int) -> bool:
+def _fits(grammar: Grammar, rule: Rule, tokens: Sequence[Token], unsaid: int, value: range, tail: range) -> bool:
+    """`tail` is the part of the clause after its pattern."""
+    end = tail.stop
     if not rule.event and grammar.mood["passing"].find(tokens[:end]) is not None:
         return False
-    if (
-        grammar.mood["spoilers"].find(
-            [*tokens[value.start : value.stop][: end - value.start], *tokens[value.stop + 1 : end]]
-        )
-        is not None
-    ):
+    told = [token for index, token in enumerate(tokens[:end]) if index in value or index in tail]
+    if grammar.mood["spoilers"].find(told) is not None:
         return False
-    if rule.lists and unsaid and value.start <= unsaid + 1 and value.stop >= end:
+    if not rule.lists or value.stop < end:
+        return True
+    is_cut_short = tokens[end - 1].kind == Kind.FUNCTION and tokens[end].word in grammar.binders
+    if is_cut_short or grammar.mood["deictics"].find(told) is not None:
+        return False
+    if unsaid and value.start <= unsaid + 1:
         # Anything at all would do as the value, so it must look like an item of a list and not like a new clause.
-        return not is_negated(tokens[unsaid : unsaid + 1]) and grammar.item.length(tokens, unsaid) == end - unsaid
+        agrees = is_negated(tokens[:unsaid]) or not is_negated(tokens[unsaid : unsaid + 1])
+        return agrees and grammar.item.length(tokens, unsaid) == end - unsaid
     return True
 
 
@@ -98,7 +102,7 @@ def _trimmed(grammar: Grammar, tokens: Sequence[Token], value: range) -> range:
 
 def _past_appositions(grammar: Grammar, tokens: Sequence[Token], end: int) -> int:
     """Names that follow belong to the fact: "I have two cats, Tom and Nina"."""
-    while length := grammar.apposition.length(tokens, end):
+    while (length := grammar.apposition.length(tokens, end)) and not is_negated(tokens[end : end + length]):
         end += length
     return end
 
@@ -114,20 +118,18 @@ def _claims(grammar: Grammar, rule: Rule, tokens: Sequence[Token], groups: dict[
         return []
     ceased = "no_longer" in marks or "any_more" in marks | closing.marks
     denies = rule.denies or (negated and (rule.negated is None or (ceased and not rule.only_negated)))
-    own_sense = _sense(value)
-    names = {"value": own_sense, "key": _key(key), "head": _head(grammar, value)}
+    names = {"value": _sense(value), "key": _key(key), "head": _head(grammar, value)}
     text = written([token for index, token in enumerate(said) if index not in groups.get("omit", ())])
     claim = Claim(
         slot=rule.slot.format(**names),
-        sense=(rule.negated if negated and not denies else rule.sense) or own_sense,
+        sense=((rule.negated if negated and not denies else rule.sense) or "{value}").format(**names),
         denies=denies,
         adds=rule.adds or (rule.several and "also" in marks),
         text=f"{text} {closing.before.strip()}" if "not" in trailing else text,
         value=written([value[0]._replace(before=""), *value[1:]]) if value else "",
     )
-    ended = [] if negated and not denies else rule.ends
-    if negated and not rule.slot.endswith("{key}"):
-        ended = []
+    # A rule about a kind of thing ends its details when the thing goes. Any other ends them when it holds.
+    ended = rule.ends if denies == ("{key}" in rule.slot) else ()
     return [claim, *(Claim(slot=slot.format(**names), sense="", denies=True, text=text, value="") for slot in ended)]
 
 
@@ -136,13 +138,14 @@ def is_negated(tokens: Sequence[Token]) -> bool:
 
 
 def _sense(tokens: Sequence[Token]) -> str:
+    """What two wordings of one value have in common."""
     spelt = " ".join(token.word for token in tokens)
-    return sense_of(spelt) or spelt
+    return " ".join(sorted(set(terms(spelt)[:LONGEST_SENSE]))) or spelt[:LONGEST_KEY]
 
 
 def _key(tokens: Sequence[Token]) -> str:
     # Not stemmed: a stem would make a son and a daughter one.
-    return " ".join(token.word.removesuffix("s") for token in tokens if token.kind != Kind.FUNCTION)
+    return " ".join(token.word.removesuffix("s") for token in tokens if token.kind != Kind.FUNCTION)[:LONGEST_KEY]
 
 
 def _head(grammar: Grammar, value: Sequence[Token]) -> str:

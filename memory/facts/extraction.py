@@ -6,10 +6,11 @@ verb ("she thinks I live in Leeds") is never read. `mood` then drops what was no
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from akira.memory.facts import clauses, mood
 from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
-from akira.memory.facts.grammar import Grammar, grammars
+from akira.memory.facts.grammar import Grammar, grammars, grammars_for
 from akira.memory.facts.tokens import Kind, Token, scan, sentences, written
 from akira.memory.language import detect
 from akira.memory.terms import terms
@@ -23,7 +24,7 @@ NOTE = "note"
 
 def extract(text: str) -> list[Claim]:
     """What `text` claims about its author, in order."""
-    return _extract(text[:LONGEST_TEXT], reminders=True)[:MOST_CLAIMS]
+    return _extract(text[:LONGEST_TEXT], reminders=True)
 
 
 def noted(text: str) -> Claim:
@@ -51,15 +52,14 @@ def note(text: str) -> Claim:
 
 def _extract(text: str, *, reminders: bool) -> list[Claim]:
     pieces = scan(text)
-    readings = [(grammar, list(sentences(text, pieces, grammar.spelling))) for grammar in grammars()]
     found: list[tuple[int, Claim]] = []
-    for grammar, message in readings:
+    for grammar in grammars_for({piece.word.removesuffix("'s") for piece in pieces}):
         withdrawn: set[str] = set()
-        for sentence in message:
-            found += _Walk(grammar, sentence, withdrawn, reminders).claims()
+        for sentence in sentences(text, pieces, grammar.spelling):
+            found += islice(_Walk(grammar, sentence, withdrawn, reminders).claims(), max(MOST_CLAIMS - len(found), 0))
     if not found:
         return []
-    unmeant = [span for grammar, message in readings for span in mood.unmeant(grammar, message)]
+    unmeant = [span for each in grammars() for span in mood.unmeant(each, list(sentences(text, pieces, each.spelling)))]
     found.sort(key=lambda pair: pair[0])
     return [claim for at, claim in found if not any(at in span for span in unmeant)]
 
@@ -93,10 +93,8 @@ class _Walk:
                 self.unread += self.sentence[start : end + 1]
             elif mood.is_asserted(self.grammar, self.sentence, self.unread, end):
                 yield from ((self.sentence[start].at, claim) for claim in self._in_context(reading))
-            self.previous, self.previous_start = (
-                reading,
-                reading.lead[0] if reading and reading.lead else self.sentence[start],
-            )
+            self.previous = reading
+            self.previous_start = reading.lead[0] if reading and reading.lead else self.sentence[start]
             index = end
 
     def _past_openers(self, index: int) -> int:
@@ -114,7 +112,7 @@ class _Walk:
         if self.sentence[start].quoted:
             return None
         rest, openers = self.sentence[start : start + LONGEST_CLAUSE], self.sentence[opened:start]
-        # "Já" in "já eu não moro" and the like belong to the clause, though they stand before its subject.
+        # In "também eu sou músico", "também" belongs to the clause, though it stands before the subject.
         marks = rest[0].marks.union(*(token.marks - {"not", "no_longer"} for token in openers[-1:]))
         rest[0] = rest[0]._replace(marks=marks)
         for unsaid in self._unsaid(openers, rest):
@@ -136,7 +134,8 @@ class _Walk:
             yield self._tokens(self.grammar.subject)
         if self.previous:
             yield from map(self._tokens, self.previous.rule.then)
-            if openers and not any(token.word in self.grammar.contrasts for token in openers):
+            is_joined = openers or clauses.is_negated(rest[:1])  # "nem" joins too
+            if is_joined and not any(token.word in self.grammar.contrasts for token in openers):
                 lead = self.previous.lead
                 yield from (lead[:length] for length in range(1, len(lead) + 1) if _ends_a_word(lead, length))
 

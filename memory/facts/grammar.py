@@ -22,7 +22,7 @@ class Rule:
     slot: str
     """May hold {key}, {value}, or {head} for the value's main noun."""
     sense: str | None = None
-    """In place of the value's."""
+    """In place of the value's. It may hold the same fields."""
     negated: str | None = None
     """The sense of the clause when it is negated. Without one, negation withdraws the fact."""
     only_negated: bool = False
@@ -83,6 +83,9 @@ class Grammar:
             word: [pair for pair in rules if pair[0].first is None or word in pair[0].first]
             for word in {word for pattern, _ in rules for word in pattern.first or ()}
         }
+        self.signs = {*self._by_first, *self.spelling.respelt, *(self.reminders.first or ())} | _words(clause["signs"])
+        """A message with none of these words has no fact."""
+        self.sure_signs = self.signs.difference(*(stopwords(other) for other in lexicon("facts") if other != code))
 
     def rules_from(self, word: str) -> list[tuple[Pattern, Rule]]:
         """The rules that may match a clause which begins with `word`, in the order of their files."""
@@ -92,6 +95,12 @@ class Grammar:
 @cache
 def grammars() -> list[Grammar]:
     return [Grammar(code) for code in lexicon("facts")]
+
+
+def grammars_for(words: set[str]) -> list[Grammar]:
+    """Those worth trying on a message. "To" may begin a Portuguese fact, but not in a message that has "my"."""
+    sure = [grammar for grammar in grammars() if not words.isdisjoint(grammar.sure_signs)]
+    return sure or [grammar for grammar in grammars() if not words.isdisjoint(grammar.signs)]
 
 
 def _rule(table: Mapping[str, Any]) -> Rule:

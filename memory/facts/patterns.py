@@ -24,16 +24,20 @@ REPEATS = 4
 
 # A token is matched as its word, a bar, the letter of its kind and a space.
 BUILT_IN = {
-    "word": r"[^ |]+\|[wn] ",
+    "word": r"[^ |]+\|[wnc] ",
     "Name": r"[^ |]+\|n ",
+    "Brand": r"[^ |]+\|[nc] ",
     "digits": r"[^ |]+\|d ",
     "any": r"[^ |]+\|[^b] ",
     "rest": r"(?:[^ |]+\|[^b] ){1,24}+",
     "email": r"[^ |@]+@[^ |]+\|. ",
     "pause": r"[,:]\|b ",
+    "colon": r":\|b ",
     "boundary": r"(?=[^ |]+\|b )",
     "phrase_end": r"(?=[^ |]+\|[bfd] )",
 }
+_BEGINS = {"pause": frozenset(",:"), "colon": frozenset(":")}
+_WORD_END = r"\|. "
 _SYMBOL = re.compile(r"\{\w+\}|<\w+|[][()|,>!+]|[^][\s()|,<>!+{}]+")
 _CLOSING = {"(": ")", "[": "]", "<": ">"}
 
@@ -54,7 +58,7 @@ class Found(NamedTuple):
 
 def spell(tokens: Sequence[Token]) -> str:
     """The form in which patterns see tokens."""
-    return "".join([f"{token.word}|{token.kind} " for token in tokens])
+    return "".join([token.word + "|" + token.kind + " " for token in tokens])
 
 
 class Pattern:
@@ -80,7 +84,9 @@ class Pattern:
 
     def find(self, tokens: Sequence[Token]) -> int | None:
         """Where it first matches."""
-        return next((index for index in range(len(tokens)) if self.length(tokens, index)), None)
+        first = self.first
+        likely = (index for index, token in enumerate(tokens) if first is None or token.word in first)
+        return next((index for index in likely if self.length(tokens, index)), None)
 
     @cached_property
     def _regex(self) -> re.Pattern[str]:
@@ -95,7 +101,7 @@ class Notation:
         self._lists = lists
         self._genders = genders
         self._captures = count()
-        self._nodes = {name: Node(regex, None) for name, regex in BUILT_IN.items()}
+        self._nodes = {name: Node(regex, _BEGINS.get(name)) for name, regex in BUILT_IN.items()}
 
     def pattern(self, source: str) -> Pattern:
         return Pattern(self._parse(source))
@@ -117,8 +123,7 @@ class Notation:
                 options[-1].append(self._item(symbol, symbols))
         # The longest first, so that a phrase wins over its own first word.
         nodes = [_sequence(option) for option in sorted(filter(None, options), key=len, reverse=True)]
-        regex = "|".join(node.regex for node in nodes) or "(?!)"
-        return Node(f"(?:{regex})", _firsts(nodes), any(node.optional for node in nodes))
+        return Node(_either([node.regex for node in nodes]), _firsts(nodes), any(node.optional for node in nodes))
 
     def _item(self, symbol: str, symbols: Iterator[str]) -> Node:
         if symbol == "!":
@@ -144,7 +149,16 @@ class Notation:
         endings = f"(?:{'|'.join(self._genders)})"
         regex = re.escape(word).replace(r"\*", "[^ |]*").replace("@", endings)
         forms = frozenset(word.replace("@", ending) for ending in self._genders or [""])
-        return Node(rf"{regex}\|. ", None if "*" in word else forms)
+        return Node(regex + _WORD_END, None if "*" in word else forms)
+
+
+def _either(regexes: Sequence[str]) -> str:
+    """Lists are mostly single words, and are much quicker to compile with their common ending written once."""
+    single = [regex for regex in regexes if regex.endswith(_WORD_END) and regex.count(_WORD_END) == 1]
+    others = [regex for regex in regexes if not regex.endswith(_WORD_END) or regex.count(_WORD_END) > 1]
+    if single:
+        others.append(f"(?:{'|'.join(regex.removesuffix(_WORD_END) for regex in single)}){_WORD_END}")
+    return f"(?:{'|'.join(others) or '(?!)'})"
 
 
 def _sequence(nodes: Sequence[Node]) -> Node:

@@ -17,6 +17,7 @@ _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])"
 _PIECE = re.compile(
     rf"""(?P<word>[\w.+-]{{1,64}}@[\w-]{{1,64}}(?:\.[\w-]{{1,64}}){{1,4}}
         |\d{{1,12}}(?:[.,:/]\d{{1,12}}){{1,4}}{_LETTERS}*
+        |(?<=\s)@(?=\s)
         |{_LETTERS}+(?:['’´]{_LETTERS}+)?[+#]{{0,2}})
     |(?P<stop>[.!?…\n]+)
     |(?P<quote>["“”«»`]+|(?<!\w)['‘](?=\w)|(?<=[\w.!?])['’](?!\w))
@@ -29,6 +30,7 @@ _QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
 class Kind(StrEnum):
     WORD = "w"
     NAME = "n"
+    CAPITALS = "c"
     NUMBER = "d"
     FUNCTION = "f"
     BOUNDARY = "b"
@@ -77,7 +79,7 @@ def scan(text: str) -> list[Piece]:
             quoted = not quoted
             continue
         if match.lastgroup == "word":
-            word = fold(said.replace("´", "'").replace("’", "'")).replace(" ", "")
+            word = said.lower() if said.isascii() else _plain(said)
         elif match.lastgroup == "stop":
             word = QUESTION if QUESTION in said else STOP
         else:
@@ -120,6 +122,11 @@ def written(tokens: Sequence[Token]) -> str:
     return text
 
 
+def _plain(word: str) -> str:
+    # Folding can bring in a space, as with some ligatures, and a token must have none.
+    return fold(word.replace("´", "'").replace("’", "'")).replace(" ", "") or "_"
+
+
 def _respelt(text: str, pieces: Sequence[Piece], spelling: Spelling) -> Iterator[Piece]:
     words = [piece.word for piece in pieces]
     index = 0
@@ -157,4 +164,6 @@ def _kind(word: str, raw: str, spelling: Spelling) -> Kind:
         return Kind.NUMBER
     if raw[:1].isupper() and not raw.isupper():
         return Kind.NAME
-    return Kind.FUNCTION if word in spelling.function_words else Kind.WORD
+    if word in spelling.function_words:
+        return Kind.FUNCTION
+    return Kind.CAPITALS if raw.isupper() else Kind.WORD

@@ -19,6 +19,7 @@ Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
+SPARE_VALUES = 20_000
 MAX_CHARACTERS = 2 * MAX_BYTES
 
 _BYTE_ORDER_MARKS = {
@@ -29,6 +30,12 @@ _BYTE_ORDER_MARKS = {
 }
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 _YAML_MERGE = "<<"
+_CAUSES = {
+    "^```": "remove the Markdown fence",
+    r"^\s*(//|/\*)": "remove the comment",
+    "\u00a0": "replace the no-break space with a plain one",
+    "[“”]": "use straight quotation marks",
+}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -57,18 +64,23 @@ def read(path: Path) -> Tree:
     if len(content) > MAX_BYTES:
         raise InputError(f"is over {MAX_BYTES // 1_000_000} MB; split it")
     text = _decoded(content)
-    return checked(_from_json(text) if path.suffix.lower() == ".json" else _from_yaml(text))
+    if not text.strip():
+        return None
+    data = _from_json(text) if path.suffix.lower() == ".json" else _from_yaml(text)
+    # Only aliases can give a file more values than characters.
+    return _Budget(min(len(text) + SPARE_VALUES, MAX_VALUES)).tree(data, "", 0)
 
 
 def checked(data: object) -> Tree:
     """Python data as a tree."""
-    return _Budget().tree(data, "", 0)
+    return _Budget(MAX_VALUES).tree(data, "", 0)
 
 
 class _Budget:
     """Counts as it copies, so that an alias costs what it expands to."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_values: int) -> None:
+        self.most_values = most_values
         self.values = self.characters = 0
 
     def tree(self, data: object, place: str, depth: int) -> Tree:
@@ -76,8 +88,8 @@ class _Budget:
         self.characters += len(data) if isinstance(data, str) else 0
         if depth > MAX_DEPTH:
             refuse(place, f"is nested more than {MAX_DEPTH} deep, or contains itself")
-        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
-            refuse(place, f"too much by this point, with aliases expanded; the limit is {MAX_VALUES:,} values")
+        if self.values > self.most_values or self.characters > MAX_CHARACTERS:
+            refuse(place, f"too much by this point, with aliases expanded; the limit is {self.most_values:,} values")
         if isinstance(data, _Pairs | Mapping):
             return self._mapping(data if isinstance(data, _Pairs) else _Pairs(data.items()), place, depth)
         if isinstance(data, list | tuple):
@@ -116,7 +128,9 @@ def _from_json(text: str) -> object:
     try:
         return json.loads(text, object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
-        refuse(f"line {error.lineno}, column {error.colno}", f"not valid JSON: {error.msg}")
+        is_trailing = text[: error.pos].rstrip().endswith(",") and text[error.pos : error.pos + 1] in "]}"
+        cause = "remove the comma before this" if is_trailing else _cause(text, error.lineno) or error.msg
+        refuse(f"line {error.lineno}, column {error.colno}", f"not valid JSON: {cause}")
     except RecursionError:
         refuse("", f"is nested more than {MAX_DEPTH} deep")
 
@@ -125,7 +139,12 @@ def _from_yaml(text: str) -> object:
     try:
         documents = _built(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
     except yaml.MarkedYAMLError as error:
-        refuse(_at(error.problem_mark), f"not valid YAML: {error.problem}")
+        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+        causes = [(mark, cause) for mark in marks if (cause := _cause(text, mark.line + 1))]
+        mark, cause = causes[0] if causes else (marks[0], error.problem or "")
+        if text[mark.index : mark.index + 1] == "\t":
+            cause = "indent with spaces, not tabs"
+        refuse(_at(mark), f"not valid YAML: {cause}")
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         refuse(f"line {line}", "not valid YAML: it holds a control character")
@@ -158,6 +177,12 @@ def _built(events: Any) -> list[Any]:
             continue
         stack[-1][0].append(value)
     return stack[0][0]
+
+
+def _cause(text: str, number: int) -> str | None:
+    """What is hard to see on a line that failed to parse, and which parsers do not name."""
+    line = "".join(text.split("\n")[number - 1 : number])
+    return next((cause for sign, cause in _CAUSES.items() if re.search(sign, line)), None)
 
 
 def _at(mark: Any) -> str:

@@ -52,7 +52,7 @@ class _Reader:
             self._relation(self._entity(item[source], below(place, source), ""), item, place, kind)
         elif _name_key(item):
             self._named(item, place, kind)
-        elif any(isinstance(value, str) for value in item.values()):
+        elif any(isinstance(value, str) or (key.islower() and _is_plain(value)) for key, value in item.items()):
             refuse(place, 'has no name; give it a "name"')
         else:
             self.group(item, place, kind)
@@ -139,10 +139,14 @@ class _Reader:
                     self._field(entity, f"{label} {key}".strip(), item, below(place, key))
 
 
+def _is_plain(value: Tree) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict) for item in value)
+
+
 def _is_group(key: str, value: Tree, *, at_top: bool) -> bool:
     """Whether `key` heads several entities, as "clients" does, or is the name of one, as "Acme" is."""
     if isinstance(value, list):
-        return any(isinstance(item, dict) for item in value) or (at_top and key.islower())
+        return not _is_plain(value) or (at_top and key.islower())
     if not isinstance(value, dict) or not value or _key_for("name", value):
         return False
     if any(_means("aliases", inner) or _means("wrappers", inner) for inner in value):
