@@ -66,6 +66,9 @@ class SqliteDatabase(Database):
 
     def connect(self) -> sqlite3.Connection:
         """A new connection that starts no transaction by itself."""
+        # SQLite would open it for reading and make side files as read-only as it is: both would outlast the cause.
+        if not os.access(self.path, os.W_OK) and self.path.exists():
+            raise StorageError(f"{self.path}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
         connection = sqlite3.connect(self.path, timeout=WRITE_WAIT, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA secure_delete=ON")
         # With a write-ahead log this survives a killed process. A power cut can lose the last commits, never the file.
