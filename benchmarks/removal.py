@@ -44,7 +44,7 @@ def measure(folder: Path, messages: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, default=20_000)
+    parser.add_argument("--messages", type=int, default=10_000)
     with tempfile.TemporaryDirectory() as folder:
         times = measure(Path(folder), parser.parse_args().messages)
     for name, taken in times.items():

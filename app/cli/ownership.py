@@ -22,6 +22,7 @@ from akira.cli.common import (
 )
 
 if TYPE_CHECKING:
+    from akira.manager import ChatManager
     from akira.state.ownership import Removed
 
 commands = typer.Typer()
@@ -43,7 +44,7 @@ def facts(
     as_json: AsJson = False,
 ) -> None:
     """List what is known about a user in one room."""
-    with open_manager(database) as chat:
+    with _open(database) as chat:
         found = chat.facts(conversation(user, group, hub), status=status.value)
     if as_json:
         print_json(found)
@@ -71,7 +72,7 @@ def forget(
     if bool(words) == (fact_id is not None):
         raise typer.BadParameter("give either some words or --fact-id")
     matching = " ".join(words) if words else None
-    with open_manager(database) as chat:
+    with _open(database) as chat:
         removed = chat.forget(conversation(user, group, hub), fact_id=fact_id, matching=matching, dry_run=dry_run)
     _report(removed, "Would remove" if dry_run else "Removed", as_json)
 
@@ -84,7 +85,7 @@ def export(
     database: Database = None,
 ) -> None:
     """Write one person's data as JSON."""
-    with open_manager(database) as chat:
+    with _open(database) as chat:
         document = chat.export_user(user, hub=hub)
     if output is None:
         print_json(document)
@@ -113,7 +114,7 @@ def erase(
     what = "everything" if whole_hub else f"the user {user!r}" if group is None else f"the group {group!r}"
     if not yes:
         typer.confirm(f"Erase {what} in the hub {hub!r}? This cannot be undone.", abort=True, err=True)
-    with open_manager(database) as chat:
+    with _open(database) as chat:
         if user is not None:
             removed = chat.erase_user(user, hub=hub)
         else:
@@ -128,9 +129,19 @@ def backup(
     database: Database = None,
 ) -> None:
     """Copy the SQLite database. It is safe while the bot runs."""
-    with open_manager(database) as chat:
+    with _open(database) as chat:
         chat.backup(path, hub=hub)
     print(printable(f"Backed up to {path}."))
+
+
+def _open(database: str | None) -> "ChatManager":
+    """Under a mistyped path, a new database would be made, and then reported as erased or backed up."""
+    from akira.state.environment import load_settings
+
+    location = load_settings().database if database is None else database
+    if "://" not in location and not Path(location).expanduser().exists():
+        raise typer.BadParameter(f"there is no database at {location}", param_hint="--database")
+    return open_manager(database)
 
 
 def _report(removed: "Removed", verb: str, as_json: bool) -> None:

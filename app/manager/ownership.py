@@ -10,6 +10,7 @@ from akira.state.checks import check_id, check_text, checked
 from akira.state.errors import InputError
 from akira.state.inputs import DEFAULT_HUB, Conversation, Text
 from akira.state.ownership import Removed
+from akira.storage import keys
 from akira.storage.backup import back_up
 
 
@@ -61,7 +62,11 @@ class Ownership(Front):
 
     def erase_hub(self, hub: str) -> Removed:
         """Remove every room and person of the hub, and its knowledge, settings and access keys."""
-        return ownership.erase_hub(self._core(hub), hub)
+        core = self._core(hub)
+        # First, so that no client writes meanwhile. Keys are in the main database even where the hub has its own.
+        with self._engine.main.db.write() as tx:
+            keys.revoke_hub(tx, hub)
+        return ownership.erase_hub(core, hub)
 
     def export_user(self, user: str, *, hub: str) -> dict[str, Any]:
         """One person's messages, facts and summary, and nobody else's, ready for `json.dump`."""

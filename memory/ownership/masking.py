@@ -29,13 +29,14 @@ def value_terms(values: Iterable[str]) -> set[str]:
 
 
 class Finder:
-    """Looks for a set of terms, and for ids exactly as they are."""
+    """Looks for a set of terms, and for whole ids."""
 
     def __init__(self, sought: Set[str], literals: Collection[str] = ()) -> None:
         self._sought = sought
         self._known: dict[str, frozenset[str]] = {}
         long_enough = sorted((each for each in literals if len(each) >= SHORTEST_LITERAL), key=len, reverse=True)
-        self._literal = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, long_enough)) or '(?!)'})(?![^\W_])")
+        any_of = "|".join(map(re.escape, long_enough)) or "(?!)"
+        self._literal = re.compile(rf"(?<![^\W_])(?:{any_of})(?![^\W_])", re.IGNORECASE)
 
     def found_in(self, value: Any) -> set[str]:
         """The terms that a text, or any text inside a JSON value, holds."""

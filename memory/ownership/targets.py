@@ -65,6 +65,8 @@ def _fits(fact: StoredFact, query: str, finder: Finder) -> bool:
     """Whether every word of the query is about this fact: "que gosto de xadrez" is not about liking kizomba."""
     explained = finder.found_in([fact.text, *fact.tags]) | _listed("vague")
     anchored = bool(finder.found_in(fact.text) - tags.generic_terms())
+    if anchored:  # "o nome do meu cão"
+        explained |= tags.generic_terms()
     for phrase in tags.phrases(query):
         called = tags.called_for({phrase}, personal=True).intersection(fact.tags)
         if called & ONE_SUBJECT or (called and (anchored or _listed("categories").issuperset(terms(phrase)))):

@@ -26,7 +26,8 @@ _NOT_ALNUM = re.compile(r"[^0-9a-z]")
 _WORD = re.compile(r"[a-z]+")
 _CARD_ISSUERS = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d{14}(?:\d{3})?")
 _IBAN = re.compile(r"(?<![a-z0-9])(?=([a-z]{2}) ?(\d\d(?:[ .-]{0,2}[a-z0-9]){11,30}))")
-_CODE_AFTER_CARD = re.compile(r"[\s,;|/-]{1,4}(?:[a-z.:]{1,10} ){0,2}\d\d ?/ ?\d\d(?:\d\d)?[\s,;|/-]{1,4}(\d{3,4})\b")
+_EXPIRY = r"[\s,;|/-]{1,4}(?:[a-z.:]{1,10} ){0,2}\d\d ?/ ?\d\d(?:\d\d)?"
+_CODE_AFTER_CARD = re.compile(rf"{_EXPIRY}[\s,;|/-]{{1,4}}(?:([a-z]{{1,8}})[.:]? )?(\d{{3,4}})\b")
 _MONEY_BEFORE = re.compile(r"[$€£+] ?$")
 _AFTER = re.compile(r" ?([$€£%]|[a-z]+)")
 _PRICE = re.compile(r"[\d .]+,\d\d")
@@ -105,8 +106,7 @@ def find_numbers(text: Text, labels: Sequence[Label]) -> Iterator[Span]:
     for span in (*_evident(text.plain), *_ibans(text.plain)):
         if span.kind == "iban" or not _said_to_be_harmless(text.plain, span.start, harmless):
             yield span
-            if span.kind == "card" and (code := _CODE_AFTER_CARD.match(text.plain, span.end)):
-                yield Span(*code.span(1), "security_code")
+            yield from _code_after(text.plain, span)
     for label in labels:
         if label.kind in _LABELLED:
             yield from _after(text.plain, label, harmless)
@@ -141,6 +141,12 @@ def _evident(plain: str) -> Iterator[Span]:
         for found in form.pattern.finditer(plain):
             if form.is_valid(_NOT_ALNUM.sub("", found[1])) and not is_amount(plain, *found.span(1)):
                 yield Span(*found.span(1), kind)
+
+
+def _code_after(plain: str, card: Span) -> Iterator[Span]:
+    found = _CODE_AFTER_CARD.match(plain, card.end) if card.kind == "card" else None
+    if found and found[1] not in vocabulary().harmless and not is_amount(plain, *found.span(2)):
+        yield Span(*found.span(2), "security_code")
 
 
 def _ibans(plain: str) -> Iterator[Span]:

@@ -65,3 +65,9 @@ def test_an_unclear_order_removes_nothing(akira, chat, arguments):
 def test_backup_writes_a_copy(akira, tmp_path):
     assert akira("backup", str(tmp_path / "copy.db")).exit_code == 0
     assert b"Benguela" in (tmp_path / "copy.db").read_bytes()
+
+
+def test_a_mistyped_database_is_not_created_and_called_erased(tmp_path):
+    result = CliRunner().invoke(commands, ["erase", "--user", "ana", "--yes", "--database", "typo.db"])
+    assert result.exit_code == 2
+    assert not (tmp_path / "typo.db").exists()

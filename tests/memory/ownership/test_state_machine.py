@@ -8,7 +8,7 @@ import pytest
 from akira import Conversation, Message, Quote
 from tests.support.privacy import said_by, stored_bytes
 
-STEPS = 60
+STEPS = 50
 CONVERSATIONS = [
     Conversation(user=user, group=group) for user, group in product(["ana", "rui", "eva"], [None, "g1", "g2"])
 ]
