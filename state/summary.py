@@ -57,7 +57,7 @@ class MentalSummary(BaseModel):
             "Earlier topics": [topic for topic in dict.fromkeys(self.path) if topic != self.topic],
             "Last key message": [text for text in [self.key_message] if text and not self._is_last_message(text)],
             "Still unanswered": [question for question in waiting if question != self.key_message] or waiting,
-            "The user already knows": self.known,
+            "The user already knows, or has had answered": self.known,
             "This changes what the user said before": self.contradictions,
         }
         lines = [f"{label}: {_strings(items[-SHOWN_ITEMS:])}" for label, items in quoted.items() if items]

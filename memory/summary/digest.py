@@ -13,10 +13,10 @@ from akira.memory.core import Core
 from akira.memory.language import stopwords, words
 from akira.memory.quoting import clipped, data
 from akira.memory.summary.following import wants_model
-from akira.memory.summary.grammar import Tag, grammars
+from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.summary import Digest, KeySentence
-from akira.storage import jobs, journal, summaries
+from akira.storage import fact_sources, jobs, journal, summaries
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
@@ -52,7 +52,11 @@ def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Entry]) -> str:
     recent = _uncovered(digest, older)
     length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
     sentences = [*digest.sentences, *_key_sentences(recent, length)]
-    lines = [line(each.speaker, each.text) for each in sorted(sentences, key=lambda each: each.at)]
+    # "Moro em Luanda" would mislead once its speaker has moved.
+    sources = fact_sources.of_messages(tx, scope.room, [each.message for each in sentences if each.speaker])
+    outdated = {key for key, stated in sources.items() if all(source.superseded for source in stated)}
+    current = sorted((each for each in sentences if each.message not in outdated), key=lambda each: each.at)
+    lines = [line(each.speaker, each.text) for each in current]
     return "\n".join([f"In short: {data(digest.prose)}", *lines] if digest.prose else lines)
 
 
@@ -138,6 +142,4 @@ def _content(text: str) -> int:
 
 @cache
 def _filler() -> frozenset[str]:
-    return stopwords() | {
-        word for each in grammars().values() for word, tag in each.closed.items() if tag is Tag.SOCIAL
-    }
+    return stopwords() | social_words()

@@ -1,6 +1,5 @@
 """A language's word classes, expanded from its `topics.toml` into tables for look-up."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -89,6 +88,7 @@ class Cues:
     adjusting: frozenset[str]
     learning: frozenset[str]
     world: frozenset[str]
+    oneself: frozenset[str]
     also_nouns: frozenset[str]
     manner: frozenset[str]
     listener: frozenset[str]
@@ -108,7 +108,7 @@ class Grammar:
         self.drops_subjects: bool = data["drops_subjects"]
         self.head_first: bool = data["head_first"]
         self.question_openers = ASKING | {Tag.DEFINE, Tag.ELLIPSIS, *map(Tag, data["question_openers"])}
-        self.laughter = re.compile(data["laughter"])
+        self.laughter: str = data["laughter"]
         self.spelling = {short: tuple(full.split()) for short, full in data["spelling"].items()}
         self.agreement = {feature: frozenset(words.split()) for feature, words in data["agreement"].items()}
         self.closed = _first_wins((Tag(tag), words.split()) for tag, words in data["classes"].items())
@@ -130,6 +130,7 @@ class Grammar:
         self.cues = Cues(**cues)
         self.first_person = tuple(verbs["first_person_endings"])
         self.participles = tuple(adjectives["participle_endings"])
+        self.vocabulary = frozenset().union(self.closed, self.spelling, self.verbs, self.nouns, self.adjectives)
         self._endings = [
             (Tag.ADVERB, tuple(verbs["adverb_endings"])),
             (Tag.ADJECTIVE, tuple(adjectives["endings"])),
@@ -138,7 +139,7 @@ class Grammar:
         ]
 
     def knows(self, word: str) -> bool:
-        return any(word in table for table in (self.closed, self.spelling, self.verbs, self.nouns, self.adjectives))
+        return word in self.vocabulary
 
     def guess(self, word: str) -> Tag:
         """The class of an unlisted word, by its ending."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from akira.memory.language import stem
 from akira.memory.quoting import clipped
-from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
+from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase, clauses, phrases
 from akira.memory.summary.subjects import Clause, pointing_out, subject_of
 from akira.memory.summary.tagging import tagged
@@ -14,6 +14,7 @@ LONGEST_READ = 600
 """Of a longer message only the start and the end are read, which is where people say what they want."""
 LONGEST_TOPIC = 80
 
+_CONTENT = NOUNS | {Tag.ADJECTIVE, Tag.NUMBER}
 _PLEASANTRY = frozenset({Tag.SOCIAL, Tag.COMMA, Tag.SPEAKER})
 _OPENING = frozenset({Tag.SOCIAL, Tag.ASIDE, Tag.SWITCH, Tag.AND, Tag.BUT, Tag.ADVERB, Tag.COMMA})
 _SUBSTANCE = (NOUNS - {Tag.VAGUE}) | ASKING | REQUESTING | {Tag.VERB, Tag.NONFINITE, Tag.BACK, Tag.ELLIPSIS, Tag.OTHER}
@@ -61,7 +62,7 @@ class Reading:
         return sum(word.tag is Tag.NUMBER for word in self.words) > 1 and not self.has(*NOUNS, Tag.PRONOUN, Tag.VERB)
 
     def has(self, *tags: Tag) -> bool:
-        return any(word.tag in tags for word in self.words)
+        return not {word.tag for word in self.words}.isdisjoint(tags)
 
     def says(self, keys: frozenset[str]) -> bool:
         return any(word.key in keys for word in self.words)
@@ -71,8 +72,7 @@ class Reading:
         return self.text[words[0].start : words[-1].end][:LONGEST_TOPIC]
 
     def stems(self, words: list[Word]) -> list[str]:
-        content = NOUNS | {Tag.ADJECTIVE, Tag.NUMBER}
-        return [stem(word.key, self.grammar.code) for word in words if word.tag in content]
+        return [stem(word.key, self.grammar.code) for word in words if word.tag in _CONTENT]
 
 
 def read(text: str, usual_language: str) -> Reading:
@@ -81,6 +81,17 @@ def read(text: str, usual_language: str) -> Reading:
     reading = Reading(text, grammar, grammar.code if clear else None)
     for sentence in sentences:
         _read_sentence(reading, sentence)
+    return reading
+
+
+def skim(text: str, usual_language: str) -> Reading:
+    """Only the words, and the phrases of sentences with a capital: all that is wanted of the bot's reply."""
+    grammar, sentences, _ = tagged(text, usual_language)
+    reading = Reading(text, grammar, None, asks=any(sentence.marked for sentence in sentences))
+    for sentence in sentences:
+        reading.words += sentence.words
+        if any(word.capital and word.tag in SPECIFIC for word in sentence.words):
+            reading.phrases += phrases(sentence.words, grammar)
     return reading
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from akira.memory.quoting import clipped
 from akira.memory.summary import persona, topics
 from akira.memory.summary.phrases import Part
-from akira.memory.summary.reading import Reading, read
+from akira.memory.summary.reading import Reading, read, skim
 from akira.memory.summary.referents import named, referent
 from akira.memory.summary.signs import signs
 from akira.memory.summary.topics import Move, Step
@@ -63,7 +63,7 @@ def resolve(mind: Mind, entry: Entry, reading: Reading) -> Step:
 
 def hear_bot(mind: Mind, entry: Entry, language: str) -> Links:
     summary, topic = mind.summary, mind.focus.topic
-    reply = read(entry.text[:REPLY_READ], language)
+    reply = skim(entry.text[:REPLY_READ], language)
     asked = entry.answers or mind.last_said
     only_asks_back = reply.asks and not any(mark in reply.text.replace("...", "") for mark in ".!\n")
     if "evades" not in signs(reply.text[: REPLY_READ // 3], reply.grammar.code):

@@ -210,8 +210,9 @@ def _of_statement(clause: Clause) -> Phrase | None:
         named_as_a_subject = announced and (kind.article is None or len(kind.words) > 1)
         if kind.article is Tag.MY or named_as_a_subject or clause.opener is Tag.SUGGEST:
             return kind
-    if clause.says(clause.grammar.cues.learning) and clause.words[-1].key in clause.grammar.verbs:
-        return Phrase([replace(clause.words[-1], tag=Tag.NOUN)], [], Part.CORE, None)
+    *before, last = clause.words
+    if last.key in clause.grammar.verbs and any(word.key in clause.grammar.cues.learning for word in before):
+        return Phrase([replace(last, tag=Tag.NOUN)], [], Part.CORE, None)
     return next((phrase for phrase in clause.specific if phrase.is_name or announced), None)
 
 

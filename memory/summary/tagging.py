@@ -1,5 +1,7 @@
 """Gives each word its class, from the lexicon and the words beside it."""
 
+import re
+from functools import cache
 from itertools import dropwhile, takewhile
 
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, Grammar, Tag, grammars
@@ -14,7 +16,7 @@ def tagged(text: str, usual: str) -> tuple[Grammar, list[Sentence], bool]:
     """The grammar that fits `text` (that of `usual` in a tie), its sentences, and whether the fit was clear."""
     sentences = list(sentences_of(text))
     keys = [word.key for sentence in sentences for word in sentence.words]
-    votes = {code: sum(map(grammar.knows, keys)) for code, grammar in grammars().items()}
+    votes = {code: sum(key in grammar.vocabulary for key in keys) for code, grammar in grammars().items()}
     best, *others = sorted(votes, key=lambda code: (votes[code], code == usual), reverse=True)
     grammar = grammars()[best]
     for sentence in sentences:
@@ -43,14 +45,14 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
         if word.tag is not Tag.ADVERB or grammar.drops_subjects or not before.key:
             before = word
     _find_predicates(words)
-    if grammar.drops_subjects and len(words) == 2 and words[0].tag is Tag.NOUN and words[1].tag in ASKING:
-        words[0].tag = Tag.VERB  # "desconta quanto?"
     if verb_due and not grammar.drops_subjects:
         _find_the_verb(words)
 
 
 def _find_predicates(words: list[Word]) -> None:
-    """A bare word that a thing "is" describes it, listed or not."""
+    """A bare word that a thing "is" describes it, listed or not. So does the first of "rende quanto?"."""
+    if len(words) == 2 and words[0].tag is Tag.NOUN and words[1].tag in ASKING:
+        words[0].tag = Tag.VERB
     for at in range(2, len(words)):
         if words[at].tag is Tag.NOUN and words[at - 1].tag is Tag.COPULA:
             after = words[at + 1].tag if at + 1 < len(words) else None
@@ -117,7 +119,7 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
         return Tag.ADJECTIVE
     if noun:
         return noun
-    if any(other.laughter.fullmatch(key) or other.closed.get(key) is Tag.SOCIAL for other in grammars().values()):
+    if _interjections().fullmatch(key) or key in social_words():
         return Tag.SOCIAL
     if before.tag in _BEFORE_A_NOUN:
         return Tag.NOUN
@@ -126,6 +128,17 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
     if before.tag is Tag.SPEAKER or (before.tag is Tag.AUXILIARY and grammar.drops_subjects):
         return grammar.guess(key) if has_verb and not verb_due else Tag.VERB
     return grammar.guess(key)
+
+
+@cache
+def _interjections() -> re.Pattern[str]:
+    """People laugh, and say "ok", in any language."""
+    return re.compile("|".join(grammar.laughter for grammar in grammars().values()))
+
+
+@cache
+def social_words() -> frozenset[str]:
+    return frozenset(word for each in grammars().values() for word, tag in each.closed.items() if tag is Tag.SOCIAL)
 
 
 def _is_verb_by_its_form(word: Word, before: Word, after: Word, grammar: Grammar, *, has_verb: bool) -> bool:

@@ -97,7 +97,8 @@ def _step(focus: Focus, reading: Reading) -> Step:
     if subject is None and focus.topic is None and focus.answer is None:
         subject = _best_there_is(reading)
     if subject is None:
-        return Step(Move.STAY) if reading.is_sum or reading.personal else _follow_up(focus, reading)
+        stands_alone = reading.is_sum or reading.personal or reading.says(reading.grammar.cues.oneself)
+        return Step(Move.STAY) if stands_alone else _follow_up(focus, reading)
     return _take_up(focus, reading, subject)
 
 

@@ -57,6 +57,14 @@ def test_digest_outlives_the_window_and_stays_bounded(chat, model):
     assert len(earlier(chat, model)) < 4500
 
 
+def test_statement_that_a_later_one_replaced_is_left_out(chat, model):
+    for text in ["moro em Luanda", "mudei-me para o Lobito", *["ok"] * 20]:
+        chat.listen(ANA, text)
+    text = earlier(chat, model)
+    assert "Lobito" in text
+    assert "Luanda" not in text
+
+
 def test_model_rewrites_a_stretch_that_has_a_reply(open_chat, model):
     chat = open_chat(summary_model=digester(lambda _: PROSE))
     chat.process_message(ANA, "bom dia")
