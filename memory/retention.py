@@ -7,6 +7,7 @@ from akira.memory.core import Core
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import jobs, removal
 from akira.storage.jobs import Job
+from akira.storage.packed import batches
 from akira.storage.sql import Tx
 
 LONGEST_PERIOD_DAYS = 300_000
@@ -34,7 +35,7 @@ def reconsider(core: Core, hub: str | None = None) -> None:
     with core.db.read() as tx:
         hubs = removal.hubs(tx) if core.settings.retention_days else removal.hubs_with_retention(tx)
         rooms = [room for each in hubs if hub in (None, each) for room in removal.rooms_of_hub(tx, each)]
-    for batch in removal.batches(rooms):
+    for batch in batches(rooms):
         with core.db.write() as tx:
             for room in batch:
                 schedule_oldest(tx, core.scope_of(tx, room, WHOLE_ROOM), not_before=core.now())

@@ -8,6 +8,7 @@ from sqlalchemy import Row, Table, Text, bindparam, cast, delete, func, or_, sel
 from akira.state.journal import Entry
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
+from akira.storage.packed import batches
 from akira.storage.sql import Tx
 from akira.storage.tables import metadata
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
@@ -27,11 +28,6 @@ _CAN_REPEAT = or_(
     _message.quoted.is_not(None),
     cast(_message.metadata, Text) != "{}",
 )
-
-
-def batches(keys: Collection[int]) -> Iterator[list[int]]:
-    ordered = sorted(keys)
-    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
 
 
 def tables_with(*columns: str) -> list[Table]:
