@@ -60,7 +60,7 @@ class Bench:
         return lambda text: chat.process_message(ANA, text)
 
     def compare(self, name: str, target: str, one: Step, other: Step) -> Row:
-        """The two take turns, so that a slow spell of the machine slows both. Each figure is the median round's mean."""
+        """The two take turns, so that a slow spell of the machine slows both. A figure is the median round's mean."""
         rounds: tuple[list[float], list[float]] = [], []
         for size in [WARM_UP, *[TURNS_A_ROUND] * ROUNDS]:
             for step, times in zip((one, other), rounds, strict=True):

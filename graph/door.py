@@ -5,7 +5,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, closing, contextmanager
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -17,6 +17,7 @@ from langgraph.types import Checkpointer
 
 from akira.graph.arrival import Arrival, arrive
 from akira.graph.engine import Engine
+from akira.graph.view import View
 from akira.graph.wiring import wire
 from akira.memory import threads
 from akira.memory.sessions import active, voice
@@ -48,28 +49,32 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
         """Finish background work and close the database."""
         self.engine.close()
 
-    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:  # type: ignore[override]
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         passage = Passage(self, config)
+        view = View(options, nested=passage.nested)
         with passage.counted():
             arrival = passage.arrive(input)
             with arrival.core.db.locks.hold(arrival.conversation.id):
                 visit = passage.enter(arrival)
+                run: Any = super().stream(arrival.input, passage.config, **passage.options(visit, view.options))
                 try:
-                    yield from super().stream(arrival.input, passage.config, **passage.options(visit, options))
+                    with closing(run):
+                        yield from map(view.of, run)
                 finally:
                     passage.leave(visit)
 
-    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         passage = Passage(self, config)
+        view = View(options, nested=passage.nested)
         with passage.counted():
             arrival = await to_the_end(lambda: passage.arrive(input))
             async with arrival.core.db.locks.ahold(arrival.conversation.id):
                 visit = await to_the_end(lambda: passage.enter(arrival))
-                run: Any = super().astream(arrival.input, passage.config, **passage.options(visit, options))
+                run: Any = super().astream(arrival.input, passage.config, **passage.options(visit, view.options))
                 try:
                     async with aclosing(run):
                         async for event in run:
-                            yield event
+                            yield view.of(event)
                 finally:
                     await to_the_end(lambda: passage.leave(visit))
 
@@ -83,7 +88,7 @@ class Passage:
         merged = ensure_config(graph.config, config)
         given = merged.get("configurable", {})
         self._limit = merged["recursion_limit"]
-        self._nested = CONFIG_KEY_TASK_ID in given
+        self.nested = CONFIG_KEY_TASK_ID in given
         self._saver = given.get(CONFIG_KEY_CHECKPOINTER, graph.checkpointer)
         self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
         self._key_hub = _hub_of(given.get("langgraph_auth_user"))
@@ -91,9 +96,9 @@ class Passage:
     def arrive(self, given: Any) -> Arrival:
         arrival = arrive(self._engine, given, self._thread_id, self._key_hub)
         changes: dict[str, Any] = {}
-        if self._thread_id is None and not self._nested:
+        if self._thread_id is None and not self.nested:
             self._thread_id = changes["thread_id"] = arrival.conversation.id
-        if arrival.core is not self._engine.main and not self._nested and self._engine.main.db.holds(self._saver):
+        if arrival.core is not self._engine.main and not self.nested and self._engine.main.db.holds(self._saver):
             if self._saver is not self._engine.main.db.checkpointer:
                 raise InputError("database_per_hub: a LangGraph server has one checkpointer; use `akira serve`")
             self._saver = changes[CONFIG_KEY_CHECKPOINTER] = arrival.core.db.checkpointer
@@ -103,7 +108,7 @@ class Passage:
 
     def enter(self, arrival: Arrival) -> Visit:
         core, conversation = arrival.core, arrival.conversation
-        elsewhere = bool(self._saver) and (self._nested or not core.db.holds(self._saver))
+        elsewhere = bool(self._saver) and (self.nested or not core.db.holds(self._saver))
         thread_id = self._thread_id or conversation.id
         for _ in range(2):
             with core.db.read() as tx:
@@ -116,15 +121,16 @@ class Passage:
         return Visit(core, conversation, scope, voice(core, scope, session), revision)
 
     def options(self, visit: Visit, given: dict[str, Any]) -> dict[str, Any]:
-        """One checkpoint a turn, unless the caller asks for more."""
-        unasked = given.get("durability") is None and given.get("checkpoint_during") is None
-        return {**given, "context": visit, **({"durability": "exit"} if unasked and self._saver else {})}
+        options = {**given, "context": visit}
+        if self._saver and given.get("durability") is None and given.get("checkpoint_during") is None:
+            options["durability"] = "exit"  # one checkpoint a turn
+        return options
 
     def leave(self, visit: Visit) -> None:
         """If text was removed during the run, the checkpoint that the run has just written holds it again."""
         with visit.core.db.read() as tx:
             removed = journal.removed_since(tx, visit.scope.room, visit.revision)
-        if removed and self._thread_id and not self._nested and visit.core.db.holds(self._saver):
+        if removed and self._thread_id and not self.nested and visit.core.db.holds(self._saver):
             visit.core.db.checkpointer.delete_thread(self._thread_id)
             wiping.wipe(visit.core.db)
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from langchain_core.runnables import Runnable
-from langgraph.utils.runnable import RunnableCallable
+from langgraph._internal._runnable import RunnableCallable
 
 from akira.nodes.visit import Run
 from akira.state.concurrency import to_the_end

@@ -30,8 +30,8 @@ def append(state: State, runtime: Run) -> Update:
     route: Route = "replay" if received.is_settled else "command" if received.is_command else "model"
     turn = Turn(
         route=route,
-        entry=received.entry and window.to_line(received.entry),
-        quoted=quoted and window.to_line(quoted),
+        entry=window.to_line(received.entry) if received.entry else None,
+        quoted=window.to_line(quoted) if quoted else None,
         contradictions=received.contradictions,
     )
     update = {"turn": turn, "window": lines, "cursor": cursor, "steps": [], "recalled": []}

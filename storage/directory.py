@@ -80,7 +80,8 @@ def members(tx: Tx, room: int) -> list[Member]:
 
 def user_id(tx: Tx, room: int, person: int) -> str | None:
     """The id under which the person last spoke in the room."""
-    return tx.scalar(select(conversations.c.user_id).filter_by(room=room, person=person))
+    found: str | None = tx.scalar(select(conversations.c.user_id).filter_by(room=room, person=person))
+    return found
 
 
 def listed(tx: Tx, hub: str, person: int | None, limit: int, offset: int) -> list[ConversationInfo]:

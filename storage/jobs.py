@@ -39,7 +39,9 @@ def hurry_failed(tx: Tx, now: datetime) -> None:
 
 def start(tx: Tx, job: Job, now: datetime) -> int | None:
     """Mark the job as running and return how often it has failed; None if another worker did it meanwhile."""
-    return tx.scalar(update(jobs).where(_is(job), _ready(now)).values(due_at=None).returning(jobs.c.failures))
+    started = update(jobs).where(_is(job), _ready(now)).values(due_at=None).returning(jobs.c.failures)
+    failures: int | None = tx.scalar(started)
+    return failures
 
 
 def finish(tx: Tx, job: Job) -> None:

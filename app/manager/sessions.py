@@ -10,14 +10,14 @@ from akira.state.results import Session
 
 
 class Sessions(Front):
-    def configure(self, *, hub: str, group: str | None = None, **settings: Any) -> dict[str, Any]:
+    def configure(self, /, *, hub: str, group: str | None = None, **settings: Any) -> dict[str, Any]:
         """Store settings of a hub, or of one group in it, for every worker. Returns all that it has stored.
 
         They are `persona`, `timezone`, `model` (a name), `retention_days`, `commands` and `group_memory`; None unsets.
         """
         return profiles.configure(self._core(hub), hub, checked("group", Id | None, group), settings)
 
-    def get_or_create_session(self, conversation: Conversation, **overrides: Any) -> Session:
+    def get_or_create_session(self, /, conversation: Conversation, **overrides: Any) -> Session:
         """The conversation's open session, or a new one. `persona`, `model` and `tools` hold until it ends."""
         changes = sessions.check(self._core_of(conversation), overrides)
         with self._writing(conversation) as (core, tx, scope):

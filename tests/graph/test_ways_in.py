@@ -77,6 +77,9 @@ def test_the_summary_is_in_the_state_and_updates_but_not_in_the_result(chat):
     assert updates["summarise"]["summary"]["topic"] == "malária"
     assert chat.graph.get_state(THREAD).values["summary"]["topic"] == "malária"
     assert set(chat.graph.invoke(turn("e os sintomas?"))) == {"messages"}
+    assert {key for values in chat.graph.stream(turn("tem cura?"), stream_mode="values") for key in values} == {
+        "messages"
+    }
 
 
 def test_the_messages_stream_has_this_reply_once_and_no_history(chat, model):

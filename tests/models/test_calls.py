@@ -106,8 +106,7 @@ def test_a_stream_that_breaks_off_is_neither_stored_nor_repeated(open_chat, mist
     chat, pieces = open_chat(model=None, fallback_model=Scripted()), []
     mistral.script = [BreakOff("metade da", cleanly)]
     with pytest.raises(ModelError, match="broke off"):
-        for piece in chat.stream_message(ANA, Message(text="olá", id="m1")):
-            pieces.append(piece)
+        pieces.extend(chat.stream_message(ANA, Message(text="olá", id="m1")))
     assert "".join(pieces) == "metade da"
     assert "".join(chat.stream_message(ANA, Message(text="olá", id="m1"))) == "Ok."
     assert [message.text for message in chat.history(ANA)] == ["olá", "Ok."]
