@@ -3,9 +3,25 @@
 from collections.abc import Collection
 from dataclasses import asdict, fields
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Boolean, ColumnElement, Select, and_, bindparam, delete, func, insert, or_, select, text, update
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Executable,
+    Select,
+    and_,
+    bindparam,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    text,
+    union_all,
+    update,
+)
 
 from akira.state.episodes import Account, Span, StoredEpisode
 from akira.state.journal import WHOLE_ROOM, Entry
@@ -43,18 +59,6 @@ _PROLONG = (
         last_position=bindparam("position"),
         for_model=or_(_episode.for_model, bindparam("wanted", type_=Boolean)),
     )
-)
-_POSTINGS = (
-    select(_term.episode)
-    .where(_term.room == bindparam("room"), _term.member == bindparam("member"), _term.term == bindparam("term"))
-    .order_by(_term.episode.desc())
-    .limit(bindparam("limit"))
-)
-_KNOWN_TERMS = (
-    select(_term.term)
-    .where(_term.room == bindparam("room"), _term.member == bindparam("member"))
-    .where(_term.term.in_(bindparam("terms", expanding=True)))
-    .distinct()
 )
 
 
@@ -123,9 +127,11 @@ def by_keys(tx: Tx, room: int, member: int, keys: Collection[int]) -> list[Store
 
 def postings(tx: Tx, room: int, member: int, terms: Collection[str], limit: int) -> dict[str, list[int]]:
     """For each of the terms that is indexed, the keys of the latest episodes with it."""
-    scope = {"room": room, "member": member}
-    known = tx.scalars(_KNOWN_TERMS, {**scope, "terms": list(terms)}).all()
-    return {term: list(tx.scalars(_POSTINGS, {**scope, "term": term, "limit": limit})) for term in known}
+    found: dict[str, list[int]] = {}
+    values = {f"term_{number}": term for number, term in enumerate(terms)}
+    for term, key in tx.execute(_postings(len(values)), {"room": room, "member": member, "limit": limit, **values}):
+        found.setdefault(term, []).append(key)
+    return found
 
 
 def to_summarise(
@@ -175,6 +181,18 @@ def moments(tx: Tx, room: int, span: Span) -> list[tuple[datetime, int]]:
     """The send time and position of each of an episode's messages, in order."""
     query = select(_message.sent_at, _message.position).where(_message.room == room, _within(span))
     return [(at, position) for at, position in tx.execute(query.order_by(_message.sent_at, _message.position))]
+
+
+@cache
+def _postings(count: int) -> Executable:
+    """One statement with a limit for each term, so that a common term costs no more than a rare one."""
+    scoped = select(_term.term, _term.episode).where(
+        _term.room == bindparam("room"), _term.member == bindparam("member")
+    )
+    latest_first = scoped.order_by(_term.episode.desc()).limit(bindparam("limit"))
+    return union_all(
+        *(select(latest_first.where(_term.term == bindparam(f"term_{n}")).subquery()) for n in range(count))
+    )
 
 
 def _within(span: Span) -> ColumnElement[bool]:

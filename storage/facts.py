@@ -1,20 +1,18 @@
 """Reading and writing facts and the statements behind them. `akira.memory.facts` keeps the two in step."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Select, and_, bindparam, delete, exists, func, insert, select, update
 
 from akira.state.facts import Statement, StoredFact, Version
+from akira.storage.packed import batches
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import conversations
 from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import messages
-
-BATCH = 5000  # values in one IN list, well under either database's limit
 
 _fact, _said, _term = facts.c, fact_statements.c, fact_terms.c
 _FACTS = select(*(_fact[field.name] for field in fields(StoredFact))).where(_fact.room == bindparam("room"))
@@ -58,11 +56,11 @@ def of_slot(tx: Tx, room: int, person: int, slot: str) -> list[StoredFact]:
 
 def by_keys(tx: Tx, room: int, keys: Collection[int]) -> list[StoredFact]:
     """Facts of anyone in the room: the caller decides whose may be shown."""
-    return [fact for batch in _batches(keys) for fact in _read(tx, _BY_KEYS, StoredFact, room=room, keys=batch)]
+    return [fact for batch in batches(keys) for fact in _read(tx, _BY_KEYS, StoredFact, room=room, keys=batch)]
 
 
 def stated_in(tx: Tx, room: int, message_keys: Collection[int]) -> list[StoredFact]:
-    return [fact for keys in _batches(message_keys) for fact in _read(tx, _STATED_IN, StoredFact, room=room, keys=keys)]
+    return [fact for keys in batches(message_keys) for fact in _read(tx, _STATED_IN, StoredFact, room=room, keys=keys)]
 
 
 def speakers(tx: Tx, room: int, people: Collection[int]) -> dict[int, str]:
@@ -73,7 +71,7 @@ def speakers(tx: Tx, room: int, people: Collection[int]) -> dict[int, str]:
 def matches(tx: Tx, room: int, people: Collection[int], terms: Collection[str]) -> dict[int, set[str]]:
     """Which of `terms` each current fact of these people is indexed under, by fact key."""
     found: dict[int, set[str]] = {}
-    for batch in _batches(terms):
+    for batch in batches(terms):
         for key, term in tx.execute(_MATCHES, {"room": room, "people": list(people), "terms": batch}):
             found.setdefault(key, set()).add(term)
     return found
@@ -95,7 +93,7 @@ def index(tx: Tx, room: int, person: int, key: int, terms: Collection[str]) -> N
 
 
 def remove(tx: Tx, room: int, keys: Collection[int]) -> None:
-    for batch in _batches(keys):
+    for batch in batches(keys):
         tx.execute(delete(facts).where(_fact.room == room, _fact.key.in_(batch)))
         tx.execute(delete(fact_terms).where(_term.room == room, _term.fact.in_(batch)))
 
@@ -135,7 +133,7 @@ def remove_statements_of(tx: Tx, room: int, message_keys: Collection[int]) -> se
     removal = delete(fact_statements).where(_said.room == room).returning(_said.person, _said.slot)
     return {
         (person, slot)
-        for batch in _batches(message_keys)
+        for batch in batches(message_keys)
         for person, slot in tx.execute(removal.where(_said.message.in_(batch)))
     }
 
@@ -147,7 +145,7 @@ def remove_statements_in(tx: Tx, room: int, person: int, slot: str, senses: Coll
 
 def detach(tx: Tx, room: int, message_keys: Collection[int]) -> None:
     """These messages are going, but their facts stay."""
-    for batch in _batches(message_keys):
+    for batch in batches(message_keys):
         theirs = and_(_said.room == room, _said.message.in_(batch))
         # A withdrawal matters only while there is a fact for it to hold down.
         tx.execute(delete(fact_statements).where(theirs, ~exists().where(_SAME_SLOT)))
@@ -160,8 +158,3 @@ def _read(tx: Tx, query: Select[Any], kind: type[Any], **values: Any) -> list[An
 
 def _row(value: Any, kind: type[Any]) -> dict[str, Any]:
     return {field.name: getattr(value, field.name) for field in fields(kind)}
-
-
-def _batches(values: Iterable[Any]) -> Iterable[list[Any]]:
-    rest = iter(values)
-    return iter(lambda: list(islice(rest, BATCH)), [])

@@ -1,16 +1,15 @@
 """Reading and writing a hub's knowledge."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table, bindparam, delete, func, select, union
 
 from akira.state.knowledge import Entity
+from akira.storage.packed import batches
 from akira.storage.sql import Tx, insert_missing
 from akira.storage.tables.knowledge import entities, entity_links, entity_names
-
-BATCH = 5000
 
 
 class Link(NamedTuple):
@@ -57,20 +56,20 @@ def ids(tx: Tx, hub: str) -> set[str]:
 def by_ids(tx: Tx, hub: str, wanted: Collection[str]) -> dict[str, Entity]:
     return {
         row.id: Entity(name=row.name, kind=row.kind, aliases=row.aliases, fields=[tuple(pair) for pair in row.fields])
-        for batch in _batches(wanted)
+        for batch in batches(wanted)
         for row in tx.execute(_BY_IDS, {"hub": hub, "names": batch})
     }
 
 
 def known(tx: Tx, hub: str, names: Collection[str]) -> set[str]:
     """Those of the folded `names` that an entity has, or refers to as a name."""
-    return {name for batch in _batches(names) for name in tx.scalars(_KNOWN, {"hub": hub, "names": batch})}
+    return {name for batch in batches(names) for name in tx.scalars(_KNOWN, {"hub": hub, "names": batch})}
 
 
 def called(tx: Tx, hub: str, names: Collection[str]) -> dict[str, list[str]]:
     """The ids of the entities that have each of the folded `names`."""
     found: dict[str, list[str]] = {}
-    for batch in _batches(names):
+    for batch in batches(names):
         for name, entity in tx.execute(_CALLED, {"hub": hub, "names": batch}):
             found.setdefault(name, []).append(entity)
     return found
@@ -91,7 +90,7 @@ def add(
 
 
 def remove(tx: Tx, hub: str, gone: Collection[str]) -> None:
-    for batch in _batches(gone):
+    for batch in batches(gone):
         tx.execute(delete(entities).where(_entity.hub == hub, _entity.id.in_(batch)))
         for table in (entity_names, entity_links):
             tx.execute(delete(table).where(table.c.hub == hub, table.c.entity.in_(batch)))
@@ -100,8 +99,3 @@ def remove(tx: Tx, hub: str, gone: Collection[str]) -> None:
 def _insert(tx: Tx, table: Table, rows: list[dict[str, Any]]) -> None:
     if rows:
         tx.execute(insert_missing(tx, table), rows)
-
-
-def _batches(values: Collection[str]) -> Iterator[list[str]]:
-    listed = list(values)
-    return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))

@@ -47,7 +47,9 @@ def extend(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
 
 def close(core: Core, tx: Tx, scope: Scope) -> None:
     """Close the latest episode now, so that the next message begins another."""
-    for episode in stored.latest(tx, scope.room, scope.member, 1):
+    # A sender's wrong clock can put the latest episode in the future, so the one under way is looked for too.
+    under_way = stored.overlapping(tx, scope.room, scope.member, silent_since(core), core.now(), 1)
+    for episode in {each.key: each for each in under_way + stored.latest(tx, scope.room, scope.member, 1)}.values():
         stored.seal(tx, scope.room, episode.key)
         schedule(tx, scope.room, core.now())
 

@@ -97,15 +97,11 @@ def _question(core: Core, query: str, said: set[str], *, personal: bool, broad: 
     added = tags.operator_tags(query, operators)
     # An operator's tag may be newer than a fact, so its words find the fact too.
     their_words = {each[0] for tag in added for each in map(terms, operators[tag]) if len(each) == 1}
-    # A tag given to `remember` is found by its name.
-    by_name = {phrase for phrase in said if phrase not in tags.KINDS and phrase.count(" ") < 2}
-    tag_terms = {
-        *map(tags.tag_term, [*called, *added]),
-        *(f"#{phrase}" for phrase in sorted(by_name)[: MOST_TERMS * 4]),
-    }
-    if len(own_words) == 1:
-        tag_terms.add(tags.tag_term(own_words[0]))
-    return Question(frozenset(map(term, own_words)) - tags.generic_terms(), frozenset(tag_terms | their_words))
+    if len(own_words) == 1 and own_words[0] in tags.KINDS:
+        called.add(own_words[0])
+    own_terms = frozenset(map(term, own_words))
+    tag_terms = {*tags.tag_terms([*called, *added]), *map(tags.named_tag, own_terms), *their_words}
+    return Question(own_terms - tags.generic_terms(), frozenset(tag_terms))
 
 
 def _named_members(tx: Tx, scope: Scope, query: str, said: set[str]) -> set[int]:

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from akira.memory.facts.grammar import Grammar, Rule
-from akira.memory.facts.patterns import Found, spell
+from akira.memory.facts.patterns import Found, Pattern, spell
 from akira.memory.facts.tokens import COMMA, QUESTION, STOP, Kind, Token, written
 from akira.memory.language import words
 from akira.memory.terms import terms
@@ -24,9 +24,13 @@ class Reading(NamedTuple):
     """How many of the clause's own tokens it took."""
     lead: Sequence[Token]
     """The tokens before the value, which the next clause may leave unsaid."""
+    is_item: bool
+    """It is a further value of a list."""
 
 
-def read(grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withdrawn: set[str]) -> Reading | None:
+def read(
+    grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withdrawn: set[str], *, after_a_break: bool
+) -> Reading | None:
     """Read the clause that `rest` begins with, as if `unsaid` stood before it."""
     rules = grammar.rules_from((unsaid or rest)[0].word)
     if not rules:
@@ -45,13 +49,15 @@ def read(grammar: Grammar, unsaid: Sequence[Token], rest: Sequence[Token], withd
             or not _fits(grammar, rule, tokens, len(unsaid), value, range(found.end, end))
         ):
             continue
+        if after_a_break and unsaid and not rule.lists and _takes_anything(pattern, tokens, len(unsaid), value):
+            continue
         value = _trimmed(grammar, tokens, range(value.start, min(value.stop, end)))
         if not rule.lists:
             end = _past_appositions(grammar, tokens, end)
         claims = _claims(grammar, rule, tokens[: end + 1], {**found.groups, "value": value})
         if claims:
             lead = min(group.start for group in (value, *found.groups.values()))
-            return Reading(rule, claims, end - len(unsaid), tokens[:lead])
+            return Reading(rule, claims, end - len(unsaid), tokens[:lead], _is_item(rule, len(unsaid), value))
     return None
 
 
@@ -86,11 +92,30 @@ def _fits(grammar: Grammar, rule: Rule, tokens: Sequence[Token], unsaid: int, va
     is_cut_short = tokens[end - 1].kind == Kind.FUNCTION and tokens[end].word in grammar.binders
     if is_cut_short or grammar.mood["deictics"].find(told) is not None:
         return False
-    if unsaid and value.start <= unsaid + 1:
+    if _is_item(rule, unsaid, value):
         # Anything at all would do as the value, so it must look like an item of a list and not like a new clause.
         agrees = is_negated(tokens[:unsaid]) or not is_negated(tokens[unsaid : unsaid + 1])
         return agrees and grammar.item.length(tokens, unsaid) == end - unsaid
     return True
+
+
+def _is_item(rule: Rule, unsaid: int, value: range) -> bool:
+    return rule.lists and unsaid > 0 and value.start <= unsaid + 1
+
+
+def _takes_anything(pattern: Pattern, tokens: Sequence[Token], unsaid: int, value: range) -> bool:
+    """Whether only the borrowed words made the pattern match, as "moro em" would in "moro em Viana, saio cedo".
+
+    They did if the clause brought no word of its own but the value, and nonsense would do as well in its place.
+    """
+    own = tokens[unsaid : value.start]
+    if any(token.kind == Kind.WORD for token in own) or tokens[value.start].kind == Kind.NUMBER:
+        return False
+    # After a preposition a capital is a sign of a place. Alone, it may just be the name of whoever is spoken to.
+    nonsense = [
+        token._replace(word="_", kind=Kind.WORD if own else token.kind) for token in tokens[value.start : value.stop]
+    ]
+    return pattern.match(spell([*tokens[: value.start], *nonsense, *tokens[value.stop :]])) is not None
 
 
 def _trimmed(grammar: Grammar, tokens: Sequence[Token], value: range) -> range:

@@ -11,7 +11,7 @@ from itertools import islice
 from akira.memory.facts import clauses, mood
 from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
-from akira.memory.facts.tokens import Kind, Token, scan, sentences, written
+from akira.memory.facts.tokens import COMMA, Kind, Token, scan, sentences, written
 from akira.memory.language import detect
 from akira.memory.terms import terms
 from akira.state.facts import Claim
@@ -115,13 +115,23 @@ class _Walk:
         # In "também eu sou músico", "também" belongs to the clause, though it stands before the subject.
         marks = rest[0].marks.union(*(token.marks - {"not", "no_longer"} for token in openers[-1:]))
         rest[0] = rest[0]._replace(marks=marks)
+        after_a_break = bool(openers) or clauses.is_negated(rest[:1])
         for unsaid in self._unsaid(openers, rest):
             if unsaid and not rest[0].before[:1].isspace():
                 rest[0] = rest[0]._replace(before=f" {rest[0].before}")
-            reading = clauses.read(self.grammar, unsaid, rest, self.withdrawn)
+            reading = clauses.read(self.grammar, unsaid, rest, self.withdrawn, after_a_break=after_a_break)
             if reading and (reading.rule.event or self.grammar.mood["passing"].find(openers) is None):
-                return reading
+                return None if self._is_aside(reading, openers, rest) else reading
         return None
+
+    def _is_aside(self, reading: Reading, openers: Sequence[Token], rest: Sequence[Token]) -> bool:
+        """In "I love dogs, dude" there is no list: one has an "and", or more than two items."""
+        if not reading.is_item or (self.previous and self.previous.is_item) or self.grammar.known_item.length(rest):
+            return False
+        after_a_comma = (
+            bool(openers) and openers[0].word == COMMA and openers[-1].word not in self.grammar.joins - {COMMA}
+        )
+        return after_a_comma and rest[reading.length].word not in self.grammar.joins
 
     def _unsaid(self, openers: Sequence[Token], rest: Sequence[Token]) -> Iterator[Sequence[Token]]:
         """What may have been left out before a clause: nothing, its subject, or the start of the clause before."""

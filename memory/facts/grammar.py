@@ -65,6 +65,7 @@ class Grammar:
         self.dropped = {words: notation.pattern(source) for words, source in clause["dropped"].items()}
         self.tails = notation.pattern(clause["tails"])
         self.item = notation.pattern(clause["item"])
+        self.known_item = notation.pattern(clause["known_item"])
         self.apposition = notation.pattern(clause["apposition"])
         self.mood = {name: notation.pattern(source) for name, source in mood.items()}
         boundaries = self.joins | self.binders | _words(clause["starters"]) | {STOP, QUESTION}
@@ -83,7 +84,15 @@ class Grammar:
             word: [pair for pair in rules if pair[0].first is None or word in pair[0].first]
             for word in {word for pattern, _ in rules for word in pattern.first or ()}
         }
-        self.signs = {*self._by_first, *self.spelling.respelt, *(self.reminders.first or ())} | _words(clause["signs"])
+        begins = {*self._by_first, *(self.reminders.first or ())} - self.spelling.function_words
+        begins |= _words(clause["signs"])
+        respelt = {
+            word
+            for word, phrases in self.spelling.respelt.items()
+            for _, spelt in phrases
+            if spelt.split()[0] in begins
+        }
+        self.signs = begins | respelt
         """A message with none of these words has no fact."""
         self.sure_signs = self.signs.difference(*(stopwords(other) for other in lexicon("facts") if other != code))
 

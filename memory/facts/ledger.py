@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from akira.memory.facts.tags import kind_of, tag_term
+from akira.memory.facts.tags import kind_of, tag_terms
 from akira.memory.terms import terms
 from akira.state.facts import Statement, StoredFact, Version
 from akira.storage import facts as stored
@@ -172,4 +172,4 @@ def _update(tx: Tx, room: int, fact: StoredFact, version: Version) -> None:
 
 
 def _index_terms(version: Version) -> set[str]:
-    return set() if version.superseded_at else {*terms(version.text), *map(tag_term, version.tags)}
+    return set() if version.superseded_at else {*terms(version.text), *tag_terms(version.tags)}

@@ -41,9 +41,13 @@ def kind_of(slot: str) -> str:
     return slot.partition(":")[0]
 
 
-def tag_term(tag: str) -> str:
-    """The index term of a tag. No word begins like this."""
-    return f"#{' '.join(words(tag)) or tag}"
+def tag_terms(tags: Iterable[str]) -> set[str]:
+    """The index terms of tags. One that is not built in is found by the words of its name."""
+    return {mark for tag in tags for mark in ([f"#{tag}"] if tag in KINDS else map(named_tag, terms(tag)))}
+
+
+def named_tag(term: str) -> str:
+    return f"@{term}"
 
 
 def tags_of(claim: Claim, operators: OperatorTags) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Sequence[Any]
 def load(core: Core, hub: str, source: Source, *, replace: bool) -> KnowledgeReport:
     """Each entity of `source` takes the place of the one with its name. With `replace`, all others go."""
     given = _read(source)
-    with core.db.write() as tx:
+    with core.db.write(alone=True) as tx:
         before = stored.by_ids(tx, hub, given)
         changed = {key: entity for key, entity in given.items() if before.get(key) != entity}
         gone = stored.ids(tx, hub) - given.keys() if replace else set()

@@ -129,7 +129,7 @@ def test_unused_facts_are_archived_but_for_names_allergies_and_remembered_ones(c
 
 
 def test_use_in_a_prompt_keeps_a_fact_active(chat, clock):
-    say(chat, "moro em Luanda", "gosto de xadrez", *["pois"] * 20)
+    say(chat, "gosto de xadrez", "moro em Luanda", *["pois"] * 20)
     clock.advance(days=400)
     chat.process_message(ANA, "em que cidade é que eu moro?")
     clock.advance(days=400)

@@ -99,6 +99,6 @@ def test_the_current_fact_reaches_the_prompt_and_the_superseded_one_does_not(cha
     for text in ["moro em Luanda", "mudei-me para o Lobito", *["pois"] * 120]:
         chat.listen(ANA, text)
     chat.process_message(ANA, "onde é que eu moro?")
-    remembered = model.prompt.rpartition("<memory>")[2]
+    remembered = model.prompt.rpartition("<memory>")[2].partition("</memory>")[0]
     assert "mudei-me para o Lobito" in remembered
     assert "Luanda" not in remembered

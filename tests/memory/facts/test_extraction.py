@@ -42,7 +42,7 @@ def test_every_rule_compiles_and_has_a_tag():
     tagged = {kind for kinds in KINDS.values() for kind in kinds.split()}
     for grammar in grammars():
         for pattern, rule in {
-            id(pair[0]): pair for word in grammar.signs for pair in grammar.rules_from(word)
+            id(pair[0]): pair for word in grammar.signs | {"o", "a"} for pair in grammar.rules_from(word)
         }.values():
             assert pattern.match("") is None
             assert kind_of(rule.slot) in tagged
