@@ -3,6 +3,7 @@
 A trace holds ids and scores. Text and reasons are worked out when it is read, so that they follow edits and removals.
 """
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from typing import Literal, NamedTuple
 from akira.memory import episodes, facts, knowledge
 from akira.memory.core import Core
 from akira.memory.facts import tags
+from akira.memory.language import fold
 from akira.memory.recall.question import Question, read, speakers
 from akira.memory.terms import terms
 from akira.memory.turn import quotes
@@ -118,6 +120,7 @@ class _Cues:
 
     question: Question
     words: dict[Ground, dict[str, str]]
+    """Of the message, its topic and its quote: each word as it was written, by its term."""
     tags: set[str]
     people: list[int]
 
@@ -125,9 +128,13 @@ class _Cues:
     def of(cls, tx: Tx, scope: Scope, asked: Entry, quoted: str) -> "_Cues":
         texts: dict[Ground, str] = {"words": asked.text, "topic": asked.topic or "", "quote": quoted}
         questions = {ground: read(text, asked.sent_at, scope.profile.zone) for ground, text in texts.items()}
+        written = {fold(word): word for text in reversed(texts.values()) for word in re.findall(r"\w+", text)}
         return cls(
             question=questions["words"],
-            words={ground: question.words for ground, question in questions.items()},
+            words={
+                ground: {term: written.get(word, word) for term, word in question.words.items()}
+                for ground, question in questions.items()
+            },
             tags=tags.called_for(tags.phrases(asked.text), personal=True),
             people=speakers(questions["words"], directory.members(tx, scope.room), in_use=()).people,
         )
@@ -154,7 +161,7 @@ def _present(core: Core, tx: Tx, scope: Scope, traced: traces.Traced) -> _Presen
     match traced.kind:
         case "message":
             entry = journal.by_id(tx, scope, traced.id)
-            return entry and _Present(entry.text, entry.speaker, entry.sent_at, entry.person)
+            return _Present(entry.text, entry.speaker, entry.sent_at, entry.person) if entry else None
         case "fact":
             return _fact(tx, scope, traced.id)
         case "episode":
@@ -185,4 +192,4 @@ def _entity(core: Core, tx: Tx, scope: Scope, entity_id: str) -> _Present | None
             return _Present(item.text)
     # A search passes over a name that is also a function word, such as "nos".
     entity = stored_knowledge.by_ids(tx, scope.hub, [entity_id]).get(entity_id)
-    return entity and _Present(entity.name)
+    return _Present(entity.name) if entity else None

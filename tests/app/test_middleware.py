@@ -10,8 +10,7 @@ from langchain_mistralai import ChatMistralAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from akira import Conversation, InputError
-from akira.middleware import AkiraMiddleware
+from akira import AkiraMiddleware, Conversation, InputError
 from tests.support.mistral import CallTool
 from tests.support.models import Scripted
 

@@ -23,7 +23,7 @@ HEADERS = {
 }
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
-# The gate lets anyone fetch what is under /inspector, so the data is not there.
+# The page and its files, under /inspector, are public. What is under /inspection takes a key.
 router = APIRouter(include_in_schema=False)
 
 

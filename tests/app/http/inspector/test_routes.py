@@ -46,7 +46,7 @@ def test_each_kind_of_memory_is_shown_with_its_score_and_reason(chat, client, cl
     asked = {
         "fact": ("qual é a minha profissão?", "sou enfermeira", {"tag": "work"}),
         "message": ("quando é a consulta de cardiologia?", "marcada para abril", {"words": "consulta, cardiologia"}),
-        "knowledge": ("onde fica a Clínica Sagrada?", "Maianga", {"words": "clinica, sagrada"}),
+        "knowledge": ("onde fica a Clínica Sagrada?", "Maianga", {"words": "Clínica, Sagrada"}),
         "episode": ("do que falámos ontem?", "cardiologia", {"date": "ontem"}),
     }
     for kind, (question, text, reasons) in asked.items():
@@ -153,12 +153,16 @@ def test_data_needs_the_key_of_its_own_hub(chat, path):
 def test_page_and_its_files_need_no_key_and_name_no_other_site(chat, client):
     new_key(chat, "default")
     names = [file.name for file in (ROOT / "app/http/inspector/static").iterdir()]
-    for path in ["/inspector", "/inspector/", *(f"/inspector/static/{name}" for name in names)]:
+    for path in ["/inspector", *(f"/inspector/static/{name}" for name in names)]:
         response = client.get(path)
         assert response.status_code == 200
         assert response.headers["Content-Security-Policy"].startswith("default-src 'none';")
         assert "unsafe" not in response.headers["Content-Security-Policy"]
         assert "://" not in response.text
+
+
+def test_address_with_a_slash_leads_to_the_page(client):
+    assert client.get("/inspector/").url.path == "/inspector"
 
 
 @pytest.mark.parametrize("name", ["missing.js", "..%2Froutes.py", "%00.js"])
