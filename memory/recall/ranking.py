@@ -197,8 +197,9 @@ def _episode_match(held: Floats, talk: _Talk, parts: Floats) -> Floats:
     counts = np.add.reduceat(held, talk.episode_starts, axis=1)
     having = np.count_nonzero(counts, axis=1)
     rarities = parts * np.log(1 + (len(talk.episode_starts) - having + 0.5) / (having + 0.5))
-    scores: Floats = rarities / np.sqrt(rarities.sum() + 1) @ (counts / (counts + EPISODE_SATURATION))
-    return scores.take(talk.episode)
+    scores = rarities / np.sqrt(rarities.sum() + 1) @ (counts / (counts + EPISODE_SATURATION))
+    by_line: Floats = scores[talk.episode]
+    return by_line
 
 
 def _speaker(inquiry: Inquiry, lines: Lines, by_bot: Flags) -> Floats:
