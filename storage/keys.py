@@ -40,7 +40,8 @@ def create(tx: Tx, hub: str, name: str | None, now: datetime) -> tuple[ApiKey, s
 
 
 def hub_of(tx: Tx, key: str) -> str | None:
-    return tx.scalar(_HUB_OF, {"digest": _digest(key)})
+    hub: str | None = tx.scalar(_HUB_OF, {"digest": _digest(key)})
+    return hub
 
 
 def listed(tx: Tx, hub: str | None = None) -> list[ApiKey]:

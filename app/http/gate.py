@@ -26,7 +26,7 @@ UPLOADS_AT_ONCE = 8
 
 Lane = Literal["public", "listen", "work"]
 
-_PUBLIC = re.compile(r"/(|health|ok|info|docs|openapi\.json|inspector(/static/.*)?)")
+_PUBLIC = re.compile(r"/(|health|ok|info|docs|openapi\.json|inspector(/|/static/.*)?)")
 _METRICS = re.compile(r"/metrics(/akira)?")
 _BRIDGE = re.compile(r"(/api)?/(akira|escutar|reset)")
 _LISTENING = re.compile(r"(/api)?/escutar|/v1/listen")

@@ -29,7 +29,6 @@ WORKER_SILENCE = 60
 def serve(host: str, port: int, workers: int, *, access_log: bool) -> None:
     """Until SIGTERM or Ctrl-C, and then until the work under way is done. Settings come from the environment."""
     settings = load_service_settings()
-    _check_address(host, port)
     options: dict[str, Any] = {
         "host": host,
         "port": port,
@@ -42,6 +41,7 @@ def serve(host: str, port: int, workers: int, *, access_log: bool) -> None:
     # Opened here in any case, so that a bad setting is one line and not a traceback from each worker.
     with ChatManager() as chat:
         _check_access(chat, host)
+        _check_address(host, port)
         if workers == 1:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
             return uvicorn.run(assemble(chat, settings, on_stop=chat.ashutdown), **options)

@@ -37,9 +37,9 @@ class EventStream(Response):
 
     media_type = "text/event-stream"
 
-    def __init__(self, events: Events, status_code: int = 200) -> None:
+    def __init__(self, events: Events) -> None:
         self._events = events
-        self.status_code, self.background = status_code, None
+        self.status_code, self.background = 200, None
         self.init_headers({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

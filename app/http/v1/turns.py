@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from langchain_core.messages import convert_to_openai_messages
 
 from akira.http.dependencies import Chat, Who
@@ -63,7 +63,7 @@ async def process_message(chat: Chat, who: Who, body: Asking) -> Reply:
     return await chat.aprocess_message(who, body.message, instructions=body.instructions)
 
 
-@router.post("/messages/stream", response_class=EventStream)
+@router.post("/messages/stream", response_class=Response, responses={200: {"content": {EventStream.media_type: {}}}})
 async def stream_message(chat: Chat, who: Who, body: Asking) -> EventStream:
     """The same as server-sent events: each `piece` of the text, and then the whole `reply` or an `error`."""
     return EventStream(turn_events(chat, who, body.message, body.instructions))
