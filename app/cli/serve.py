@@ -67,7 +67,8 @@ def list_keys(
     with _main_database(database) as tx:
         found = keys.listed(tx, hub and check_id("--hub", hub))
     if as_json:
-        return print_json(found)
+        print_json(found)
+        return
     for key in found:
         print(printable(f"{key.id}  {key.created_at:%Y-%m-%d}  {key.hub}  {key.name or ''}".rstrip()))
 

@@ -4,7 +4,6 @@ import asyncio
 import hmac
 import re
 from collections.abc import Collection
-from contextlib import ExitStack
 from typing import Literal
 
 from fastapi import HTTPException
@@ -15,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from akira.http.access import Caller, bearer, identify, take_key, unauthorized
 from akira.http.errors import error_response
-from akira.http.limits import Capacity, Rate, metered
+from akira.http.limits import Capacity, Rate, read_body
 from akira.state.service import ServiceSettings
 from akira.storage.database import Database
 
@@ -80,18 +79,20 @@ class Gate:
         if not path.isprintable():
             raise HTTPException(404)  # the router overlooks a final newline, and the patterns here do not
         lane = _lane(scope, path)
-        with ExitStack() as held:
-            held.enter_context(self._slots.one(lane))  # first, since even the key's look-up waits for a thread
-            caller = await asyncio.to_thread(identify, self._database, scope, key, self._origins)
+        with self._slots.one(lane):  # first, since even the key's look-up waits for a thread
+            caller = scope[CALLER] = await asyncio.to_thread(identify, self._database, scope, key, self._origins)
             self._authorise(scope, path, lane, caller)
-            hub = caller.hub if caller else None
-            if lane != "public":
-                held.enter_context(self._shares.one((lane, hub)))
-                self._rates[lane].spend(hub)
-            bulky = _BRIDGE.fullmatch(path) or _UPLOADS.fullmatch(path)
-            limit = self._settings.max_upload if bulky else self._settings.max_body
-            scope[CALLER] = caller
-            await self._app(scope, held.enter_context(metered(scope, receive, limit, self._memory, hub)), send)
+            if caller is None or lane == "public":  # no such route reads a body
+                return await self._app(scope, receive, send)
+            with self._shares.one((lane, caller.hub)), self._memory.tab(caller.hub) as weigh:
+                self._rates[lane].spend(caller.hub)
+                if scope["type"] == "http":
+                    receive = await read_body(scope, receive, self._body_limit(path), weigh)
+                return await self._app(scope, receive, send)
+
+    def _body_limit(self, path: str) -> int:
+        bulky = _BRIDGE.fullmatch(path) or _UPLOADS.fullmatch(path)
+        return self._settings.max_upload if bulky else self._settings.max_body
 
     def _authorise(self, scope: Scope, path: str, lane: Lane, caller: Caller | None) -> None:
         if caller and caller.hub is None:

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
-from fastapi import HTTPException
-from starlette.datastructures import Headers
+from fastapi import HTTPException, Request
 from starlette.types import Message, Receive, Scope
 
 from akira.http.errors import RETRY_SOON
@@ -45,50 +44,52 @@ class Capacity:
         self._limit, self._status, self._refusal = limit, status, refusal
         self._taken: Counter[Hashable] = Counter()
 
-    def take(self, holder: Hashable, amount: int) -> None:
-        if self._taken[holder] + amount > self._limit:
-            raise HTTPException(self._status, self._refusal, RETRY_SOON)
-        self._taken[holder] += amount
+    @contextmanager
+    def tab(self, holder: Hashable) -> Iterator[Callable[[int], None]]:
+        """A function that takes so much more. All of it is given back at the end."""
+        total = 0
 
-    def give_back(self, holder: Hashable, amount: int) -> None:
-        self._taken[holder] -= amount
+        def take(amount: int) -> None:
+            nonlocal total
+            if self._taken[holder] + amount > self._limit:
+                raise HTTPException(self._status, self._refusal, RETRY_SOON)
+            self._taken[holder] += amount
+            total += amount
+
+        try:
+            yield take
+        finally:
+            self._taken[holder] -= total
 
     @contextmanager
     def one(self, holder: Hashable) -> Iterator[None]:
-        self.take(holder, 1)
-        try:
+        with self.tab(holder) as take:
+            take(1)
             yield
-        finally:
-            self.give_back(holder, 1)
 
 
-@contextmanager
-def metered(scope: Scope, receive: Receive, limit: int, memory: Capacity, holder: Hashable) -> Iterator[Receive]:
-    """`receive`, refusing a body that is too large or too slow, whatever its Content-Length says."""
+async def read_body(scope: Scope, receive: Receive, limit: int, weigh: Callable[[int], object]) -> Receive:
+    """Take in the whole body, and give a `receive` that hands it on.
+
+    Read on demand, a refusal would have to pass through the app, which may take it for a parsing error.
+    """
     too_large = HTTPException(413, f"the body is over the limit of {limit:,} bytes")
-    declared = Headers(scope=scope).get("content-length", "")
+    request, body = Request(scope, receive), bytearray()
+    declared = request.headers.get("content-length", "")
     if declared.isdecimal() and float(declared) > limit:
         raise too_large
-    size = 0
-    deadline = asyncio.get_running_loop().time() + BODY_SECONDS if scope["type"] == "http" else None
-
-    async def receive_within_limits() -> Message:
-        nonlocal size, deadline
-        try:
-            async with asyncio.timeout_at(deadline):
-                message = await receive()
-        except TimeoutError:
-            raise HTTPException(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
-        if not message.get("more_body"):
-            deadline = None  # from here on, `receive` only waits for the client to leave
-        arrived = len(message.get("body", b""))
-        if size + arrived > limit:
-            raise too_large
-        memory.take(holder, arrived)
-        size += arrived
-        return message
-
     try:
-        yield receive_within_limits
-    finally:
-        memory.give_back(holder, size)
+        async with asyncio.timeout(BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limit:
+                    raise too_large
+                weigh(len(chunk))
+    except TimeoutError:
+        raise HTTPException(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
+    unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+    async def receive_again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return receive_again

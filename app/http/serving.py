@@ -44,7 +44,8 @@ def serve(host: str, port: int, workers: int, *, access_log: bool) -> None:
         _check_address(host, port)
         if workers == 1:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
-            return uvicorn.run(assemble(chat, settings, on_stop=chat.ashutdown), **options)
+            uvicorn.run(assemble(chat, settings, on_stop=chat.ashutdown), **options)
+            return
         chat.shutdown(timeout=0)
     with _shared_metrics():
         uvicorn.run(f"{__name__}:worker_app", factory=True, workers=workers, **options)

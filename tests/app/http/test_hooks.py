@@ -114,11 +114,12 @@ def assert_reaches_nothing(client, thread_id, conversation, run_id):
         response = client.request(method, url, json=body)
         assert response.status_code in REFUSED, (method, url, response.text)
         assert SECRET not in response.text
-    # These open with a 200, whatever follows.
-    streams = [("GET", f"{thread}/stream", None), ("GET", f"{thread}/runs/{run_id}/stream", None)]
-    for method, url, body in [*streams, ("POST", f"{thread}/stream/events", {"channels": ["values"]})]:
-        response = client.request(method, url, json=body, headers={"Last-Event-ID": "-"})
-        assert response.status_code in REFUSED or "not found" in response.text, (url, response.text)
+    # These answer 200 whatever follows.
+    for url in (f"{thread}/stream", f"{thread}/runs/{run_id}/stream"):
+        assert "not found" in client.get(url, headers={"Last-Event-ID": "-"}).text, url
+    assert client.post(f"{thread}/stream/events", json={"channels": ["values"]}).text == ""
+    command = {"id": 1, "method": "run.start", "params": run(user=conversation.user)}
+    assert client.post(f"{thread}/commands", json=command).json()["type"] == "error"
     assert SECRET not in client.post("/threads/search", json={"ids": [thread_id]}).text
 
 
@@ -210,6 +211,17 @@ def test_making_a_conversations_thread_first_gains_nothing_and_locks_nobody_out(
     tell_the_secret(owner, theirs.id, theirs.user)
     assert len(owner.get(f"{thread}/state").json()["values"]["window"]) == 4
     assert other.post("/threads/search", json={"ids": [theirs.id]}).json() == []
+
+
+def test_a_key_cancels_no_run_of_another_hubs(owner, other, theirs):
+    later = run(user=theirs.user, options={"if_not_exists": "create", "after_seconds": 3600})
+    run_id = owner.post(f"/threads/{theirs.id}/runs", json=later).json()["run_id"]
+    own = other.post("/threads", json={}).json()["thread_id"]
+    for thread in ({}, {"thread_id": own}, {"thread_id": theirs.id}):
+        for which in ({"status": "all"}, {"run_ids": [run_id]}):
+            other.post("/runs/cancel", json={**thread, **which})
+    assert owner.get(f"/threads/{theirs.id}/runs/{run_id}").json()["status"] == "pending"
+    owner.post(f"/threads/{theirs.id}/runs/{run_id}/cancel").raise_for_status()
 
 
 def test_after_an_erasure_the_hub_can_delete_the_servers_record(owner, other, theirs):
