@@ -166,7 +166,8 @@ def _peaks(path: Path, few: int, many: int) -> list[int]:
     bench, peaks = Bench(path.parent, 1), []
     with bench.manager(path) as chat:
         for number, text in enumerate(islice(bench.texts, many), 1):
-            chat.process_message(Conversation(user=f"u{number}"), text)
+            speak = chat.listen if number % 5 else chat.process_message  # all in whole turns would take half an hour
+            speak(Conversation(user=f"u{number}"), text)
             if number in (few, many):
                 peaks.append(_resident_kb())
     return peaks

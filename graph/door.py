@@ -50,8 +50,7 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
         self.engine.close()
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        passage = Passage(self, config)
-        view = View(options, nested=passage.nested)
+        passage, view = Passage(self, config), View(options)
         with passage.counted():
             arrival = passage.arrive(input)
             with arrival.core.db.locks.hold(arrival.conversation.id):
@@ -64,8 +63,7 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
                     passage.leave(visit)
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        passage = Passage(self, config)
-        view = View(options, nested=passage.nested)
+        passage, view = Passage(self, config), View(options)
         with passage.counted():
             arrival = await to_the_end(lambda: passage.arrive(input))
             async with arrival.core.db.locks.ahold(arrival.conversation.id):
@@ -88,7 +86,7 @@ class Passage:
         merged = ensure_config(graph.config, config)
         given = merged.get("configurable", {})
         self._limit = merged["recursion_limit"]
-        self.nested = CONFIG_KEY_TASK_ID in given
+        self._nested = CONFIG_KEY_TASK_ID in given
         self._saver = given.get(CONFIG_KEY_CHECKPOINTER, graph.checkpointer)
         self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
         self._key_hub = _hub_of(given.get("langgraph_auth_user"))
@@ -96,9 +94,9 @@ class Passage:
     def arrive(self, given: Any) -> Arrival:
         arrival = arrive(self._engine, given, self._thread_id, self._key_hub)
         changes: dict[str, Any] = {}
-        if self._thread_id is None and not self.nested:
+        if self._thread_id is None and not self._nested:
             self._thread_id = changes["thread_id"] = arrival.conversation.id
-        if arrival.core is not self._engine.main and not self.nested and self._engine.main.db.holds(self._saver):
+        if arrival.core is not self._engine.main and not self._nested and self._engine.main.db.holds(self._saver):
             if self._saver is not self._engine.main.db.checkpointer:
                 raise InputError("database_per_hub: a LangGraph server has one checkpointer; use `akira serve`")
             self._saver = changes[CONFIG_KEY_CHECKPOINTER] = arrival.core.db.checkpointer
@@ -108,7 +106,7 @@ class Passage:
 
     def enter(self, arrival: Arrival) -> Visit:
         core, conversation = arrival.core, arrival.conversation
-        elsewhere = bool(self._saver) and (self.nested or not core.db.holds(self._saver))
+        elsewhere = bool(self._saver) and (self._nested or not core.db.holds(self._saver))
         thread_id = self._thread_id or conversation.id
         for _ in range(2):
             with core.db.read() as tx:
@@ -130,7 +128,7 @@ class Passage:
         """If text was removed during the run, the checkpoint that the run has just written holds it again."""
         with visit.core.db.read() as tx:
             removed = journal.removed_since(tx, visit.scope.room, visit.revision)
-        if removed and self._thread_id and not self.nested and visit.core.db.holds(self._saver):
+        if removed and self._thread_id and not self._nested and visit.core.db.holds(self._saver):
             visit.core.db.checkpointer.delete_thread(self._thread_id)
             wiping.wipe(visit.core.db)
 

@@ -8,15 +8,16 @@ from typing import Any
 from akira.state.graph import Output
 
 SHOWN = list(Output.__annotations__)
+INVOKING = ["updates", "values"]
+"""The modes that `invoke` streams. It shows no updates, so its own keys will do."""
 
 
 class View:
-    def __init__(self, options: dict[str, Any], *, nested: bool) -> None:
+    def __init__(self, options: dict[str, Any]) -> None:
         self.options = options
         self._narrowing = False
-        # Where a parent graph calls, it gives the keys, and its own stream gets our events without passing here.
-        if options.get("output_keys") in (None, SHOWN) and not (nested and options.get("output_keys")):
-            modes = options.get("stream_mode") or "updates"
+        keys, modes = options.get("output_keys"), options.get("stream_mode") or "updates"
+        if keys is None or (keys == SHOWN and modes != INVOKING):
             self._narrowing = not isinstance(modes, str)
             self.options = {**options, "output_keys": SHOWN if modes == "values" else None}
 

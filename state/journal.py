@@ -30,7 +30,8 @@ class Scope:
         return self.person if self.in_group and self.profile.group_memory == "per_member" else WHOLE_ROOM
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Treat these two as frozen. They are not, because that triples the cost of making one, and a turn makes a hundred.
+@dataclass(slots=True, kw_only=True)
 class Draft:
     """A redacted message on its way into the journal."""
 
@@ -65,7 +66,7 @@ class Draft:
         return self.origin in ("live", "import")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Entry(Draft):
     """A message in the journal."""
 

@@ -22,6 +22,20 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 UNGUARDED_CHANNELS = frozenset({"__start__", "__error__", "__resume__", "messages", "quote", "instructions"})
 # Keys whose values are matched exactly later, and so must not change.
 IDENTIFIERS = frozenset({"id", "user", "group", "hub", "message_id", "author_id", "parents", "source", "owner"})
+ADDRESS = frozenset({"thread_id", "checkpoint_ns", "checkpoint_id"})
+
+# A trigger prunes within the stock saver's own transaction. A temporary one is this connection's, and not the file's.
+_PRUNING = """
+PRAGMA temp_store = MEMORY;
+CREATE TEMP TRIGGER pruning AFTER INSERT ON main.checkpoints BEGIN
+    DELETE FROM writes WHERE thread_id = new.thread_id AND checkpoint_id < ({oldest_kept});
+    DELETE FROM checkpoints WHERE thread_id = new.thread_id AND checkpoint_id < ({oldest_kept});
+END
+"""
+_OLDEST_KEPT = (
+    "SELECT checkpoint_id FROM checkpoints WHERE thread_id = new.thread_id AND checkpoint_ns = ''"
+    " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET {others}"
+)
 
 
 def redacted(value: Any, redact: Callable[[str], str]) -> Any:
@@ -44,15 +58,22 @@ def _is_identifier(key: object) -> bool:
 
 
 class Checkpointer(BaseCheckpointSaver[str]):
-    """Goes before a stock sync saver among a class's bases."""
+    """Goes before a sync saver that prunes, among a class's bases."""
 
     redact: Callable[[str], str]
     database_id: object
     """Tells whose it is through a server's wrapper and LangGraph's copies, which pass attributes on."""
 
-    def drop_older(self, thread_id: str) -> None:
-        """Delete all but the thread's newest checkpoints."""
-        raise NotImplementedError
+    def list(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> Iterator[CheckpointTuple]:
+        """Read all at once: the stock generator holds the connection for as long as its caller dawdles."""
+        return iter([*super().list(config, filter=filter, before=before, limit=limit)])
 
     def put(
         self,
@@ -61,15 +82,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        values = {name: self._safe(name, value) for name, value in checkpoint["channel_values"].items()}
+        values = checkpoint["channel_values"]
+        if metadata.get("source") != "loop" or "binding" not in values:  # our own graph's steps passed its door
+            values = {name: self._safe(name, value) for name, value in values.items()}
         # The stock savers copy the run's config into the metadata, so they get only the checkpoint's address.
         metadata = redacted(get_checkpoint_metadata(config, metadata), self.redact)
         given = config["configurable"]
-        address = {key: given[key] for key in ("thread_id", "checkpoint_ns", "checkpoint_id") if key in given}
+        address = {key: value for key, value in given.items() if key in ADDRESS}
         checkpoint = cast(Checkpoint, {**checkpoint, "channel_values": values})
-        saved = super().put({"configurable": address}, checkpoint, metadata, new_versions)
-        self.drop_older(str(given["thread_id"]))
-        return saved
+        return super().put({"configurable": address}, checkpoint, metadata, new_versions)
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
@@ -90,7 +111,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> AsyncIterator[CheckpointTuple]:
-        for item in await asyncio.to_thread(lambda: [*self.list(config, filter=filter, before=before, limit=limit)]):
+        for item in await asyncio.to_thread(lambda: self.list(config, filter=filter, before=before, limit=limit)):
             yield item
 
     async def aput(
@@ -121,10 +142,10 @@ class SqliteCheckpointer(Checkpointer, SqliteSaver):
     ) -> None:
         super().__init__(connect())
         self._guard = guard
-        self.kept = kept
         self.redact = redact
         self.database_id = object()
         self.setup()
+        self.conn.executescript(_PRUNING.format(oldest_kept=_OLDEST_KEPT.format(others=kept - 1)))
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
@@ -138,29 +159,6 @@ class SqliteCheckpointer(Checkpointer, SqliteSaver):
             finally:
                 cursor.close()
                 self.conn.rollback()
-
-    def list(
-        self,
-        config: RunnableConfig | None,
-        *,
-        filter: dict[str, Any] | None = None,
-        before: RunnableConfig | None = None,
-        limit: int | None = None,
-    ) -> Iterator[CheckpointTuple]:
-        """Read all at once: the stock generator holds the connection for as long as its caller dawdles."""
-        return iter([*super().list(config, filter=filter, before=before, limit=limit)])
-
-    def drop_older(self, thread_id: str) -> None:
-        with self.cursor() as cursor:
-            oldest_kept = cursor.execute(
-                "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
-                " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",
-                (thread_id, self.kept - 1),
-            ).fetchone()
-            for table in ("checkpoints", "writes") if oldest_kept else ():
-                cursor.execute(
-                    f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id < ?", (thread_id, *oldest_kept)
-                )
 
     def close(self) -> None:
         with self.lock:

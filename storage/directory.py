@@ -13,6 +13,11 @@ from akira.storage.sql import Tx, dialect_insert, insert_missing, mark
 from akira.storage.tables.directory import aliases, conversations, people, rooms
 
 _ALIAS = select(aliases).where(aliases.c.mark == bindparam("mark"))
+_MEMBERS = select(conversations.c.person, conversations.c.user_id, conversations.c.name).where(
+    conversations.c.room == bindparam("room")
+)
+_NEW_PERSON = insert(people).returning(people.c.key)
+_NEW_ROOM = insert(rooms).returning(rooms.c.key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +78,7 @@ def note_speaker(tx: Tx, room: int, speaker: Member, at: datetime) -> None:
 
 
 def members(tx: Tx, room: int) -> list[Member]:
-    columns = conversations.c
-    rows = tx.execute(select(columns.person, columns.user_id, columns.name).where(columns.room == room))
-    return [Member(*row) for row in rows]
+    return [Member(*row) for row in tx.execute(_MEMBERS, {"room": room})]
 
 
 def user_id(tx: Tx, room: int, person: int) -> str | None:
@@ -123,8 +126,8 @@ def _enter(tx: Tx, hub: str, alias: str, *, is_group: bool) -> Row[Any]:
         tx.execute(update(aliases).where(aliases.c.mark == alias_mark).values(alias=alias))
         tx.execute(update(rooms).where(rooms.c.key == row.room).values(group_id=group_id))
         return row
-    person = None if is_group else tx.scalar(insert(people).returning(people.c.key), {"hub": hub})
-    room = tx.scalar(insert(rooms).returning(rooms.c.key), {"hub": hub, "in_group": is_group, "group_id": group_id})
+    person = None if is_group else tx.scalar(_NEW_PERSON, {"hub": hub})
+    room = tx.scalar(_NEW_ROOM, {"hub": hub, "in_group": is_group, "group_id": group_id})
     # On PostgreSQL another worker may get there first. Its keys then count, and ours stay unused.
     tx.execute(insert_missing(tx, aliases), {"mark": alias_mark, "alias": alias, "person": person, "room": room})
     return tx.execute(_ALIAS, {"mark": alias_mark}).one()

@@ -26,22 +26,27 @@ from sqlalchemy import (
 from akira.state.episodes import Account, Span, StoredEpisode
 from akira.state.journal import WHOLE_ROOM, Entry
 from akira.storage import journal
-from akira.storage.sql import Tx
+from akira.storage.sql import Tx, unindexed
 from akira.storage.tables.episodes import episode_terms, episodes
 from akira.storage.tables.journal import messages
 
 _episode, _term, _message = episodes.c, episode_terms.c, messages.c
 _NEWEST_FIRST = (_episode.started_at.desc(), _episode.key.desc())
-_IN_ROOM = select(*(_episode[field.name] for field in fields(StoredEpisode))).where(_episode.room == bindparam("room"))
+_COLUMNS = select(*(_episode[field.name] for field in fields(StoredEpisode)))
+_IN_ROOM = _COLUMNS.where(_episode.room == bindparam("room"))
 _OF_MEMBER = _IN_ROOM.where(_episode.member == bindparam("member"))
 _LATEST = _OF_MEMBER.order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
 _LATEST_BY = _LATEST.where(_episode.started_at <= bindparam("moment"))
 _BEGUN_WITHIN = _LATEST_BY.where(_episode.started_at > bindparam("after"))
-_BY_KEYS = _OF_MEMBER.where(_episode.key.in_(bindparam("keys", expanding=True)))
+_BY_KEYS = _COLUMNS.where(
+    _episode.key.in_(bindparam("keys", expanding=True)),
+    unindexed(_episode.room) == bindparam("room"),
+    _episode.member == bindparam("member"),
+)
 _IS_CLOSED = or_(_episode.sealed, _episode.ended_at < bindparam("silent_since"))
 _UNSUMMARISED = _IN_ROOM.where(_episode.account.is_(None))
 _TO_SUMMARISE = _UNSUMMARISED.where(_IS_CLOSED).order_by(_episode.key.desc()).limit(bindparam("limit"))
-_TO_SUMMARISE_OF_MEMBER = _TO_SUMMARISE.where(_episode.member + 0 == bindparam("member"))  # + 0: use the partial index
+_TO_SUMMARISE_OF_MEMBER = _TO_SUMMARISE.where(unindexed(_episode.member) == bindparam("member"))
 _TO_MINE = _IN_ROOM.where(text("for_model AND mined_to < last_position"), _IS_CLOSED).order_by(_episode.key).limit(1)
 _LAST_KEY = (
     select(_episode.key)

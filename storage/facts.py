@@ -9,16 +9,18 @@ from sqlalchemy import Select, and_, bindparam, delete, exists, func, insert, se
 
 from akira.state.facts import Statement, StoredFact, Version
 from akira.storage.packed import batches
-from akira.storage.sql import Tx
+from akira.storage.sql import Tx, unindexed
 from akira.storage.tables.directory import conversations
 from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import messages
 
 _fact, _said, _term = facts.c, fact_statements.c, fact_terms.c
-_FACTS = select(*(_fact[field.name] for field in fields(StoredFact))).where(_fact.room == bindparam("room"))
+_COLUMNS = select(*(_fact[field.name] for field in fields(StoredFact)))
+_FACTS = _COLUMNS.where(_fact.room == bindparam("room"))
+_AMONG_KEYS = _fact.key.in_(bindparam("keys", expanding=True))
 _OF_PERSON = _FACTS.where(_fact.person == bindparam("person")).order_by(_fact.first_said_at, _fact.key)
 _OF_SLOT = _OF_PERSON.where(_fact.slot == bindparam("slot"))
-_BY_KEYS = _FACTS.where(_fact.key.in_(bindparam("keys", expanding=True)))
+_BY_KEYS = _COLUMNS.where(_AMONG_KEYS, unindexed(_fact.room) == bindparam("room"))
 _STATEMENTS = (
     select(*(_said[field.name] for field in fields(Statement)))
     .where(_said.room == bindparam("room"), _said.person == bindparam("person"))
@@ -39,7 +41,7 @@ _MATCHES = select(_term.fact, _term.term).where(
 )
 _USE = (
     update(facts)
-    .where(_fact.room == bindparam("in_room"), _fact.key.in_(bindparam("keys", expanding=True)))
+    .where(_AMONG_KEYS, unindexed(_fact.room) == bindparam("in_room"))
     .where(_fact.used_at < bindparam("at"))
     .values(used_at=bindparam("at"))
 )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Integer, Select, bindparam, func, insert, select, tuple_, update
 
 from akira.state.journal import WHOLE_ROOM, Draft, Entry, Links, Scope
-from akira.storage.sql import Tx, insert_missing, mark
+from akira.storage.sql import Tx, insert_missing, mark, unindexed
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import message_ids, messages
 
@@ -20,7 +20,8 @@ _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
 _column = messages.c
 
-ENTRIES = select(*(_column[name] for name in _ENTRY_FIELDS)).where(_column.room == bindparam("room"))
+_COLUMNS = select(*(_column[name] for name in _ENTRY_FIELDS))
+ENTRIES = _COLUMNS.where(_column.room == bindparam("room"))
 """The start of every query for entries: pass it, narrowed, to `entries`."""
 
 
@@ -34,9 +35,11 @@ class Head(NamedTuple):
 class Query:
     """A query for entries in its two forms, built once: for a whole room, and for one member's exchanges."""
 
-    def __init__(self, statement: Select[Any]) -> None:
+    def __init__(self, statement: Select[Any], *, by_time: bool = False) -> None:
         self._whole = statement
-        self._narrow = statement.where(_column.person == bindparam("member"))
+        self._narrow = statement.where(
+            (_column.person if by_time else unindexed(_column.person)) == bindparam("member")
+        )
 
     def __call__(self, tx: Tx, scope: Scope, **values: Any) -> list[Entry]:
         if scope.member == WHOLE_ROOM:
@@ -48,19 +51,22 @@ _NEWEST_FIRST = ENTRIES.order_by(_column.sent_at.desc(), _column.position.desc()
 _KEY_OF_ID = select(message_ids.c.message).where(
     message_ids.c.room == bindparam("room"), message_ids.c.id == bindparam("id")
 )
-_LATEST = Query(_NEWEST_FIRST)
+_LATEST = Query(_NEWEST_FIRST, by_time=True)
 _LATEST_OF_PERSON = _NEWEST_FIRST.where(_column.person == bindparam("person"))
 _LATEST_BEFORE = Query(
     _NEWEST_FIRST.where(
         tuple_(_column.sent_at, _column.position)
         < tuple_(bindparam("sent_at", type_=_column.sent_at.type), bindparam("position"))
-    )
+    ),
+    by_time=True,
 )
 _AFTER = Query(
     ENTRIES.where(_column.position > bindparam("after")).order_by(_column.position).limit(bindparam("limit"))
 )
 _BY_ID = Query(ENTRIES.where(_column.key == _KEY_OF_ID.scalar_subquery()))
-_BY_KEYS = Query(ENTRIES.where(_column.key.in_(bindparam("keys", expanding=True))))
+_BY_KEYS = Query(
+    _COLUMNS.where(_column.key.in_(bindparam("keys", expanding=True)), unindexed(_column.room) == bindparam("room"))
+)
 _AT_POSITIONS = Query(ENTRIES.where(_column.position.in_(bindparam("positions", expanding=True))))
 _ANSWER = Query(ENTRIES.where(_column.answers == bindparam("key")).order_by(_column.key).limit(1))
 _STARTING_WITH = Query(

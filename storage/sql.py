@@ -4,7 +4,7 @@ import hashlib
 import json
 from functools import cache
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import ColumnElement, Connection, Table, literal_column
 from sqlalchemy.dialects import postgresql, sqlite
 
 Tx = Connection
@@ -41,6 +41,11 @@ def insert_missing(tx: Tx, table: Table) -> sqlite.Insert | postgresql.Insert:
 def upsert(tx: Tx, table: Table, *columns: str) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that overwrites `columns` where the primary key is there already."""
     return _upsert(tx.dialect.name, table, columns)
+
+
+def unindexed(column: ColumnElement[int]) -> ColumnElement[int]:
+    """For a condition that only checks. SQLite might otherwise search by it, and read a whole room for a few keys."""
+    return column + literal_column("0")
 
 
 def mark(tx: Tx, *parts: str | int) -> bytes:

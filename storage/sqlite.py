@@ -17,6 +17,7 @@ from akira.storage import migrations
 from akira.storage.checkpointer import SqliteCheckpointer
 from akira.storage.database import Database, Redact
 from akira.storage.locks import FileLocks, Locks
+from akira.storage.prepared import Plans, PreparedConnection
 from akira.storage.sql import Tx
 
 WRITE_WAIT = 30.0
@@ -41,6 +42,7 @@ class SqliteDatabase(Database):
         self.path = Path(location).expanduser().absolute()
         # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
         self._writing = threading.Lock()
+        self._plans = Plans()
         super().__init__(
             create_engine(
                 "sqlite://",
@@ -113,6 +115,11 @@ class SqliteDatabase(Database):
                     yield
             else:
                 yield
+
+    def _connect(self) -> Tx:
+        tx = PreparedConnection(self.engine)
+        tx.plans = self._plans
+        return tx
 
     def _begin_read(self, tx: Tx) -> None:
         tx.exec_driver_sql("BEGIN")
