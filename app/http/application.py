@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 
 from akira.graph.engine import DRAIN_SECONDS
@@ -13,6 +14,9 @@ from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
 from akira.state.service import ServiceSettings, load_service_settings
+
+LISTENING_THREADS = 2
+"""Few, so that in a flood a turn's write waits behind no more than these."""
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request was refused."},
@@ -39,6 +43,8 @@ def assemble(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # A route may wait long for a lock. With a thread for each request, one hub's waiting holds up no other.
+        to_thread.current_default_thread_limiter().total_tokens += settings.max_requests
         yield
         await on_stop(DRAIN_SECONDS)
 
@@ -54,6 +60,7 @@ def assemble(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.chat, app.state.service = chat, settings
+    app.state.listening = CapacityLimiter(LISTENING_THREADS)
     app.state.monitor = monitor = monitoring.Monitor(chat._engine.metrics)
     app.add_middleware(Gate, chat._engine.main.db, settings, origins, monitor.responses)
     handle_errors(app)

@@ -1,8 +1,9 @@
 """What routes ask for. A route reaches a hub only through `Hub` or `Who`, which hold it to the caller's key."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import Depends, Query, Request, Security
 from fastapi.security import HTTPBearer
 
@@ -10,7 +11,7 @@ from akira.http.access import Caller, unauthorized
 from akira.http.gate import CALLER
 from akira.manager import ChatManager
 from akira.state.errors import InputError, IsolationError
-from akira.state.inputs import DEFAULT_HUB, Conversation, Id
+from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message
 from akira.state.service import ServiceSettings
 
 # The gate reads the key. This only puts it in the OpenAPI document.
@@ -25,6 +26,11 @@ async def _service(request: Request) -> Any:
     return request.app.state.service
 
 
+async def _listen(request: Request) -> Any:
+    state = request.app.state
+    return lambda *heard: to_thread.run_sync(state.chat.listen, *heard, limiter=state.listening)
+
+
 async def _caller(request: Request, _: Annotated[object, Security(_API_KEY)]) -> Caller:
     caller: Caller | None = request.scope.get(CALLER)
     if caller is None:
@@ -34,6 +40,7 @@ async def _caller(request: Request, _: Annotated[object, Security(_API_KEY)]) ->
 
 Chat = Annotated[ChatManager, Depends(_chat)]
 Service = Annotated[ServiceSettings, Depends(_service)]
+Listen = Annotated[Callable[[Conversation, Message], Awaitable[str | None]], Depends(_listen)]
 Calling = Annotated[Caller, Depends(_caller)]
 Group = Annotated[Id | None, Query(description="The group's id.")]
 User = Annotated[Id, Query(description="The user's id.")]

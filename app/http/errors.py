@@ -91,4 +91,7 @@ def _invalid(error: RequestValidationError) -> HTTPException:
     place, *path = first["loc"]
     if isinstance(first.get("input"), bytes):
         return HTTPException(422, "body: must be JSON, sent with Content-Type: application/json")
-    return HTTPException(422, f"{'.'.join(map(str, path)) or place}: {first['msg'].removeprefix('Value error, ')}")
+    field, reason = ".".join(map(str, path)), first["msg"].removeprefix("Value error, ")
+    if not field and first["type"] == "value_error":  # a check of the whole body, which names its field itself
+        return HTTPException(422, reason)
+    return HTTPException(422, f"{field or place}: {reason}")

@@ -1,11 +1,11 @@
 """What every request passes first. On a LangGraph server it stands before that server's own routes too."""
 
-import asyncio
 import hmac
 import re
 from collections.abc import Collection
 from typing import Literal
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException
 from prometheus_client import Counter
 from starlette.datastructures import Headers
@@ -22,6 +22,8 @@ CALLER = "akira.caller"
 """Where in the ASGI scope the gate leaves the Caller, if there is one."""
 UPLOADS_AT_ONCE = 8
 """The bodies that one hub has under way may weigh as much as this many of the largest."""
+KEY_THREADS = 8
+"""For looking keys up. They are the gate's own, so that it does not wait behind the work that it has let in."""
 
 Lane = Literal["public", "listen", "work"]
 
@@ -43,9 +45,10 @@ class Gate:
         self._settings = settings
         self._origins = origins
         self._responses = responses
+        self._threads = CapacityLimiter(KEY_THREADS)
         self._rates = {"work": Rate(settings.rate_limit), "listen": Rate(settings.listen_rate_limit)}
         self._slots = Capacity(settings.max_requests, 503, "the server is overloaded")
-        self._shares = Capacity(settings.max_requests // 2, 429, "this hub has too many requests under way")
+        self._shares = Capacity(settings.max_requests // 2, 429, "this key has too many requests under way")
         largest = max(settings.max_upload, settings.max_body)
         self._memory = Capacity(UPLOADS_AT_ONCE * largest, 429, "this hub has too many uploads under way")
 
@@ -79,12 +82,15 @@ class Gate:
         if not path.isprintable():
             raise HTTPException(404)  # the router overlooks a final newline, and the patterns here do not
         lane = _lane(scope, path)
-        with self._slots.one(lane):  # first, since even the key's look-up waits for a thread
-            caller = scope[CALLER] = await asyncio.to_thread(identify, self._database, scope, key, self._origins)
+        # Counted before the key is looked up, which on a busy server means waiting.
+        with self._shares.one((lane, key)), self._slots.one(lane):
+            caller = scope[CALLER] = await to_thread.run_sync(
+                identify, self._database, scope, key, self._origins, limiter=self._threads
+            )
             self._authorise(scope, path, lane, caller)
             if caller is None or lane == "public":  # no such route reads a body
                 return await self._app(scope, receive, send)
-            with self._shares.one((lane, caller.hub)), self._memory.tab(caller.hub) as weigh:
+            with self._memory.tab(caller.hub) as weigh:
                 self._rates[lane].spend(caller.hub)
                 if scope["type"] == "http":
                     receive = await read_body(scope, receive, self._body_limit(path), weigh)

@@ -19,7 +19,7 @@ from akira.http.access import Caller
 from akira.http.gate import CALLER
 from akira.memory.threads import bind
 from akira.state.errors import InputError
-from akira.state.inputs import Conversation
+from akira.state.inputs import DEFAULT_HUB, Conversation
 from akira.storage import directory, threads
 
 STAMP = "akira_hub"
@@ -99,6 +99,8 @@ class _Threads:
             raise Refusal(403, "hub: the API key is another hub's")
         if run["kwargs"].get("webhook"):
             raise Refusal(403, "an API key may not have the server call a webhook")
+        if self._engine.settings.database_per_hub and hub != DEFAULT_HUB:
+            raise Refusal(403, "database_per_hub: a LangGraph server has one checkpointer; use the /v1 routes")
         if not reserved:
             return
         thread_id = str(run["thread_id"])

@@ -60,6 +60,8 @@ class Capacity:
             yield take
         finally:
             self._taken[holder] -= total
+            if not self._taken[holder]:
+                del self._taken[holder]
 
     @contextmanager
     def one(self, holder: Hashable) -> Iterator[None]:

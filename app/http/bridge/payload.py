@@ -13,7 +13,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from akira.state.inputs import storable
+from akira.state.inputs import Id, Text
 
 EARLIEST = datetime(2009, 1, 1, tzinfo=UTC)
 """WhatsApp is no older. A time before this stands for "not known"."""
@@ -41,8 +41,9 @@ def _seconds(value: Any) -> Any:
 
 
 # An id or a message of the wrong type is refused: without it, the rest would be filed under someone else or lost.
-Exact = Annotated[str | None, BeforeValidator(_text)]
-Loose = Annotated[Exact, BeforeValidator(storable), WrapValidator(_or_absent)]
+Exact = Annotated[Id | None, BeforeValidator(_text)]
+Said = Annotated[Text | None, BeforeValidator(_text)]
+Loose = Annotated[Said, WrapValidator(_or_absent)]
 Flag = Annotated[bool | None, WrapValidator(_or_absent)]
 Time = Annotated[datetime | None, BeforeValidator(_seconds), WrapValidator(_or_absent)]
 
@@ -62,7 +63,7 @@ class BridgeMessage(BaseModel):
     usuario: Loose = Field(None, description="The sender's display name.")
     numero: Exact = Field(None, description="The sender's id.")
     sender_jid: Exact = Field(None, description="The sender's JID. It outranks `numero`.")
-    mensagem: Annotated[Exact, BeforeValidator(storable)] = None
+    mensagem: Said = None
     tipo_conversa: Exact = Field(None, description="`pv` or `grupo`.")
     grupo_id: Exact = None
     message_id: Exact = None

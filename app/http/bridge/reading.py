@@ -7,9 +7,8 @@ from unicodedata import normalize
 
 from akira.http.bridge.payload import BridgeMessage, ReplyMetadata
 from akira.memory.language import fold, lexicon
-from akira.state.checks import check_id, checked
 from akira.state.errors import InputError
-from akira.state.inputs import MAX_ID, MAX_TEXT, Conversation, Message, Quote, Text
+from akira.state.inputs import MAX_ID, Conversation, Message, Quote
 from akira.state.service import UNVERIFIED
 from akira.whatsapp import GROUP, is_nobody, whatsapp_id
 
@@ -29,13 +28,13 @@ def conversation(given: BridgeMessage, hub: str) -> Conversation:
 
 
 def message(given: BridgeMessage, who: Conversation, now: datetime) -> Message:
-    text = checked("mensagem", Text, given.mensagem or "")
+    text = given.mensagem or ""
     kind = _meanings("kinds").get(fold(given.tipo_mensagem or "").strip().removesuffix("message"), "text")
     if kind == "text" and not text:
         raise InputError("mensagem: must not be empty, unless tipo_mensagem names a kind of media")
     return Message(
         text=text,
-        id=given.message_id and check_id("message_id", given.message_id),
+        id=given.message_id,
         name=_name(given.usuario),
         sent_at=given.sent_at(now),
         quote=_quote(given, who),
@@ -59,7 +58,7 @@ def _in_group(given: BridgeMessage) -> bool:
 def _sender(given: BridgeMessage) -> str:
     """The JID goes first, since only it tells a LID from a phone number."""
     if sender := _person(given.sender_jid) or _person(given.numero):
-        return check_id("numero", sender)
+        return sender
     raise InputError("numero: the sender is not identified")
 
 
@@ -69,7 +68,7 @@ def _person(given: str | None) -> str | None:
 
 
 def _group(given: str | None) -> str | None:
-    return check_id("grupo_id", given.strip()) if given and whatsapp_id(given) else None
+    return given.strip() if given and whatsapp_id(given) else None
 
 
 def _name(given: str | None) -> str | None:
@@ -97,7 +96,7 @@ def _quote(given: BridgeMessage, who: Conversation) -> Quote | None:
     elif author and author == _person(given.numero):
         author = who.user
     return Quote(
-        text=text and text[:MAX_TEXT],
+        text=text,
         author_id=author,
         author_name=_name(about.quoted_author_name),
         from_bot=about.reply_to_bot,

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 
 from akira.http.bridge import reading
 from akira.http.bridge.payload import BridgeMessage
-from akira.http.dependencies import Chat, Hub, Service
+from akira.http.dependencies import Chat, Hub, Listen, Service
 from akira.state.errors import InputError
 from akira.state.service import UNVERIFIED
 
@@ -29,12 +29,12 @@ class Done:
 
 
 @router.post("/akira")
-async def bridge_answer(chat: Chat, service: Service, hub: Hub, body: BridgeMessage) -> BridgeReply:
+async def bridge_answer(chat: Chat, listen: Listen, service: Service, hub: Hub, body: BridgeMessage) -> BridgeReply:
     """Remember the message and answer it. One that is older than `AKIRA_BRIDGE_MAX_AGE` is only remembered."""
     now, who = chat._engine.main.now(), reading.conversation(body, hub)
     message = reading.message(body, who, now)
     if message.sent_at and 0 < service.bridge_max_age < (now - message.sent_at).total_seconds():
-        await chat.alisten(who, message)
+        await listen(who, message)
         return BridgeReply("", message.quote is not None, "", "")
     reply = await chat.aprocess_message(who, message)
     hint = reply.context_hint or (body.reply_metadata and body.reply_metadata.context_hint) or ""
@@ -42,10 +42,10 @@ async def bridge_answer(chat: Chat, service: Service, hub: Hub, body: BridgeMess
 
 
 @router.post("/escutar")
-def bridge_listen(chat: Chat, hub: Hub, body: BridgeMessage) -> Done:
+async def bridge_listen(chat: Chat, listen: Listen, hub: Hub, body: BridgeMessage) -> Done:
     """Remember the message without replying."""
     who = reading.conversation(body, hub)
-    chat.listen(who, reading.message(body, who, chat._engine.main.now()))
+    await listen(who, reading.message(body, who, chat._engine.main.now()))
     return Done()
 
 

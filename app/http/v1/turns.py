@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 from langchain_core.messages import convert_to_openai_messages
 
-from akira.http.dependencies import Chat, Who
+from akira.http.dependencies import Chat, Listen, Who
 from akira.http.streaming import EventStream, turn_events
 from akira.state.inputs import Id, Input, Message, Text
 from akira.state.results import Recalled, Reply
@@ -70,9 +70,9 @@ async def stream_message(chat: Chat, who: Who, body: Asking) -> EventStream:
 
 
 @router.post("/listen")
-def listen(chat: Chat, who: Who, body: Message) -> Heard:
+async def listen(overhear: Listen, who: Who, body: Message) -> Heard:
     """Remember a message without replying."""
-    return Heard(chat.listen(who, body))
+    return Heard(await overhear(who, body))
 
 
 @router.post("/prepare")

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 import httpx
 import pytest
+from anyio import to_thread
 from fastapi import HTTPException
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
@@ -142,6 +143,26 @@ def test_a_client_that_leaves_mid_stream_stores_no_reply_and_frees_the_conversat
 
     assert asyncio.run(asyncio.wait_for(scenario(), 60))["text"] == "Ok."
     assert [each.text for each in chat.history(Conversation(user="ana"))] == [message["text"], "Ok."]
+
+
+def test_requests_that_wait_for_one_conversation_hold_up_no_other(chat, model):
+    app = create_app(chat)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+    threads = 50  # more than a FastAPI app has by default
+
+    async def scenario():
+        async with app.router.lifespan_context(app):
+            waiting = [asyncio.create_task(client.post("/v1/messages?user=ana", json={"text": "olá"}))]
+            await model.entered.acquire()
+            for _ in range(threads):
+                waiting.append(asyncio.create_task(client.post("/v1/prepare?user=ana", json={"text": "olá"})))
+            while to_thread.current_default_thread_limiter().borrowed_tokens < threads:
+                await asyncio.sleep(0.01)
+            assert (await client.get("/v1/history?user=rui")).status_code == 200
+            model.release.set()
+            assert {response.status_code for response in await asyncio.gather(*waiting)} == {200}
+
+    asyncio.run(asyncio.wait_for(scenario(), 60))
 
 
 @pytest.mark.parametrize(("name", "value"), [("rate_limit", -1), ("max_body", "big"), ("rate_limt", 5)])

@@ -117,5 +117,6 @@ def test_one_process_without_keys_holds_a_conversation_and_drains_on_sigterm(api
         hold_the_anemia_conversation(server.url, api)
         assert httpx.get(f"{server.url}/v1/hub", headers={"Host": "site.example"}).status_code == 403
         answers_what_is_under_way_after_sigterm(server, server.url, api)
+    assert not (tmp_path / "akira.db-wal").exists(), "the manager was shut down"
     with ChatManager(database=tmp_path / "akira.db", model="none") as chat:
         assert chat.history(Conversation(user="ana"))[-1].text == "Ainda a tempo."

@@ -187,6 +187,8 @@ def test_no_route_reads_or_names_a_file_of_the_servers(client, tmp_path):
         ("/v1/messages?user=ana", '{"text": "olá", "metadata": {"a": NaN}}', 422, "metadata"),
         ("/v1/messages?user=ana", '{"text": "olá"', 400, "the body is not valid JSON"),
         ("/v1/messages?user=ana", "[" * 100_000, 400, ""),
+        ("/v1/messages?user=ana", '{"text": " "}', 422, "text: "),
+        ("/v1/messages?user=ana", '["olá"]', 422, "body: "),
         ("/v1/nothing", "{}", 404, "Not Found"),
     ],
     ids=lambda value: str(value)[:40],
