@@ -83,8 +83,11 @@ class Database(ABC):
     def _connection(self) -> Iterator[Tx]:
         if self._closed:
             raise StorageError("the database is closed: the manager was shut down")
-        with self.explaining(), self.engine.connect() as tx:
+        with self.explaining(), self._connect() as tx:
             yield tx
+
+    def _connect(self) -> Tx:
+        return self.engine.connect()
 
     def _is_current(self) -> bool:
         with self.read() as tx:

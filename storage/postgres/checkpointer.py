@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
+from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg import Connection, Cursor
 from psycopg.rows import DictRow, dict_row
@@ -14,8 +14,6 @@ from akira.storage.checkpointer import Checkpointer
 from akira.storage.sql import Tx
 
 Reading = Callable[[], AbstractContextManager[Tx]]
-Changing = Callable[[str, bool], AbstractContextManager[Tx]]
-"""A transaction that has one thread's checkpoints to itself. The flag says whether its commit waits for the disk."""
 
 # One statement sees one snapshot, so the blobs to keep are those of the checkpoints that it does not delete.
 _DROP_OLDER = """
@@ -33,6 +31,14 @@ WHERE thread_id = %(thread)s AND EXISTS (TABLE old_checkpoints) AND (checkpoint_
     WHERE thread_id = %(thread)s AND checkpoint_id >= (TABLE oldest_kept)
 )
 """
+
+
+class Changing(Protocol):
+    def __call__(self, thread_id: str, *, durable: bool) -> AbstractContextManager[Tx]:
+        """A transaction that has one thread's checkpoints to itself.
+
+        A checkpoint that a crash loses is rebuilt from the journal, so only a deletion need wait for the disk.
+        """
 
 
 def driver_of(tx: Tx) -> Connection[Any]:
@@ -56,21 +62,11 @@ def set_up(tx: Tx) -> None:
 class _PooledSaver(PostgresSaver):
     """The stock saver runs one call at a time, even on a pool. This one runs each in a transaction of its own."""
 
-    def __init__(self, reading: Reading, changing: Changing) -> None:
+    def __init__(self, reading: Reading, changing: Changing, kept: int) -> None:
         super().__init__(cast(Any, None))
         self._reading = reading
         self._changing = changing
-
-    def list(
-        self,
-        config: RunnableConfig | None,
-        *,
-        filter: dict[str, Any] | None = None,
-        before: RunnableConfig | None = None,
-        limit: int | None = None,
-    ) -> Iterator[CheckpointTuple]:
-        """Read all at once: the stock generator holds the connection for as long as its caller dawdles."""
-        return iter([*super().list(config, filter=filter, before=before, limit=limit)])
+        self._kept = kept
 
     def put(
         self,
@@ -79,28 +75,28 @@ class _PooledSaver(PostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        # Every channel, and not only the changed ones: a removal may have deleted the thread since the run read it.
-        with self._stock(config["configurable"]["thread_id"]) as stock:
-            return stock.put(config, checkpoint, metadata, checkpoint["channel_versions"])
+        thread_id = str(config["configurable"]["thread_id"])
+        with self._changing(thread_id, durable=False) as tx:
+            # Every channel, and not only the changed ones: a removal may have deleted the thread since the run began.
+            saved = self._stock(tx).put(config, checkpoint, metadata, checkpoint["channel_versions"])
+            tx.exec_driver_sql(_DROP_OLDER, {"thread": thread_id, "others": self._kept - 1})
+        return saved
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        with self._stock(config["configurable"]["thread_id"]) as stock:
-            stock.put_writes(config, writes, task_id, task_path)
+        with self._changing(str(config["configurable"]["thread_id"]), durable=False) as tx:
+            self._stock(tx).put_writes(config, writes, task_id, task_path)
 
     def delete_thread(self, thread_id: str) -> None:
-        with self._stock(thread_id, durable=True) as stock:
-            stock.delete_thread(thread_id)
+        with self._changing(str(thread_id), durable=True) as tx:
+            self._stock(tx).delete_thread(thread_id)
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         raise NotImplementedError("this saver prunes as it goes: see the setting checkpoints_kept")
 
-    @contextmanager
-    def _stock(self, thread_id: object, *, durable: bool = False) -> Iterator[PostgresSaver]:
-        """A checkpoint that a crash loses is rebuilt from the journal, so only a deletion must wait for the disk."""
-        with self._changing(str(thread_id), durable) as tx:
-            yield PostgresSaver(driver_of(tx), serde=self.serde)
+    def _stock(self, tx: Tx) -> PostgresSaver:
+        return PostgresSaver(driver_of(tx), serde=self.serde)
 
     @contextmanager
     def _cursor(self, *, pipeline: bool = False) -> Iterator[Cursor[DictRow]]:
@@ -110,11 +106,6 @@ class _PooledSaver(PostgresSaver):
 
 class PostgresCheckpointer(Checkpointer, _PooledSaver):
     def __init__(self, reading: Reading, changing: Changing, kept: int, redact: Callable[[str], str]) -> None:
-        super().__init__(reading, changing)
-        self.kept = kept
+        super().__init__(reading, changing, kept)
         self.redact = redact
         self.database_id = object()
-
-    def drop_older(self, thread_id: str) -> None:
-        with self._changing(thread_id, False) as tx:
-            tx.exec_driver_sql(_DROP_OLDER, {"thread": thread_id, "others": self.kept - 1})

@@ -73,7 +73,7 @@ class PostgresDatabase(Database):
         _begin(tx, f"{_BEGIN}; SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._writers})")
 
     @contextmanager
-    def _changing_thread(self, thread_id: str, durable: bool) -> Iterator[Tx]:
+    def _changing_thread(self, thread_id: str, *, durable: bool) -> Iterator[Tx]:
         hurry = "" if durable else "; SET LOCAL synchronous_commit = off"
         with self._connection() as tx:
             _begin(tx, f"{_BEGIN}; SELECT pg_advisory_xact_lock({self.address.lock_key(f'saver:{thread_id}')}){hurry}")

@@ -2,12 +2,14 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 
 from akira.state.errors import StorageError
-from akira.storage.postgres.address import Address
+from akira.storage.postgres.address import WAIT, Address
 
 _TRY = "SELECT pg_try_advisory_lock(%s)"
 _UNLOCK = "SELECT pg_advisory_unlock(%s)"
@@ -30,7 +32,7 @@ class AdvisoryLocks:
 
     def try_acquire(self, name: str) -> bool:
         key = self._address.lock_key(name)
-        with self._guard, self._address.explaining():
+        with self._our_turn(), self._address.explaining():
             if self._closed:
                 raise StorageError("the database is closed: the manager was shut down")
             taken = self._on_open_connection(_TRY, key)
@@ -53,6 +55,16 @@ class AdvisoryLocks:
         with self._guard:
             self._closed = True
             self._disconnect()
+
+    @contextmanager
+    def _our_turn(self) -> Iterator[None]:
+        """While the server does not answer, each caller in the queue would add its own wait for a connection."""
+        if not self._guard.acquire(timeout=WAIT):
+            raise StorageError(f"{self._address}: no answer for {WAIT} seconds")
+        try:
+            yield
+        finally:
+            self._guard.release()
 
     def _on_open_connection(self, query: str, key: int) -> bool | None:
         try:

@@ -99,3 +99,37 @@ def test_a_writer_waits_for_another_and_gives_up_in_plain_words(open_chat, monke
     with other._core("default").db.write(), pytest.raises(StorageError, match="kept it busy"):
         impatient.listen(ANA, "desistiu")
     assert [each.text for each in impatient.history(ANA)] == ["esperou"]
+
+
+def test_removals_links_and_loads_beside_live_talk_collide_with_nothing(open_chat):
+    """PostgreSQL runs these transactions side by side."""
+    chat, rounds = open_chat(embeddings=load.Embedder()), range(6)
+
+    def talk(n, user, group):
+        chat.process_message(Conversation(user=user, group=group), load.numbered(f"{user}{n}"))
+
+    def arrive_and_link(n):
+        for group in (None, "g"):
+            chat.listen(Conversation(user=f"lid{n}", group=group), load.numbered(f"lid{n}"))
+        chat.link_user(f"lid{n}", "ana", hub="default")
+
+    def remove(n):
+        chat.listen(Conversation(user="zeca", group="g"), load.numbered(f"zeca{n}"))
+        chat.forget(Conversation(user="zeca", group="g"), matching="Luanda")
+        chat.erase_user("zeca", hub="default")
+
+    def administer(n, setting, value):
+        chat.load_knowledge([{"name": "Kikolo", "kind": "mercado", "bancas": f"{setting} {n}"}], hub="default")
+        chat.configure(hub="default", group=f"h{n}", **{setting: value})
+
+    work = [(talk, "ana", None), (talk, "ana", "g"), (talk, "rui", "g"), (arrive_and_link,), (remove,)]
+    work += [(administer, "timezone", "Africa/Luanda"), (administer, "commands", False)]
+    with ThreadPoolExecutor(len(work)) as pool:
+        list(pool.map(lambda piece: [piece[0](n, *piece[1:]) for n in rounds], work))
+
+    assert chat.flush(120)
+    for group, users in ((None, ["ana", "lid"]), ("g", ["ana", "lid", "rui"])):
+        ids = [each.id for each in chat.history(Conversation(user="ana", group=group)) if each.role == "user"]
+        assert sorted(ids) == [f"{user}{n}" for user in users for n in rounds]
+    for n in rounds:
+        assert chat.configure(hub="default", group=f"h{n}") == {"timezone": "Africa/Luanda", "commands": False}

@@ -30,6 +30,7 @@ def test_a_crash_under_load_gives_clear_errors_and_loses_no_acknowledged_turn(ow
                 done[talker].append(word)
             except StorageError as error:
                 errors.append(str(error))
+                assert len(errors) < 20
                 load.wait_until(lambda: back)
 
     back = False
@@ -37,9 +38,11 @@ def test_a_crash_under_load_gives_clear_errors_and_loses_no_acknowledged_turn(ow
         talking = [pool.submit(talk, talker) for talker in load.TALKERS]
         load.wait_until(lambda: all(done.values()))
         own_server.do("crash")
-        errors.append(str(pytest.raises(StorageError, chat.history, ANA).value))
-        own_server.do("start")
-        back = True
+        try:
+            load.wait_until(lambda: errors)
+            own_server.do("start")
+        finally:
+            back = True
         for each in talking:
             each.result()
         assert all(error.startswith("PostgreSQL at 127.0.0.1:") for error in errors)
@@ -62,3 +65,20 @@ def test_a_turn_that_waits_for_the_model_outlives_a_restart_and_gets_its_lock_ba
         with other._core("default").db.locks.attempt(ANA.id) as taken:
             gate.release.set()
     assert (taken, reply.result().text) == (False, "Ainda aqui.")
+
+
+def test_a_read_only_server_is_named_and_reading_goes_on(own_server):
+    def set_read_only(value):
+        with chat._core("default").db.address.connect() as connection:
+            connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        own_server.do("stop")
+        own_server.do("start")
+
+    with load.open_bot(own_server.url) as chat:
+        chat.process_message(ANA, load.numbered("n0"))
+        set_read_only("on")
+        with pytest.raises(StorageError, match="read-only"):
+            chat.process_message(ANA, load.numbered("n1"))
+        assert len(chat.history(ANA)) == 2
+        set_read_only("off")
+        assert chat.process_message(ANA, load.numbered("n1")).text == "eco-n1"

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 import threading
@@ -6,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from akira import BusyError, Conversation, InputError, StorageError
+from akira import BusyError, Conversation, InputError, Message, StorageError
 from akira.storage import hubs, journal
 from tests.support.databases import new_schema
 from tests.support.models import Gate
@@ -169,3 +170,22 @@ def test_a_deadlock_undoes_one_side_and_says_to_try_again(postgres, chat):
     with ThreadPoolExecutor() as pool:
         sides = [pool.submit(lock, 1, 2), pool.submit(lock, 2, 1)]
     assert {type(side.exception()) for side in sides} == {BusyError, type(None)}
+
+
+def test_the_longest_ids_words_and_names_fit_its_indexes(postgres, chat):
+    chance = random.Random(1)
+
+    def wide(length):
+        """Four bytes a letter, and too random to compress."""
+        return "".join(chr(chance.randrange(0x20000, 0x2A000)) for _ in range(length))
+
+    who = Conversation(user=wide(256), group=wide(256), hub=wide(256))
+    word = "".join(chance.choices("bcdfghjklmnpqrstvwxz", k=5000))
+    chat.configure(hub=who.hub, group=who.group, commands=False)
+    for text in (f"Moro em {wide(1500)}", f"Gosto de {word}", "nul \0 e \ud800"):
+        chat.process_message(who, Message(text=text, id=wide(256), metadata={"nota": "a\0b"}))
+    chat.remember(who, f"Gosto de {wide(900)}")
+    chat.end_session(who)
+    chat.load_knowledge([{"name": wide(100), wide(100): wide(100)}], hub=who.hub)
+    assert chat.flush(60)
+    assert len(chat.history(who)) == 6
