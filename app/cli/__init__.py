@@ -1,5 +1,6 @@
 """The `akira` command."""
 
+import io
 import logging
 import os
 import sys
@@ -22,6 +23,8 @@ for module in (chat, imports, inspect, ownership, knowledge, reindex, serve, mig
 def main() -> None:
     """Every error that a user can cause is one line and a non-zero exit."""
     logging.basicConfig(level=logging.WARNING, format="akira: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that is not UTF-8 must not stop a chat
     try:
         status = app(standalone_mode=False)
         sys.stdout.flush()

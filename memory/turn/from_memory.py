@@ -1,14 +1,31 @@
 """The reply where no model is set: the topic as it was understood, and what memory holds about it."""
 
+from akira.memory import recall
+from akira.memory.core import Core
 from akira.memory.dates import periods
 from akira.memory.language import words
 from akira.memory.quoting import clipped
+from akira.memory.terms import terms
 from akira.memory.turn.briefing import Briefing
 from akira.memory.turn.speech import Speech
+from akira.state.journal import Entry, Scope
 from akira.state.results import Recalled
+from akira.storage import fact_sources, journal
 
 ITEMS_SHOWN = 3
 ITEM_LENGTH = 400
+
+
+def on_topic(core: Core, scope: Scope, entry: Entry, topic: str | None) -> list[Recalled]:
+    """Where nothing answers the message: the other messages that name its topic."""
+    named = set(terms(topic or ""))
+    found = recall.search(core, scope, topic, limit=core.settings.recall_limit, kinds=["message"]) if topic else []
+    with core.db.read() as tx:
+        said = [(item, journal.by_id(tx, scope, item.id)) for item in found if named and named <= set(terms(item.text))]
+        keys = [each.key for _, each in said if each]
+        # One that states a fact is the fact's to tell, since that may have changed.
+        stating = fact_sources.of_messages(tx, scope.room, keys)
+    return [item for item, each in said if each and each.key != entry.key and each.key not in stating]
 
 
 def chosen(briefing: Briefing) -> list[Recalled]:

@@ -29,3 +29,8 @@ def test_neither_its_own_replies_nor_the_repeated_question_are_evidence(chat):
     assert later == [first, first]
     replies = {message.id for message in chat.history(ANA) if message.role == "assistant"}
     assert replies.isdisjoint(item.id for item in chat.recall(ANA, "casamento Benguela memória"))
+
+
+def test_where_nothing_answers_it_quotes_what_was_said_on_the_topic(chat):
+    chat.process_message(ANA, "What is throat cancer?")
+    assert "“What is throat cancer?”" in chat.process_message(ANA, "Is it treatable?").text

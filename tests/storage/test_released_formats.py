@@ -1,0 +1,86 @@
+"""A database of each released format opens, whole. These expectations only ever grow."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+from langchain_core.embeddings import DeterministicFakeEmbedding
+
+from akira import Conversation, IsolationError, Message, Quote
+from akira.storage import keys
+from tests.support.processes import ROOT
+
+ANA, IN_GROUP = Conversation(user="ana", hub="loja"), Conversation(user="ana", group="familia", hub="loja")
+FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*.db"))
+pytestmark = pytest.mark.sqlite_only
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda path: path.stem)
+def released(request):
+    return request.param
+
+
+@pytest.fixture
+def chat(released, database, open_chat, clock):
+    shutil.copyfile(released, database)
+    clock.now = datetime(2026, 3, 6, 9, 5, tzinfo=UTC)
+    return open_chat(embeddings=DeterministicFakeEmbedding(size=8))
+
+
+def test_every_format_has_its_fixture():
+    formats = sorted(path.name[:4] for path in (ROOT / "storage/migrations/versions").glob("[0-9]*.py"))
+    assert formats == [path.stem.removeprefix("format-") for path in FIXTURES]
+
+
+def test_no_row_is_lost(chat, released, database):
+    def rows(uri):
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
+            names = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            return {name: connection.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for name in names}
+
+    before, after = rows(f"{released.as_uri()}?immutable=1"), rows(f"file:{database}")
+    assert {name: after[name] for name in before} == before
+
+
+def test_the_journal_reads_with_its_ids_and_tombstones(chat):
+    history = chat.history(Conversation(user="123@lid", hub="loja"))
+    assert len(history) == 60
+    assert (history[0].id, history[0].name, history[0].text, history[1].parent_id) == (
+        "m1",
+        "Ana",
+        "Moro em Luanda",
+        "m1",
+    )
+    assert history[0].sent_at.date().isoformat() == "2026-03-05"
+    assert chat.process_message(ANA, Message(text="Moro em Luanda", id="m1")).replayed
+    assert chat.process_message(ANA, Message(text="qual?", quote=Quote(message_id="sent"))).priority == 4
+    assert chat.listen(ANA, Message(text="olá", id="deleted")) is None
+
+
+def test_derived_memory_answers(chat, caplog):
+    assert {fact.text for fact in chat.facts(ANA)} == {"Mudei-me para o Lobito", "Paga sempre por transferência"}
+    assert [fact.text for fact in chat.facts(ANA, status="superseded")] == ["Moro em Luanda"]
+    assert chat.recall(ANA, "chaves no vazo", kinds=["message"])[0].id == "m3"
+    assert "Primavera" in chat.recall(ANA, "Ngola", kinds=["knowledge"])[0].text
+    assert [episode.closed for episode in chat.episodes(ANA)] == [True, False]
+    assert caplog.records == [], "the stored vectors are used without a warning"
+
+
+def test_the_conversation_goes_on_from_its_checkpoint_summary_and_digest(chat, model):
+    assert len(chat.graph.get_state({"configurable": {"thread_id": ANA.id}}).values["window"]) == 60
+    chat.process_message(ANA, "cura? tratamento?")
+    assert "anemia falciforme" in chat.summary(ANA).resolved
+    assert "vaso azul" in model.prompt.partition("<earlier>")[2].partition("</earlier>")[0]
+
+
+def test_settings_sessions_threads_and_keys_hold(chat, model):
+    for conversation, persona in [(ANA, "És a Kianda."), (IN_GROUP, "És o Soba.")]:
+        chat.process_message(conversation, "olá")
+        assert model.prompt.startswith(persona)
+    with pytest.raises(IsolationError):
+        chat.graph.invoke({"messages": "olá", "user": "rui"}, {"configurable": {"thread_id": ANA.id}})
+    with chat._engine.main.db.read() as tx:
+        assert keys.are_required(tx)
+        assert [(key.hub, key.name) for key in keys.listed(tx)] == [("loja", "fixture")]
