@@ -1,6 +1,5 @@
 """The app and its keys on `langgraph dev`, over real HTTP."""
 
-from contextlib import closing
 from uuid import uuid4
 
 import httpx
@@ -9,7 +8,6 @@ import pytest
 from akira import ChatManager, Conversation
 from akira.state.service import MIB
 from akira.storage import keys
-from tests.support.mistral import Mistral
 from tests.support.processes import langgraph_dev
 from tests.support.service import hold_the_anemia_conversation, new_key, served_by, until
 
@@ -18,17 +16,6 @@ pytestmark = pytest.mark.server
 SECRET = "Cabinda"
 REFUSED = {403, 404, 409}
 STUDIO = {"Origin": "https://smith.langchain.com", "X-Auth-Scheme": "langsmith"}
-
-
-@pytest.fixture(scope="module")
-def api():
-    with closing(Mistral()) as api:
-        yield api
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("dev")
 
 
 @pytest.fixture(scope="module")

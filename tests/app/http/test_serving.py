@@ -3,29 +3,16 @@
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from akira import ChatManager, Conversation
-from tests.support.mistral import Mistral
 from tests.support.models import Gate
 from tests.support.service import akira_serve, bearing, hold_the_anemia_conversation, new_key, served_by, until
 
 pytestmark = pytest.mark.server
-
-
-@pytest.fixture(scope="module")
-def api():
-    with closing(Mistral()) as api:
-        yield api
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("serve")
 
 
 @pytest.fixture(scope="module")
