@@ -1,6 +1,6 @@
 """How well the rule pass makes follow-ups self-contained and notices topic shifts, beside simple baselines.
 
-python -m benchmarks.follow_ups [--cast FOLDER] [--canard FILE] [--tiage FILE] [--dialogues N]
+python -m benchmarks.follow_ups [--portuguese] [--cast FOLDER] [--canard FILE] [--tiage FILE] [--dialogues N]
 """
 
 import argparse
@@ -57,23 +57,31 @@ def canard(file: Path) -> list[Dialogue]:
     return dialogues
 
 
-def terms(text: str) -> set[str]:
-    return {stem(word, "en") for word in words(text) if len(word) > 1 and word not in stopwords("en")}
+def portuguese() -> list[Dialogue]:
+    """Invented dialogues, whose rewrites are the typed words with the missing ones in brackets."""
+    _, *blocks = Path(__file__).with_name("follow_ups_pt.txt").read_text("utf-8").split("\n\n")
+    turns = [[line.split(" >> ") for line in block.splitlines()] for block in blocks]
+    return [[Turn(rewrite.split(" [")[0], rewrite, *answer) for rewrite, *answer in dialogue] for dialogue in turns]
+
+
+def terms(text: str, language: str) -> set[str]:
+    return {stem(word, language) for word in words(text) if len(word) > 1 and word not in stopwords(language)}
 
 
 def f1(right: int, given: int, wanted: int) -> str:
     return f"F1 {2 * right / (given + wanted):.3f}  precision {right / max(given, 1):.2f}  recall {right / wanted:.2f}"
 
 
-def added_words(dialogues: list[Dialogue], resolver: Resolver) -> str:
+def added_words(dialogues: list[Dialogue], resolver: Resolver, language: str) -> str:
     """Of the words that a resolver adds, against those that the rewrite takes from earlier in the dialogue."""
     right = given = wanted = 0
     for dialogue in dialogues:
         seen: set[str] = set()
         for turn, resolved in zip(dialogue, resolver(dialogue), strict=True):
-            ours, gold = terms(resolved) - terms(turn.typed), (terms(turn.rewrite) - terms(turn.typed)) & seen
+            typed = terms(turn.typed, language)
+            ours, gold = terms(resolved, language) - typed, (terms(turn.rewrite, language) - typed) & seen
             right, given, wanted = right + len(ours & gold), given + len(ours), wanted + len(gold)
-            seen |= terms(f"{turn.typed} {turn.answer}")
+            seen |= terms(f"{turn.typed} {turn.answer}", language)
     return f1(right, given, wanted)
 
 
@@ -122,7 +130,7 @@ def topic_shifts(dialogues: list[list[list[str]]], detect: Callable[[list[str]],
     return f1(sum(map(all, pairs)), sum(found for found, _ in pairs), sum(gold for _, gold in pairs))
 
 
-def rule_pass_time(dialogues: list[Dialogue]) -> float:
+def rule_pass_time(dialogues: list[Dialogue], language: str) -> float:
     """The median CPU time of one user message, without storage, in milliseconds."""
     spent = []
     for dialogue in dialogues:
@@ -139,28 +147,40 @@ def rule_pass_time(dialogues: list[Dialogue]) -> float:
                 sent_at=datetime.now(UTC),
             )
             started = time.thread_time()
-            rules.hear_user(mind, entry, read(turn.typed, "en"))
+            rules.hear_user(mind, entry, read(turn.typed, language))
             spent.append(time.thread_time() - started)
     return median(spent) * 1000
 
 
+def data_sets(options: argparse.Namespace) -> Iterator[tuple[str, str, list[Dialogue]]]:
+    if options.portuguese:
+        yield "Portuguese, development half", "pt", portuguese()[::2]
+        yield "Portuguese, held-out half", "pt", portuguese()[1::2]
+    if options.cast:
+        yield "CAsT 2019", "en", cast(options.cast)
+    if options.canard:
+        dialogues = canard(options.canard)
+        yield "CANARD, second half", "en", dialogues[len(dialogues) // 2 :]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--portuguese", action="store_true", help="the invented dialogues beside this file")
     parser.add_argument("--cast", type=Path, help="the folder of TREC CAsT 2019's evaluation topics")
     parser.add_argument("--canard", type=Path, help="CANARD's dev.json")
     parser.add_argument("--tiage", type=Path, help="one of TIAGE's anno_*.json")
     parser.add_argument("--dialogues", type=int, help="use only this many of each")
     options = parser.parse_args()
-    if not (options.cast or options.canard or options.tiage):
-        parser.error("give at least one of --cast, --canard and --tiage")
+    if not (options.portuguese or options.cast or options.canard or options.tiage):
+        parser.error("give at least one of --portuguese, --cast, --canard and --tiage")
     with open_akira() as akira:
         resolvers = {"Akira": akira.resolve, "add the first turn": with_first_turn, "add the last": with_previous_turn}
-        for name, path, load in [("CAsT 2019", options.cast, cast), ("CANARD", options.canard, canard)]:
-            if path:
-                dialogues = load(path)[: options.dialogues]
-                print(f"{name}: {len(dialogues)} dialogues, rule pass {rule_pass_time(dialogues):.2f} ms a message")
-                for label, resolver in resolvers.items():
-                    print(f"  {label:20}{added_words(dialogues, resolver)}")
+        for name, language, whole in data_sets(options):
+            dialogues = whole[: options.dialogues]
+            spent = rule_pass_time(dialogues, language)
+            print(f"{name}: {len(dialogues)} dialogues, rule pass {spent:.2f} ms a message")
+            for label, resolver in resolvers.items():
+                print(f"  {label:20}{added_words(dialogues, resolver, language)}")
         if options.tiage:
             labelled = list(json.loads(options.tiage.read_text("utf-8")).values())[: options.dialogues]
             print(f"TIAGE: {len(labelled)} dialogues")

@@ -80,6 +80,8 @@ class Referent(BaseModel):
     """Less its last complement: of "tempo em Luanda", "tempo"."""
     name: bool = False
     person: bool | None = None
+    introduced: bool = False
+    """The user asked for an account of it, and did not only mention it."""
     plural: bool = False
     gender: Gender | None = None
     message: int | None = None
@@ -96,7 +98,9 @@ class Focus(BaseModel):
     mentioned: list[Referent] = []
     """What has come up under the present topic, the most recent first."""
     aspect: str | None = None
-    """The side of the topic that was last asked about."""
+    """The side of the topic that was last asked about, or else the question's verb."""
+    passing: Referent | None = None
+    """What the last message named, and was taken for a part of the topic. It may have been a new one."""
     comparing: bool = False
     """The last message set the topic against the first of `mentioned`."""
     asked_back: bool = False

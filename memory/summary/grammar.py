@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import Any
 
-from akira.memory.language import lexicon
+from akira.memory.language import lexicon, stem
 
 
 class Tag(StrEnum):
@@ -98,7 +98,10 @@ class Cues:
     past: frozenset[str]
     originating: frozenset[str]
     picking: frozenset[str]
-    everyday: frozenset[str]
+    name_links: frozenset[str]
+    recalling: frozenset[str]
+    explaining: frozenset[str]
+    clitics: frozenset[str]
     languages: frozenset[str]
 
 
@@ -126,11 +129,14 @@ class Grammar:
         cues = {name: frozenset(words.split()) for name, words in data["cues"].items()}
         conjugated = _conjugated(cues["governing"] & set(verbs["regular"].split()), verbs["conjugation"])
         cues["governing"] |= {form for form, _ in conjugated}
-        cues["everyday"] = _inflected(cues["everyday"], data["plurals"])
         self.cues = Cues(**cues)
         self.first_person = tuple(verbs["first_person_endings"])
+        self.action_endings = tuple(data["action_endings"])
+        self.verb_endings = tuple(verbs["possible_endings"])
+        self.past_endings = tuple(verbs["past_endings"])
         self.participles = tuple(adjectives["participle_endings"])
         self.vocabulary = frozenset().union(self.closed, self.spelling, self.verbs, self.nouns, self.adjectives)
+        self._common = frozenset(lexicon("topics_common")[code]["stems"].split())
         self._endings = [
             (Tag.ADVERB, tuple(verbs["adverb_endings"])),
             (Tag.ADJECTIVE, tuple(adjectives["endings"])),
@@ -140,6 +146,9 @@ class Grammar:
 
     def knows(self, word: str) -> bool:
         return word in self.vocabulary
+
+    def is_common(self, word: str) -> bool:
+        return word in self.vocabulary or stem(word, self.code) in self._common
 
     def guess(self, word: str) -> Tag:
         """The class of an unlisted word, by its ending."""
@@ -152,6 +161,13 @@ class Grammar:
 @cache
 def grammars() -> dict[str, Grammar]:
     return {code: Grammar(code, data) for code, data in lexicon("topics").items()}
+
+
+def fittest(keys: list[str], usual: str) -> tuple[Grammar, bool]:
+    """The grammar that knows most of these words (that of `usual` in a tie), and whether it won clearly."""
+    votes = [(sum(map(each.vocabulary.__contains__, keys)), code == usual, code) for code, each in grammars().items()]
+    (most, _, code), *others = sorted(votes, reverse=True)
+    return grammars()[code], all(most > count + 1 for count, _, _ in others)
 
 
 def _first_wins(classes: Iterable[tuple[Tag, Iterable[str]]]) -> dict[str, Tag]:

@@ -20,6 +20,10 @@ SETTLED = 2.4
 TERSE_WORDS, WORDY_WORDS = 4, 40
 
 _EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
+_TONES: tuple[Tone, ...] = get_args(Tone)[::-1]
+_MANNERS: tuple[Formality, ...] = get_args(Formality)[::-1]
+_PATTERNS: tuple[Pattern, ...] = get_args(Pattern)
+_LENGTHS: tuple[Length, ...] = get_args(Length)
 _TONE_OF = {"playful": "playful", "warm": "warm", "sad": "serious", "worried": "serious", "frustrated": "tense"}
 _GUIDANCE = {
     "playful": "The mood is playful; light humour is welcome.",
@@ -45,15 +49,11 @@ def observe(mind: Mind, reading: Reading, signs: set[str]) -> None:
     mind.habits, summary = habits, mind.summary
     if wishes := signs & {"wants_short", "wants_long"}:
         mind.asked_length = "short" if "wants_short" in wishes else "long"
-    tones: tuple[Tone, ...] = get_args(Tone)
-    manners: tuple[Formality, ...] = get_args(Formality)
-    patterns: tuple[Pattern, ...] = get_args(Pattern)
-    lengths: tuple[Length, ...] = get_args(Length)
     summary.emotion = _strongest(habits, _EMOTIONS) or "neutral"
-    summary.pattern = _strongest(habits, patterns)
-    summary.tone = _strongest(habits, tones[::-1]) or "neutral"
-    summary.formality = _strongest(habits, manners[::-1], PREVAILING if "formal" not in habits else 0) or "neutral"
-    summary.preferred_length = mind.asked_length or _strongest(habits, lengths, SETTLED) or "medium"
+    summary.pattern = _strongest(habits, _PATTERNS)
+    summary.tone = _strongest(habits, _TONES) or "neutral"
+    summary.formality = _strongest(habits, _MANNERS, PREVAILING if "formal" not in habits else 0) or "neutral"
+    summary.preferred_length = mind.asked_length or _strongest(habits, _LENGTHS, SETTLED) or "medium"
     summary.language = reading.language or summary.language
 
 
@@ -85,4 +85,5 @@ def _pattern(reading: Reading, signs: set[str]) -> Pattern:
 
 
 def _strongest(habits: Mapping[str, float], names: tuple[T, ...], least: float = 0) -> T | None:
-    return max((name for name in names if habits.get(name, 0) > least), key=habits.__getitem__, default=None)
+    present = [name for name in names if name in habits and habits[name] > least]
+    return max(present, key=habits.__getitem__) if present else None

@@ -54,6 +54,10 @@ class Phrase:
     def is_name(self) -> bool:
         return bool(self.words) and self.words[0].tag is Tag.NAME and self.words[-1].tag is Tag.NAME
 
+    def is_common(self, grammar: Grammar) -> bool:
+        """Whether it is made of everyday words, with no name."""
+        return all(word.tag is not Tag.NAME and grammar.is_common(word.key) for word in self.words)
+
     @property
     def is_kind(self) -> bool:
         return not self.is_specific and any(word.tag is Tag.KIND for word in self.words)
@@ -102,19 +106,22 @@ def _spans(clause: list[Word], grammar: Grammar) -> Iterator[tuple[int, int]]:
     """Runs of nouns and adjectives, continued across "of"."""
     at = 0
     while at < len(clause):
-        end = at
-        while (step := _continues(clause, at, end, grammar)) and end - at < LONGEST_PHRASE:
+        if clause[at].tag not in _INSIDE:
+            at += 1
+            continue
+        end = at + 1
+        while (step := _continues(clause, end, grammar)) and end - at < LONGEST_PHRASE:
             end += step
         if any(word.tag in NOUNS for word in clause[at:end]):
             yield at, end
-        at = max(end, at + 1)
+        at = end
 
 
-def _continues(clause: list[Word], start: int, at: int, grammar: Grammar) -> int:
+def _continues(clause: list[Word], at: int, grammar: Grammar) -> int:
     """How many more words from `at` belong to the phrase."""
     if at < len(clause) and clause[at].tag in _INSIDE:
         return 1
-    if at == start or at >= len(clause) or clause[at - 1].tag not in _INSIDE:
+    if at >= len(clause):
         return 0
     ahead = at + 1
     if clause[at].tag is Tag.OF:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from akira.memory.language import stem
 from akira.memory.quoting import clipped
-from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
+from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase, clauses, phrases
 from akira.memory.summary.subjects import Clause, pointing_out, subject_of
 from akira.memory.summary.tagging import tagged
@@ -28,6 +28,10 @@ class Reading:
     """None where the message gives no clear sign."""
     words: list[Word] = field(default_factory=list)
     """Less those of asides."""
+    tags: set[Tag] = field(default_factory=set)
+    keys: set[str] = field(default_factory=set)
+    said: set[str] = field(default_factory=set)
+    """The stems of `words`."""
     phrases: list[Phrase] = field(default_factory=list)
     subject: Phrase | None = None
     """What the message itself puts up for talk."""
@@ -58,14 +62,20 @@ class Reading:
         return self.has(*FINITE) and not (self.asks or self.requests or self.has(Tag.SWITCH, Tag.BACK))
 
     @property
+    def identifies(self) -> bool:
+        """It asks who someone named is."""
+        only = self.phrases[0] if len(self.phrases) == 1 else None
+        return bool(only and only.is_name and not only.aspect) and {Tag.WHO, Tag.COPULA} <= self.tags
+
+    @property
     def is_sum(self) -> bool:
         return sum(word.tag is Tag.NUMBER for word in self.words) > 1 and not self.has(*NOUNS, Tag.PRONOUN, Tag.VERB)
 
     def has(self, *tags: Tag) -> bool:
-        return not {word.tag for word in self.words}.isdisjoint(tags)
+        return not self.tags.isdisjoint(tags)
 
     def says(self, keys: frozenset[str]) -> bool:
-        return any(word.key in keys for word in self.words)
+        return not self.keys.isdisjoint(keys)
 
     def spell(self, words: list[Word]) -> str:
         """The words as the user wrote them."""
@@ -81,17 +91,7 @@ def read(text: str, usual_language: str) -> Reading:
     reading = Reading(text, grammar, grammar.code if clear else None)
     for sentence in sentences:
         _read_sentence(reading, sentence)
-    return reading
-
-
-def skim(text: str, usual_language: str) -> Reading:
-    """Only the words, and the phrases of sentences with a capital: all that is wanted of the bot's reply."""
-    grammar, sentences, _ = tagged(text, usual_language)
-    reading = Reading(text, grammar, None, asks=any(sentence.marked for sentence in sentences))
-    for sentence in sentences:
-        reading.words += sentence.words
-        if any(word.capital and word.tag in SPECIFIC for word in sentence.words):
-            reading.phrases += phrases(sentence.words, grammar)
+    reading.keys, reading.said = {word.key for word in reading.words}, set(reading.stems(reading.words))
     return reading
 
 
@@ -107,9 +107,10 @@ def _read_sentence(reading: Reading, sentence: Sentence) -> None:
         if _is_remark(words, body, grammar, asks=asks) or (in_aside and not (asks or requests or Tag.BACK in tags)):
             continue
         reading.words += words
+        reading.tags |= tags
         if body:
-            lead = words[: -len(body)]
-            _read_clause(reading, Clause(lead, body, phrases(body, grammar), grammar, asks, is_social))
+            lead, is_last = words[: -len(body)], words[-1] is sentence.words[-1]
+            _read_clause(reading, Clause(lead, body, phrases(body, grammar), grammar, asks, is_last, is_social))
         reading.asks |= asks
         reading.requests |= requests
 
@@ -142,6 +143,6 @@ def _read_clause(reading: Reading, clause: Clause) -> None:
     # What is asked counts for more than what was said to lead up to it.
     if subject and (reading.subject is None or (clause.asks and not reading.asks)):
         reading.subject, reading.defines = subject, clause.defines
-        reading.elliptical = clause.continues and clause.is_fragment
+        reading.elliptical = clause.continues and clause.is_fragment and clause.is_last
     if clause.continues and clause.is_fragment and clause.specific:
         reading.varies = clause.specific[0].part is Part.OBLIQUE

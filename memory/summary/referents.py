@@ -1,7 +1,5 @@
 """Turns phrases into things that can be pointed back to, and finds the one that a word points to."""
 
-from collections.abc import Iterable
-
 from akira.memory.summary.grammar import SPECIFIC, Tag
 from akira.memory.summary.phrases import Phrase, head_of
 from akira.memory.summary.reading import Reading, read
@@ -20,10 +18,18 @@ def referent(reading: Reading, phrase: Phrase) -> Referent:
         stems=reading.stems(words),
         base=reading.spell(words[:cut]) if cut and not name else None,
         name=name,
-        person=False if reading.defines else None,
+        person=_is_a_person(reading, phrase) if name else (False if reading.defines else None),
+        introduced=reading.defines or reading.requests or reading.identifies,
         plural=phrase.joined or (head.key.endswith("s") and (has_article or not name)),
         gender=_gender(reading, article),
     )
+
+
+def _is_a_person(reading: Reading, name: Phrase) -> bool | None:
+    if reading.defines or not name.words[-1].capital:
+        return False
+    one = not (name.joined or (name.determiner and name.words[-1].key.endswith("s")))
+    return (one and (reading.identifies or reading.says(reading.grammar.cues.personal))) or None
 
 
 def named(text: str, language: str) -> Referent:
@@ -31,19 +37,6 @@ def named(text: str, language: str) -> Referent:
     reading = read(text, language)
     stems = reading.stems(reading.words)
     return Referent(text=text, stems=stems, name=text[:1].isupper(), plural=text.endswith("s") and text.islower())
-
-
-def first_new_name(reply: Reading, known: Iterable[Referent]) -> Referent | None:
-    """The name that a reply brings in."""
-    old = {stem for each in known for stem in each.stems}
-    for phrase in reply.phrases:
-        capitals = [at for at, word in enumerate(phrase.words) if word.capital and word.tag in SPECIFIC]
-        if not capitals:
-            continue
-        words = phrase.words[capitals[0] : capitals[-1] + 1]
-        if not old.issuperset(reply.stems(words)):
-            return Referent(text=reply.spell(words), stems=reply.stems(words), name=True)
-    return None
 
 
 def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
@@ -67,15 +60,26 @@ def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
     if (answer := focus.answer) and answer.person and gender:
         return [answer] if topic.gender not in (None, gender) else [answer, topic]
     if answer and not answer.person:
+        if topic.person and gender and reading.grammar.drops_subjects:
+            focus.answer = None
+            return [topic]
         return [answer, topic]
     if gender and topic.gender not in (None, gender):
         return [*[each for each in focus.mentioned if each.gender == gender][:1], topic]
     return [topic]
 
 
+def agrees(reading: Reading, thing: Referent) -> bool:
+    """Whether the message has a pronoun whose gender and number the thing may have."""
+    if reading.pronoun is None or reading.pronoun.tag is not Tag.PRONOUN:
+        return False
+    gender, plural = _gender(reading, reading.pronoun), reading.pronoun.key in reading.grammar.agreement["plural"]
+    return (thing.name or plural == thing.plural) and (gender is None or thing.gender in (None, gender))
+
+
 def _thing(focus: Focus, topic: Referent) -> list[Referent]:
     """What "it" is, when the topic is a person or several things."""
-    before = [each for each in focus.topics[1:2] if not (each.plural or each.person)]
+    before = [each for each in focus.topics[1:4] if not (each.plural or each.person)][:1]
     if not topic.person:
         return before or [topic]
     return [*[each for each in [focus.answer, *focus.mentioned, *before] if each and not each.person][:1], topic]
@@ -111,7 +115,7 @@ def _several(focus: Focus, topic: Referent, reading: Reading, features: set[str]
     if topic.name and topic.person is None:
         topic.plural = not reading.grammar.drops_subjects  # a band, a team, a firm
         return [topic]
-    return [next((each for each in before if each.plural or (each.name and each.person is None)), topic)]
+    return [next((each for each in focus.topics[1:4] if each.plural or (each.name and each.person is None)), topic)]
 
 
 def _gender(reading: Reading, word: Word | None) -> Gender | None:

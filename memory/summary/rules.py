@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from akira.memory.quoting import clipped
 from akira.memory.summary import persona, topics
 from akira.memory.summary.phrases import Part
-from akira.memory.summary.reading import Reading, read, skim
+from akira.memory.summary.reading import Reading, read
 from akira.memory.summary.referents import named, referent
-from akira.memory.summary.signs import signs
+from akira.memory.summary.replies import Reply, skim
+from akira.memory.summary.signs import evades, signs
 from akira.memory.summary.topics import Move, Step
 from akira.state.journal import Entry, Links
 from akira.state.summary import LONGEST_ITEM, LONGEST_RESOLVED, MOST_IN_PATH, MOST_ITEMS, Mind
@@ -65,8 +66,8 @@ def hear_bot(mind: Mind, entry: Entry, language: str) -> Links:
     summary, topic = mind.summary, mind.focus.topic
     reply = skim(entry.text[:REPLY_READ], language)
     asked = entry.answers or mind.last_said
-    only_asks_back = reply.asks and not any(mark in reply.text.replace("...", "") for mark in ".!\n")
-    if "evades" not in signs(reply.text[: REPLY_READ // 3], reply.grammar.code):
+    only_asks_back = "?" in reply.text and not any(mark in reply.text.replace("...", "") for mark in ".!\n")
+    if not evades(reply.text[: REPLY_READ // 3], reply.grammar.code):
         if asked == mind.last_said:
             topics.hear(mind.focus, reply)
             mind.focus.asked_back = entry.text.rstrip().endswith("?") and topic is not None and topic.message == asked
@@ -80,17 +81,16 @@ def hear_bot(mind: Mind, entry: Entry, language: str) -> Links:
 def recall_quote(mind: Mind, text: str, topic: str | None, from_bot: bool, language: str) -> None:
     """Bring back what a quoted message was about: the topic that it was filed under, or else what its text says."""
     focus, quote = mind.focus, read(text, language)
-    said = set(quote.stems(quote.words))
     if topic:
         topics.turn_to(
             focus, next((each for each in focus.topics if each.text == topic), None) or named(topic, language)
         )
-    elif old := next((each for each in focus.topics if each.stems and said.issuperset(each.stems)), None):
+    elif old := next((each for each in focus.topics if each.stems and quote.said.issuperset(each.stems)), None):
         topics.turn_to(focus, old)
     elif phrase := quote.subject or next((each for each in quote.phrases if each.is_specific), None):
         topics.turn_to(focus, referent(quote, phrase))
     if from_bot:
-        topics.hear(focus, quote)
+        topics.hear(focus, skim(text[:REPLY_READ], language))
 
 
 def show_topic(mind: Mind) -> None:
@@ -117,14 +117,13 @@ def _ask(mind: Mind, key: int, question: str) -> None:
     mind.waiting = dict([*others, (key, question)][-MOST_ITEMS:])
 
 
-def _answer(mind: Mind, asked: int | None, reply: Reading) -> None:
+def _answer(mind: Mind, asked: int | None, reply: Reply) -> None:
     """Close the question that was replied to, and any other whose words the reply takes up."""
-    said = set(reply.stems(reply.words))
     for key, question in list(mind.waiting.items()):
         if key != asked:
             reading = read(question, reply.grammar.code)
             wanted = reading.stems(reading.words)
-            if not (wanted and said.issuperset(wanted)):
+            if not (wanted and reply.stems.issuperset(wanted)):
                 continue
         del mind.waiting[key]
         if len(reply.text) >= SHORTEST_EXPLANATION:

@@ -29,6 +29,11 @@ def _patterns(code: str) -> _Patterns:
     return _Patterns(code)
 
 
+def evades(text: str, code: str) -> bool:
+    """Whether a reply says that it has no answer."""
+    return _patterns(code).signs["evades"].search(fold(text).replace("’", "'")) is not None
+
+
 def signs(text: str, code: str) -> set[str]:
     """The names of the signs and emotions in a text of bounded length."""
     patterns, folded = _patterns(code), fold(text).replace("’", "'")

@@ -1,6 +1,6 @@
 """Decides whether a clause puts up a subject of its own, or leans on the conversation for one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
 from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
@@ -11,7 +11,7 @@ SHORTEST_LONE_TOPIC = 5
 """An unknown word of fewer letters, sent alone, is taken for an interjection."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Clause:
     lead: list[Word]
     """The greetings, conjunctions and adverbs that it opens with."""
@@ -19,8 +19,16 @@ class Clause:
     phrases: list[Phrase]
     grammar: Grammar
     asks: bool
+    is_last: bool
     is_social: bool
     """Its sentence greets, thanks or exclaims."""
+    tags: set[Tag] = field(init=False)
+    keys: set[str] = field(init=False)
+    specific: list[Phrase] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.tags, self.keys = {word.tag for word in self.words}, {word.key for word in self.words}
+        self.specific = [phrase for phrase in self.phrases if phrase.is_specific]
 
     @property
     def continues(self) -> bool:
@@ -30,10 +38,6 @@ class Clause:
     @property
     def opener(self) -> Tag:
         return self.words[0].tag
-
-    @property
-    def specific(self) -> list[Phrase]:
-        return [phrase for phrase in self.phrases if phrase.is_specific]
 
     @property
     def core(self) -> Phrase | None:
@@ -73,10 +77,10 @@ class Clause:
         )
 
     def has(self, *tags: Tag) -> bool:
-        return any(word.tag in tags for word in self.words)
+        return not self.tags.isdisjoint(tags)
 
     def says(self, keys: frozenset[str]) -> bool:
-        return any(word.key in keys for word in self.words)
+        return not self.keys.isdisjoint(keys)
 
 
 def pointing_out(clause: Clause) -> Word | None:
@@ -132,7 +136,7 @@ def subject_of(clause: Clause) -> Phrase | None:
     core = clause.core
     if core is None:
         return _without_core(clause)
-    return None if _is_incomplete(clause, core) else core
+    return None if _is_about_a_side(clause, core) or _is_incomplete(clause, core) else core
 
 
 def _adds_a_detail(clause: Clause) -> bool:
@@ -140,6 +144,13 @@ def _adds_a_detail(clause: Clause) -> bool:
     cues = clause.grammar.cues
     marked = any(word.key in cues.continuing for word in [*clause.lead, *clause.words[:3]])
     return marked and not clause.has(Tag.MY)
+
+
+def _is_about_a_side(clause: Clause, core: Phrase) -> bool:
+    """Whether, like "a garantia cobre a resistência?", a question's own noun is only the object."""
+    first = clause.phrases[0]
+    led_by_a_side = first is not core and first.article is Tag.DEFINITE and first.part is Part.CORE
+    return led_by_a_side and len(clause.specific) == 1 and clause.opener not in ASKING and not core.is_name
 
 
 def _is_incomplete(clause: Clause, core: Phrase) -> bool:
@@ -222,8 +233,10 @@ def _of_fragment(clause: Clause) -> Phrase | None:
     first = clause.specific[0]
     if first.part is Part.OBLIQUE:
         return first if clause.continues and clause.has(Tag.OF) and not clause.has(Tag.PREPOSITION) else _placed(clause)
-    everyday = len(first.words) == 1 and not first.aspect and first.words[0].key in clause.grammar.cues.everyday
-    if clause.continues and (first.is_a_side or everyday):
+    everyday = (
+        len(first.words) == 1 and not first.aspect and first.is_common(clause.grammar) and first.article is Tag.DEFINITE
+    )
+    if (clause.continues and everyday) or (first.is_a_side and (clause.continues or not clause.is_last)):
         return None
     if (
         len(first.words) == 1
@@ -240,5 +253,5 @@ def _of_fragment(clause: Clause) -> Phrase | None:
         return first
     lone = len(first.words) == 1 and first.words[0].tag in SPECIFIC
     # A bare word with a question mark may be a verb or an adjective that no list has: "enferruja?", "e viciante?".
-    doubtful = clause.asks or clause.continues or len(first.words[0].key) < SHORTEST_LONE_TOPIC
+    doubtful = (clause.is_last and (clause.asks or clause.continues)) or len(first.words[0].key) < SHORTEST_LONE_TOPIC
     return None if lone and doubtful else first

@@ -2,27 +2,38 @@
 
 import re
 from functools import cache
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
-from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, Grammar, Tag, grammars
+from akira.memory.summary.grammar import (
+    ASKING,
+    DETERMINERS,
+    FINITE,
+    NOUNS,
+    REQUESTING,
+    VERBS,
+    Grammar,
+    Tag,
+    fittest,
+    grammars,
+)
 from akira.memory.summary.words import Sentence, Word, normalised, sentences_of
 
 _BEFORE_A_NOUN = (DETERMINERS - {Tag.DEMONSTRATIVE}) | {Tag.OF, Tag.ABOUT}
 _BEFORE_AN_OBJECT = _BEFORE_A_NOUN | {Tag.DEFINE, Tag.NONFINITE, Tag.VERB}
+_OPENING = ASKING | {Tag.COMMA, Tag.BUT, Tag.CONDITION}
+_HEADING = FINITE | REQUESTING
+_ARTICLES = frozenset({Tag.DEFINITE, Tag.INDEFINITE, Tag.MY})
 _MAY_BE_IN_A_NAME = REQUESTING | {Tag.SOCIAL, Tag.ADVERB, Tag.NUMBER}
 
 
 def tagged(text: str, usual: str) -> tuple[Grammar, list[Sentence], bool]:
     """The grammar that fits `text` (that of `usual` in a tie), its sentences, and whether the fit was clear."""
     sentences = list(sentences_of(text))
-    keys = [word.key for sentence in sentences for word in sentence.words]
-    votes = {code: sum(key in grammar.vocabulary for key in keys) for code, grammar in grammars().items()}
-    best, *others = sorted(votes, key=lambda code: (votes[code], code == usual), reverse=True)
-    grammar = grammars()[best]
+    grammar, clear = fittest([word.key for sentence in sentences for word in sentence.words], usual)
     for sentence in sentences:
         sentence.words = normalised(sentence.words, grammar, text)
         _tag(sentence.words, grammar, text)
-    return grammar, sentences, all(votes[best] > votes[other] + 1 for other in others)
+    return grammar, sentences, clear
 
 
 def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
@@ -30,7 +41,7 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
     verb_due = has_verb = False
     for word, after in zip(words, [*words[1:], before], strict=True):
         if word.tag is not Tag.COMMA:
-            if _is_name(word, before, after, grammar, text):
+            if word.capital and _is_name(word, before, after, grammar, text):
                 word.tag = Tag.NAME
             elif before.tag is Tag.NAME and after.capital and word.key in grammar.cues.in_names:
                 word.tag = Tag.OF
@@ -38,15 +49,40 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
                 word.tag = _closed_class(word, before, after, grammar, text)
             else:
                 word.tag = _open_class(word, before, after, grammar, verb_due=verb_due, has_verb=has_verb)
-        if word.tag in ASKING or word.tag in (Tag.COMMA, Tag.BUT, Tag.CONDITION):
+        if word.tag in _OPENING:
             verb_due = has_verb = False
-        elif word.tag in FINITE or word.tag in REQUESTING:
+        elif word.tag in _HEADING:
             verb_due, has_verb = word.tag is Tag.AUXILIARY, True
         if word.tag is not Tag.ADVERB or grammar.drops_subjects or not before.key:
             before = word
+    _revise(words, grammar, verb_due=verb_due)
+
+
+def _revise(words: list[Word], grammar: Grammar, *, verb_due: bool) -> None:
+    """Correct what only the whole sentence shows."""
     _find_predicates(words)
-    if verb_due and not grammar.drops_subjects:
+    if grammar.drops_subjects:
+        _find_clitics(words, grammar)
+        _find_the_asked_verb(words, grammar)
+    elif verb_due:
         _find_the_verb(words)
+
+
+def _find_clitics(words: list[Word], grammar: Grammar) -> None:
+    """An article before a finite verb is a pronoun: "quem o fundou?"."""
+    for word, after in pairwise(words):
+        if word.key in grammar.cues.clitics and after.tag is Tag.VERB and word is not words[0]:
+            word.tag = Tag.PRONOUN
+
+
+def _find_the_asked_verb(words: list[Word], grammar: Grammar) -> None:
+    """A question with "que" or "quanto" has a verb, listed or not: "quanta memória consome?", "em que difere?"."""
+    asking = next((at for at, word in enumerate(words[:2]) if word.tag is Tag.WHICH), None)
+    if asking is None or words[asking].key in grammar.cues.picking or any(word.tag in VERBS for word in words):
+        return
+    run = list(takewhile(lambda word: word.tag in NOUNS, words[asking + 1 :]))
+    if (len(run) > 1 or (run and asking)) and run[-1].tag is Tag.NOUN and run[-1].key.endswith(grammar.verb_endings):
+        run[-1].tag = Tag.VERB
 
 
 def _find_predicates(words: list[Word]) -> None:
@@ -57,6 +93,8 @@ def _find_predicates(words: list[Word]) -> None:
         if words[at].tag is Tag.NOUN and words[at - 1].tag is Tag.COPULA:
             after = words[at + 1].tag if at + 1 < len(words) else None
             described = any(word.tag in (Tag.NOUN, Tag.NAME, Tag.KIND) for word in words[max(at - 3, 0) : at])
+            if words[at - 2].tag is Tag.WHO and after is Tag.DEFINITE:
+                after = words[at + 1].tag = Tag.ABOUT  # "quem é alérgica a amendoim"
             if after is Tag.ABOUT or (described and after not in NOUNS and after is not Tag.OF):
                 words[at].tag = Tag.ADJECTIVE
 
@@ -70,8 +108,6 @@ def _find_the_verb(words: list[Word]) -> None:
 
 
 def _is_name(word: Word, before: Word, after: Word, grammar: Grammar, text: str) -> bool:
-    if not word.capital:
-        return False
     closed = grammar.closed.get(word.key)
     if not before.key:
         return not grammar.knows(word.key) and after.capital and after.key not in grammar.closed
@@ -121,6 +157,8 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
         return noun
     if _interjections().fullmatch(key) or key in social_words():
         return Tag.SOCIAL
+    if grammar.drops_subjects and _stands_where_a_verb_does(word, before, after, grammar, has_verb=has_verb):
+        return Tag.NONFINITE if key.endswith("r") else Tag.VERB
     if before.tag in _BEFORE_A_NOUN:
         return Tag.NOUN
     if before.tag in (Tag.COPULA, Tag.ADVERB) and after.tag not in NOUNS and key.endswith(grammar.participles):
@@ -128,6 +166,20 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
     if before.tag is Tag.SPEAKER or (before.tag is Tag.AUXILIARY and grammar.drops_subjects):
         return grammar.guess(key) if has_verb and not verb_due else Tag.VERB
     return grammar.guess(key)
+
+
+def _stands_where_a_verb_does(word: Word, before: Word, after: Word, grammar: Grammar, *, has_verb: bool) -> bool:
+    """For a word that no list has: "adotar um cão", "o que dizem", "em que difere", "como o adaptaram"."""
+    if not word.key.endswith(grammar.verb_endings):
+        return False
+    if before.tag in _BEFORE_A_NOUN:
+        is_pronoun = before.key in grammar.cues.clitics and not has_verb
+        return is_pronoun and word.key.endswith(grammar.past_endings)
+    if before.tag in NOUNS and word.key.endswith("r"):
+        return False  # "energia solar"
+    if after.key not in grammar.cues.binding and grammar.closed.get(after.key) in _ARTICLES:
+        return not has_verb or word.key.endswith("r")
+    return before.tag in (Tag.WH, Tag.CONDITION) and not word.key.endswith("r")
 
 
 @cache

@@ -3,14 +3,23 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from akira.memory.language import stopwords
+from akira.memory.summary.belonging import (
+    RECENT_TOPICS,
+    called_by_its_kind,
+    called_otherwise,
+    goes_on_with,
+    is_a_part,
+    is_no_ones,
+)
 from akira.memory.summary.grammar import SPECIFIC, Tag
 from akira.memory.summary.phrases import Phrase
 from akira.memory.summary.reading import Reading, read
-from akira.memory.summary.referents import first_new_name, named, pointed_to, referent
+from akira.memory.summary.referents import agrees, named, pointed_to, referent
+from akira.memory.summary.replies import Reply
 from akira.state.summary import Focus, Referent, Sought
 
 MOST_TOPICS = 8
-RECENT_TOPICS = 3
 MOST_MENTIONED = 4
 MOST_HEARD = 24
 
@@ -45,27 +54,32 @@ def advance(focus: Focus, reading: Reading) -> Step:
     if reading.is_chatter:
         focus.asked_back = False
         return Step(Move.CHATTER)
+    passing, focus.passing = focus.passing, None
+    if passing and focus.topic and agrees(reading, passing) and not agrees(reading, focus.topic):
+        turn_to(focus, passing)
     step = _step(focus, reading)
+    if passing and step.move is Move.FOLLOW_UP and not (reading.pronoun or reading.subject):
+        step.unsaid.extend(text for text in _missing(reading, [passing]) if text not in step.unsaid)
     focus.asked_back, focus.established = reading.personal, step.move is not Move.NEW
-    aspect = next((phrase.aspect for phrase in reading.phrases if phrase.aspect), None)
-    if not reading.elliptical:
-        focus.aspect = reading.spell(aspect) if aspect else None
+    if not (reading.elliptical or reading.varies):
+        focus.aspect = _asked_of(reading)
     _note_mentions(focus, reading)
     focus.narrating = reading.narrates or (reading.asks and reading.says(reading.grammar.cues.listener))
-    focus.comparing = any(phrase.is_specific for phrase in reading.phrases) and bool(focus.mentioned)
+    compares = reading.says(reading.grammar.cues.comparing) or (reading.has(Tag.ADJECTIVE) and not reading.subject)
+    focus.comparing = compares and any(phrase.is_specific for phrase in reading.phrases)
     focus.seeking = _sought(reading)
     return step
 
 
-def hear(focus: Focus, reply: Reading) -> None:
+def hear(focus: Focus, reply: Reply) -> None:
     """Take in the bot's answer: where a name was asked for, the one that it gives may be talked about next."""
-    if name := first_new_name(reply, [*focus.topics[:1], *focus.mentioned]):
+    old = {stem for each in [*focus.topics[:RECENT_TOPICS], *focus.mentioned] for stem in each.stems}
+    if name := next((each for each in reply.names() if not old.issuperset(each.stems)), None):
         if focus.seeking:
-            focus.answer = name.model_copy(update={"person": focus.seeking == "person"})
+            name.person, focus.answer = focus.seeking == "person", name
         else:
-            focus.mentioned = [*focus.mentioned[: MOST_MENTIONED - 1], name]
-    nouns = [word for word in reply.words if word.tag in SPECIFIC]
-    focus.seeking, focus.heard = None, list(dict.fromkeys(reply.stems(nouns)))[:MOST_HEARD]
+            focus.mentioned = [name, *focus.mentioned[: MOST_MENTIONED - 1]]
+    focus.seeking, focus.heard = None, list(dict.fromkeys([*(name.stems if name else []), *reply.nouns]))[:MOST_HEARD]
 
 
 def turn_to(focus: Focus, topic: Referent) -> Move:
@@ -83,6 +97,8 @@ def turn_to(focus: Focus, topic: Referent) -> Move:
 
 def _step(focus: Focus, reading: Reading) -> Step:
     subject = reading.subject
+    if reading.asks and reading.says(reading.grammar.cues.recalling):
+        return Step(Move.STAY)
     if reading.has(Tag.BACK) and (old := _returned_to(focus, reading)):
         return Step(turn_to(focus, old), _missing(reading, [old]) if subject is None else [])
     if (topic := focus.topic) and reading.varies and topic.base and _replaces_complement(reading, topic):
@@ -94,7 +110,7 @@ def _step(focus: Focus, reading: Reading) -> Step:
         and not (reading.asks or reading.requests or subject.aspect or subject.article is Tag.MY)
     ):
         subject = None  # it answers the question that was put
-    if subject is None and focus.topic is None and focus.answer is None:
+    if subject is None and ((focus.topic is None and focus.answer is None) or is_no_ones(focus, reading)):
         subject = _best_there_is(reading)
     if subject is None:
         stands_alone = reading.is_sum or reading.personal or reading.says(reading.grammar.cues.oneself)
@@ -103,21 +119,20 @@ def _step(focus: Focus, reading: Reading) -> Step:
 
 
 def _take_up(focus: Focus, reading: Reading, subject: Phrase) -> Step:
-    if old := next((each for each in focus.topics[:RECENT_TOPICS] if _names_in_part(reading, each, focus)), None):
+    topic, new = focus.topic, referent(reading, subject)
+    if old := called_otherwise(focus, reading, subject, new):
         return Step(turn_to(focus, old), _missing(reading, [old]))
-    new = referent(reading, subject)
-    if old := _called_for_short(focus, reading, subject, new):
-        return Step(turn_to(focus, old), _missing(reading, [old]))
-    if (topic := focus.topic) and _names(reading, topic) and not set(new.stems) > set(topic.stems):
+    if topic and _names(reading, topic) and not set(new.stems) > set(topic.stems):
         return Step(Move.STAY)
-    if _goes_on_with(focus, reading, subject, new):
+    if topic and goes_on_with(focus, topic, reading, subject, new):
         focus.answer = new if new.name else focus.answer
-        return Step(Move.FOLLOW_UP, _missing(reading, focus.topics[:1]))
+        return Step(Move.FOLLOW_UP, _missing(reading, [topic]))
+    if topic and (is_a_part(focus, reading, subject) or _lacks_a_side(reading)):
+        focus.passing = new
+        return Step(Move.FOLLOW_UP, _missing(reading, [topic]))
     repeated = [focus.aspect] if reading.elliptical and focus.aspect and not subject.aspect else []
-    compared = [topic] if topic and _lacks_a_side(reading) else []
     move = turn_to(focus, new)
-    drifts = focus.narrating and reading.narrates and not new.name
-    return Step(Move.DRIFT if drifts else move, repeated + _missing(reading, compared))
+    return Step(Move.DRIFT if focus.narrating and reading.narrates and not new.name else move, repeated)
 
 
 def _follow_up(focus: Focus, reading: Reading) -> Step:
@@ -125,9 +140,14 @@ def _follow_up(focus: Focus, reading: Reading) -> Step:
         old = next((each for each in focus.topics if _names(reading, each)), None)
         if old and not (focus.closed and old is focus.topics[0]):
             return Step(turn_to(focus, old))
+    if old := called_by_its_kind(focus, reading):
+        turn_to(focus, old)
+        return Step(Move.FOLLOW_UP, _missing(reading, [old]))
     meant = pointed_to(focus, reading)
     if meant and (focus.topic is None or meant[0] is not focus.topic) and len(meant) == 1:
         turn_to(focus, meant[0])
+    if reading.varies and focus.aspect:
+        return Step(Move.FOLLOW_UP, [focus.aspect, *_missing(reading, meant)])
     return Step(Move.FOLLOW_UP, _missing(reading, meant))
 
 
@@ -154,51 +174,8 @@ def _best_there_is(reading: Reading) -> Phrase | None:
     return max((phrase for phrase in reading.phrases if phrase.words), key=lambda each: each.is_specific, default=None)
 
 
-def _called_for_short(focus: Focus, reading: Reading, subject: Phrase, new: Referent) -> Referent | None:
-    """The earlier topic that "Neto" or "a anemia" stands for."""
-    definite = subject.determiner is not None and subject.determiner.tag in (Tag.DEFINITE, Tag.OF)
-    for old in [*focus.topics, *filter(None, [focus.answer])]:
-        shortens = set(new.stems) < set(old.stems) and not old.plural
-        if shortens and ((old.name and new.name) or (definite and not reading.defines)):
-            return old
-        if len(old.stems) > 1 and new.text.removesuffix("s") == "".join(stem[0] for stem in old.stems).upper():
-            return old
-    return None
-
-
-def _names_in_part(reading: Reading, topic: Referent, focus: Focus) -> bool:
-    """It has some of the topic's name, and not as a part of another: "Neto" but not "Pedro Neto"."""
-    if not topic.name or not (topic is focus.topic or topic.person):
-        return False
-    for phrase in reading.phrases:
-        names = set(reading.stems([word for word in phrase.words if word.tag is Tag.NAME]))
-        said = names or set(reading.stems([word for word in phrase.words if word.tag is Tag.NOUN]))
-        if not said.isdisjoint(topic.stems) and (phrase.joined or not names or names <= set(topic.stems)):
-            return True
-    return False
-
-
-def _goes_on_with(focus: Focus, reading: Reading, subject: Phrase, new: Referent) -> bool:
-    """Whether a subject is a detail of the present topic: from the last answer, or from the story being told."""
-    if focus.topic is None or reading.defines:
-        return False
-    if set(new.stems) <= set(focus.heard):
-        return not (new.name and reading.requests)
-    if focus.narrating and reading.narrates and subject.article is Tag.DEFINITE and not new.name:
-        return True  # "a internet caiu", "reiniciei o modem"
-    cues = reading.grammar.cues
-    nameless = not any(word.tag is Tag.NAME for word in subject.words)
-    return (
-        focus.topic.name
-        and nameless
-        and reading.asks
-        and reading.says(cues.past)
-        and not reading.says(cues.originating)
-    )
-
-
 def _names(reading: Reading, topic: Referent) -> bool:
-    return bool(topic.stems) and set(reading.stems(reading.words)).issuperset(topic.stems)
+    return bool(topic.stems) and reading.said.issuperset(topic.stems)
 
 
 def _missing(reading: Reading, meant: list[Referent]) -> list[str]:
@@ -211,16 +188,26 @@ def _lacks_a_side(reading: Reading) -> bool:
     return sides < 2 and reading.says(reading.grammar.cues.comparing)
 
 
+def _asked_of(reading: Reading) -> str | None:
+    """What a message wants to know of its subject, which "e o outro?" asks again: an aspect, or else a verb."""
+    aspect = next((phrase.aspect for phrase in reading.phrases if phrase.aspect), None)
+    verbs = [word for word in reading.words if word.tag in (Tag.VERB, Tag.NONFINITE) and reading.asks]
+    words = aspect or [word for word in verbs if word.key not in stopwords(reading.grammar.code)][-1:]
+    return reading.spell(words) if words else None
+
+
 def _note_mentions(focus: Focus, reading: Reading) -> None:
-    for phrase in reading.phrases:
-        if any(word.tag in SPECIFIC for word in phrase.words):
+    own = set(focus.topic.stems if focus.topic else [])
+    for phrase in reading.phrases[-MOST_MENTIONED:]:
+        if any(word.tag in SPECIFIC for word in phrase.words) and not own.issuperset(reading.stems(phrase.words)):
             new = referent(reading, phrase)
-            if not (focus.topic and set(new.stems) <= set(focus.topic.stems)):
-                focus.mentioned = [new, *(old for old in focus.mentioned if old.stems != new.stems)][:MOST_MENTIONED]
+            focus.mentioned = [new, *(old for old in focus.mentioned if old.stems != new.stems)][:MOST_MENTIONED]
 
 
 def _sought(reading: Reading) -> Sought | None:
     grammar, chooses = reading.grammar, reading.has(Tag.WHICH, Tag.SUGGEST)
+    if reading.identifies:
+        return None
     if reading.has(Tag.WHO) or (chooses and reading.says(grammar.cues.offices)):
         return "person"
     picks_one = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from akira.memory.language import fold
 from akira.memory.summary.grammar import Grammar, Tag
@@ -37,13 +38,18 @@ class Sentence:
     """It ends in a question mark."""
 
 
+@lru_cache(maxsize=20_000)
+def _key(token: str) -> str:
+    return fold(token).replace("’", "'")
+
+
 def sentences_of(text: str) -> Iterator[Sentence]:
     capitals_count = not text.isupper() and not (text.istitle() and text.count(" ") > 2)
     words: list[Word] = []
     for found in _TOKEN.finditer(text):
         token = found[0]
         if found.lastgroup == "word" and len(token) <= LONGEST_WORD:
-            key = fold(token).replace("’", "'")
+            key = _key(token)
             words.append(Word(key, *found.span(), capital=capitals_count and not token.islower() and key[:1].isalpha()))
         elif found.lastgroup == "comma" and words:
             words.append(Word(",", *found.span(), Tag.COMMA))
@@ -56,7 +62,9 @@ def sentences_of(text: str) -> Iterator[Sentence]:
 
 def normalised(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
     """The words as the lexicon lists them."""
-    return list(_expressions(list(_spelt_out(_compounds(words, grammar, text), grammar)), grammar))
+    if "-" in text or "/" in text:
+        words = _compounds(words, grammar, text)
+    return list(_expressions(list(_spelt_out(words, grammar)), grammar))
 
 
 def _compounds(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
@@ -73,7 +81,7 @@ def _compounds(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
 
 def _spelt_out(words: list[Word], grammar: Grammar) -> Iterator[Word]:
     for word in words:
-        if not grammar.knows(word.key):
+        if word.key not in grammar.vocabulary:
             short = _STRETCHED.sub(r"\1", word.key)
             short = short if word.capital else _DOUBLED_END.sub(r"\1", short)
             if short != word.key and grammar.knows(short):
