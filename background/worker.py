@@ -11,7 +11,7 @@ from datetime import timedelta
 
 from akira.background import digest, episodes, facts, retention, sessions, summary, sweep, vectors
 from akira.memory.core import Core
-from akira.state.errors import AkiraError, StorageError
+from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
 from akira.storage import jobs
 from akira.storage.jobs import Job
@@ -109,6 +109,8 @@ class Worker:
                     done = True
         except StorageError as error:
             self._trouble = error
+        except BusyError:
+            log.debug("the database was too busy for the %s pass of room %d", job.kind, job.room)
         finally:
             with self._changed:
                 self._running.remove(job)
