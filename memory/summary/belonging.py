@@ -47,20 +47,35 @@ def goes_on_with(focus: Focus, topic: Referent, reading: Reading, subject: Phras
 
 
 def is_a_part(focus: Focus, reading: Reading, subject: Phrase) -> bool:
-    """Whether, like "quem limpa o tanque?", a question speaks of an everyday thing as if it were known which."""
-    grammar, cues = reading.grammar, reading.grammar.cues
-    if not reading.asks or reading.defines or reading.requests or reading.elliptical or reading.has(Tag.NAME):
+    """Whether, like "quem limpa o tanque?", a question speaks of a thing as if it were known which.
+
+    Taking such a phrase for a new topic loses every follow-up after it, so a topic that has lasted is favoured.
+    """
+    if _brings_up(reading, subject):
         return False
-    how_to = reading.words[0].key in cues.manner and not (reading.has(Tag.COPULA) or _has_past_verb(reading))
-    if how_to or reading.says(cues.explaining) or reading.says(cues.world) or subject.article is not Tag.DEFINITE:
-        return False
+    grammar = reading.grammar
+    common, definite = subject.is_common(grammar), subject.article is Tag.DEFINITE
+    if not focus.established:
+        # A topic of one message is as likely to be dropped as kept, so it takes a noun that needs an "of".
+        return common and definite and head_of(subject.words, grammar).key.endswith(grammar.action_endings)
     tags = [word.tag for word in subject.words]
-    if subject.aspect or subject.complement or tags.count(Tag.NOUN) > 1 or (Tag.OF in tags and tags[-1] is Tag.NOUN):
-        return False  # it says which: "os sintomas da gripe", "os filmes de terror"
-    if focus.established:
-        return subject.is_common(grammar) or subject.is_a_side
-    # A topic of one message is as likely to be dropped as kept, so it takes a noun that needs an "of".
-    return subject.is_common(grammar) and head_of(subject.words, grammar).key.endswith(grammar.action_endings)
+    if tags.count(Tag.NOUN) > 1 or (Tag.OF in tags and tags[-1] is Tag.NOUN):
+        return common and definite and Tag.KIND not in tags  # "os filmes de terror" says which
+    # Where verbs need no subject, a question's only noun is often not what it is about.
+    only = grammar.drops_subjects and sum(phrase.is_specific for phrase in reading.phrases) == 1
+    if definite:
+        return common or only or subject.is_a_side
+    return only and common and (subject.article is None or reading.has(Tag.COPULA))
+
+
+def _brings_up(reading: Reading, subject: Phrase) -> bool:
+    """Whether a message has one of the forms in which people open a topic."""
+    cues = reading.grammar.cues
+    if not reading.asks or reading.defines or reading.requests or reading.elliptical or reading.personal:
+        return True
+    how_to = reading.says(cues.manner) and not (reading.has(Tag.COPULA) or _has_past_verb(reading))
+    spelt_out = bool(subject.aspect or subject.complement) or reading.has(Tag.NAME, Tag.MY, Tag.ABOUT)
+    return how_to or spelt_out or reading.says(cues.explaining) or reading.says(cues.world)
 
 
 def is_no_ones(focus: Focus, reading: Reading) -> bool:

@@ -102,6 +102,7 @@ class Cues:
     recalling: frozenset[str]
     explaining: frozenset[str]
     clitics: frozenset[str]
+    states: frozenset[str]
     languages: frozenset[str]
 
 
@@ -133,6 +134,7 @@ class Grammar:
         self.first_person = tuple(verbs["first_person_endings"])
         self.action_endings = tuple(data["action_endings"])
         self.verb_endings = tuple(verbs["possible_endings"])
+        self.sure_endings = tuple(verbs["sure_endings"])
         self.past_endings = tuple(verbs["past_endings"])
         self.participles = tuple(adjectives["participle_endings"])
         self.vocabulary = frozenset().union(self.closed, self.spelling, self.verbs, self.nouns, self.adjectives)

@@ -46,7 +46,7 @@ def pointed_to(focus: Focus, reading: Reading) -> list[Referent]:
         return [focus.answer] if focus.answer else []
     features = {name for name, keys in reading.grammar.agreement.items() if pronoun and pronoun.key in keys}
     gender = _gender(reading, pronoun)
-    if "person" in features or reading.says(reading.grammar.cues.personal):
+    if "person" in features or (reading.says(reading.grammar.cues.personal) and not reading.has(Tag.MY)):
         person = _person(focus, topic, gender)
         # A name that has been the topic for a while may be a person's too.
         in_doubt = person is focus.answer and focus.established and topic.name and topic.person is None

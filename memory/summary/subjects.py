@@ -197,7 +197,7 @@ def _without_core(clause: Clause) -> Phrase | None:
         return specific[0]
     # "o que fazer em Lisboa?" has no verb whose subject could be missing.
     impersonal = clause.opener in ASKING and clause.has(Tag.NONFINITE) and not clause.has(*FINITE)
-    return _placed(clause) or (specific[0] if impersonal else None)
+    return _placed(clause) or (specific[0] if impersonal and specific[0].part is not Part.ASKED else None)
 
 
 def _placed(clause: Clause) -> Phrase | None:

@@ -60,7 +60,7 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
 
 def _revise(words: list[Word], grammar: Grammar, *, verb_due: bool) -> None:
     """Correct what only the whole sentence shows."""
-    _find_predicates(words)
+    _find_predicates(words, grammar)
     if grammar.drops_subjects:
         _find_clitics(words, grammar)
         _find_the_asked_verb(words, grammar)
@@ -85,7 +85,7 @@ def _find_the_asked_verb(words: list[Word], grammar: Grammar) -> None:
         run[-1].tag = Tag.VERB
 
 
-def _find_predicates(words: list[Word]) -> None:
+def _find_predicates(words: list[Word], grammar: Grammar) -> None:
     """A bare word that a thing "is" describes it, listed or not. So does the first of "rende quanto?"."""
     if len(words) == 2 and words[0].tag is Tag.NOUN and words[1].tag in ASKING:
         words[0].tag = Tag.VERB
@@ -93,6 +93,7 @@ def _find_predicates(words: list[Word]) -> None:
         if words[at].tag is Tag.NOUN and words[at - 1].tag is Tag.COPULA:
             after = words[at + 1].tag if at + 1 < len(words) else None
             described = any(word.tag in (Tag.NOUN, Tag.NAME, Tag.KIND) for word in words[max(at - 3, 0) : at])
+            described |= words[at - 2].tag is Tag.WHO and words[at - 1].key in grammar.cues.states
             if words[at - 2].tag is Tag.WHO and after is Tag.DEFINITE:
                 after = words[at + 1].tag = Tag.ABOUT  # "quem é alérgica a amendoim"
             if after is Tag.ABOUT or (described and after not in NOUNS and after is not Tag.OF):
@@ -170,11 +171,13 @@ def _open_class(word: Word, before: Word, after: Word, grammar: Grammar, *, verb
 
 def _stands_where_a_verb_does(word: Word, before: Word, after: Word, grammar: Grammar, *, has_verb: bool) -> bool:
     """For a word that no list has: "adotar um cão", "o que dizem", "em que difere", "como o adaptaram"."""
+    if before.key in grammar.cues.manner and not has_verb and word.key.endswith(grammar.first_person):
+        return True
     if not word.key.endswith(grammar.verb_endings):
         return False
     if before.tag in _BEFORE_A_NOUN:
         is_pronoun = before.key in grammar.cues.clitics and not has_verb
-        return is_pronoun and word.key.endswith(grammar.past_endings)
+        return is_pronoun and word.key.endswith(grammar.sure_endings)
     if before.tag in NOUNS and word.key.endswith("r"):
         return False  # "energia solar"
     if after.key not in grammar.cues.binding and grammar.closed.get(after.key) in _ARTICLES:

@@ -58,7 +58,12 @@ def advance(focus: Focus, reading: Reading) -> Step:
     if passing and focus.topic and agrees(reading, passing) and not agrees(reading, focus.topic):
         turn_to(focus, passing)
     step = _step(focus, reading)
-    if passing and step.move is Move.FOLLOW_UP and not (reading.pronoun or reading.subject):
+    if (
+        passing
+        and step.move is Move.FOLLOW_UP
+        and not reading.subject
+        and (not reading.pronoun or agrees(reading, passing))
+    ):
         step.unsaid.extend(text for text in _missing(reading, [passing]) if text not in step.unsaid)
     focus.asked_back, focus.established = reading.personal, step.move is not Move.NEW
     if not (reading.elliptical or reading.varies):
