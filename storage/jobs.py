@@ -4,10 +4,14 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Executable, and_, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Executable, and_, bindparam, delete, func, or_, select, update
 
 from akira.storage.sql import Tx, dialect_insert
 from akira.storage.tables.journal import jobs
+
+_SOME = select(jobs.c.kind, jobs.c.room, jobs.c.person).limit(bindparam("limit"))
+_STARTED = _SOME.where(jobs.c.due_at.is_(None))
+_COME = _SOME.where(jobs.c.due_at <= bindparam("now")).order_by(jobs.c.due_at)
 
 
 class Job(NamedTuple):
@@ -24,8 +28,8 @@ def schedule(tx: Tx, job: Job, due_at: datetime) -> None:
 
 
 def due(tx: Tx, now: datetime, limit: int) -> list[Job]:
-    query = select(jobs.c.kind, jobs.c.room, jobs.c.person).where(_ready(now)).order_by(jobs.c.due_at).limit(limit)
-    return [Job(*row) for row in tx.execute(query)]
+    """Two searches, because with OR and ORDER BY the database reads every job that is still to come."""
+    return [Job(*row) for query in (_STARTED, _COME) for row in tx.execute(query, {"now": now, "limit": limit})]
 
 
 def backlog(tx: Tx, now: datetime) -> int:
