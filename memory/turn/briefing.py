@@ -8,6 +8,7 @@ from akira.memory import recall, summary
 from akira.memory.core import Core
 from akira.memory.language import detect
 from akira.memory.turn import window
+from akira.memory.turn.outdated import without_outdated
 from akira.memory.turn.speech import Speech
 from akira.state.graph import Line, ReplyContext
 from akira.state.journal import Entry, Scope
@@ -47,6 +48,7 @@ def gather(
     older, verbatim = window.split(lines, entry, core.settings.verbatim_size)
     with core.db.read() as tx:
         earlier = summary.earlier(core, tx, scope, [window.from_line(line) for line in older])
+        mental = without_outdated(tx, scope, mental)
     return Briefing(
         entry=entry,
         in_group=scope.in_group,

@@ -76,3 +76,16 @@ def test_the_oldest_messages_go_next_and_the_newest_never_does(open_chat, model)
     huge = "texto " * 10_000
     chat.process_message(ANA, huge)
     assert [message.text for message in model.calls[-1][1:]] == [huge]
+
+
+def test_a_superseded_fact_is_in_no_part_of_the_prompt(chat, model):
+    for text in [
+        "Moro em Luanda e sou alérgica a camarão",
+        "mudei-me para o Lobito",
+        "O que é a malária?",
+        *["ok"] * 8,
+    ]:
+        chat.process_message(ANA, text)
+    chat.process_message(ANA, "onde moro?")
+    assert "Lobito" in model.prompt
+    assert "Luanda" not in model.prompt
