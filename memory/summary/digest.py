@@ -54,7 +54,7 @@ def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Entry]) -> str:
     sentences = [*digest.sentences, *_key_sentences(recent, length)]
     # "Moro em Luanda" would mislead once its speaker has moved.
     sources = fact_sources.of_messages(tx, scope.room, [each.message for each in sentences if each.speaker])
-    outdated = {key for key, stated in sources.items() if all(source.superseded for source in stated)}
+    outdated = {key for key, stated in sources.items() if any(source.superseded for source in stated)}
     current = sorted((each for each in sentences if each.message not in outdated), key=lambda each: each.at)
     lines = [line(each.speaker, each.text) for each in current]
     return "\n".join([f"In short: {data(digest.prose)}", *lines] if digest.prose else lines)
