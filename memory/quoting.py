@@ -10,16 +10,17 @@ _TAGS = "|".join((*SECTIONS, "system", "assistant", "user", "start_of_turn", "en
 _OPENS_A_TAG = re.compile(rf"<(?=\||/?s>|<?\s{{0,8}}/?\s{{0,8}}(?:{_TAGS}|sys)\b)", re.IGNORECASE)
 _OPENS_A_TOKEN = re.compile(r"\[(?=/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS)\])")
 _RARE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def defused(text: str) -> str:
     """`text` as it is, but for a look-alike in place of the bracket that would open a tag or a control token."""
-    return _OPENS_A_TOKEN.sub("［", _OPENS_A_TAG.sub("‹", text))
+    return _OPENS_A_TOKEN.sub("［", _OPENS_A_TAG.sub("‹", text)) if "<" in text or "[" in text else text
 
 
 def data(text: str) -> str:
     """`text` as a JSON string on one line, so that it ends where it seems to."""
-    return json.dumps(_RARE_LINE_BREAK.sub("\n", defused(text)), ensure_ascii=False)
+    return _as_json(_RARE_LINE_BREAK.sub("\n", defused(text)))
 
 
 def clipped(text: str, length: int) -> str:

@@ -122,11 +122,11 @@ class SqliteDatabase(Database):
         return tx
 
     def _begin_read(self, tx: Tx) -> None:
-        tx.exec_driver_sql("BEGIN")
+        _begin(tx, "BEGIN")
 
     def _begin_write(self, tx: Tx, alone: bool) -> None:
         # A deferred transaction that has read cannot wait for the write lock: it fails at once.
-        tx.exec_driver_sql("BEGIN IMMEDIATE")
+        _begin(tx, "BEGIN IMMEDIATE")
 
     def _create_private_file(self) -> None:
         """SQLite gives its side files the mode of the main one."""
@@ -146,6 +146,11 @@ class SqliteDatabase(Database):
         if not current:
             with self.write() as tx:
                 migrations.upgrade(tx)
+
+
+def _begin(tx: Tx, statement: str) -> None:
+    tx.begin()
+    tx.connection.cursor().execute(statement)  # for the reason that `prepared` gives
 
 
 def _switch_to_wal(connection: sqlite3.Connection, deadline: float) -> bool:

@@ -1,13 +1,14 @@
 """From a question's words to the room's terms that may stand for them, and to the pages worth reading."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from akira.memory.language import lexicon
 from akira.memory.recall.question import Question
@@ -126,17 +127,20 @@ def _variants(asked: str, word: str, shelves: Mapping[spellings.Shelf, list[str]
     """The terms that may stand for an asked one, with their weights."""
     weights = dict.fromkeys(_kinds().get(asked, ()), OF_THE_KIND)
     if spellings.has_spellings(asked) or spellings.has_spellings(word):
-        known = [other for shelf in _shelves(asked, word) for other in shelves.get(shelf, ())]
+        known = list(chain(*(shelves.get(shelf, ()) for shelf in _shelves(asked, word))))
         if spellings.has_spellings(asked):
-            longer = [other for other in known if other.startswith(asked)][: MOST_VARIANTS + 1]
+            longer = _closest(asked, known, Prefix.similarity, len(asked), MOST_VARIANTS + 1)
             shorter = [asked[:-cut] for cut in range(1, LONGEST_ENDING + 1) if spellings.has_spellings(asked[:-cut])]
             weights |= dict.fromkeys(longer + shorter, SAME_ROOT)
         # A slip in its ending keeps a word from being stemmed, so the whole word is tried too.
         for spelt in {asked, word}:
             if spellings.has_spellings(spelt):
-                close = process.extract(spelt, known, scorer=OSA.distance, score_cutoff=1, limit=MOST_VARIANTS)
-                weights |= {other: MISSPELT for other, _, _ in close}
+                weights |= dict.fromkeys(_closest(spelt, known, OSA.distance, 1, MOST_VARIANTS), MISSPELT)
     return weights | {asked: 1.0}
+
+
+def _closest(word: str, known: list[str], scorer: Callable[..., int], cutoff: int, limit: int) -> list[str]:
+    return [other for other, _, _ in process.extract(word, known, scorer=scorer, score_cutoff=cutoff, limit=limit)]
 
 
 def _shelves(asked: str, word: str) -> Iterator[spellings.Shelf]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from akira.memory.recall import matching, ranking
+from akira.memory.recall import matching
 from akira.memory.recall.question import Question, speakers
 from akira.memory.recall.ranking import Flags, Floats, Inquiry, Ranking
 from akira.memory.recall.similarity import Similar
@@ -41,10 +41,11 @@ def find(
     if not len(lines):
         return []
     hidden = np.isin(lines["key"], list(shown or ()))
-    ranked = ranking.rank(inquiry, lines, hidden)
+    ranked = Ranking(inquiry, lines, hidden)
+    candidates = np.flatnonzero(_related(inquiry, ranked) if shown is None else _relevant(inquiry, ranked, hidden))
+    if not len(candidates):
+        return []
     odds = ranked.odds
-    eligible = _related(inquiry, ranked) if shown is None else _relevant(inquiry, ranked, odds, hidden)
-    candidates = np.flatnonzero(eligible)
     best = candidates[np.lexsort((-lines["sent_at"][candidates], -odds[candidates]))[:limit]]
     scores = dict(zip(lines["position"][best].tolist(), _score(odds[best]).tolist(), strict=True))
     hits = [Hit(entry, scores[entry.position]) for entry in journal.at_positions(tx, scope, scores)]
@@ -95,11 +96,14 @@ def _related(inquiry: Inquiry, ranked: Ranking) -> Flags:
     return related
 
 
-def _relevant(inquiry: Inquiry, ranked: Ranking, odds: Floats, hidden: Flags) -> Flags:
-    question, signals = inquiry.question, ranked.signals
+def _relevant(inquiry: Inquiry, ranked: Ranking, hidden: Flags) -> Flags:
+    question = inquiry.question
     personal = inquiry.speakers.people or question.about_asker or question.asks_memory
-    least = LEAST_COVERAGE_IF_PERSONAL if personal else LEAST_COVERAGE
-    relevant = (ranked.coverage >= least) | (signals["similarity"] >= LEAST_SIMILARITY)
+    relevant = ranked.coverage >= (LEAST_COVERAGE_IF_PERSONAL if personal else LEAST_COVERAGE)
+    if not (relevant.any() or inquiry.similarity or question.asks_memory):
+        return relevant
+    signals, odds = ranked.signals, ranked.odds
+    relevant |= signals["similarity"] >= LEAST_SIMILARITY
     # "O que disse a Ana ontem?" has no subject: who and when are all that it gives.
     if question.asks_memory and not question.subject - inquiry.speakers.terms:
         hints = [signals["in_period"] > 0] if question.periods else []

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from akira.memory.recall.indexing import Trait
-from akira.memory.recall.matching import Matches, rarity
+from akira.memory.recall.matching import Match, Matches, rarity
 from akira.memory.recall.question import Question, Speakers
 from akira.storage.index import Lines
 
@@ -82,17 +82,6 @@ class Inquiry:
     messages: int
 
 
-class Ranking(NamedTuple):
-    signals: dict[str, Floats | Flags]
-    coverage: Floats
-    """The share of the question's subject, weighted by rarity, that each message holds or replies to."""
-
-    @property
-    def odds(self) -> Floats:
-        total: Floats = np.array([WEIGHTS[name] for name in self.signals]) @ np.array(list(self.signals.values()))
-        return total
-
-
 class _Talk:
     """Lines cut into episodes by silence, and into turns: one speaker's burst of messages."""
 
@@ -105,10 +94,18 @@ class _Talk:
         self.turn, self.turn_starts = np.cumsum(new_turn) - 1, np.flatnonzero(new_turn)
         self.turns_in = self.turn - self.turn[self.episode_starts][self.episode]
 
-    def in_turn(self, values: Floats, back: int) -> Floats:
-        """For each line, the highest of `values` in the turn so many before its own, within its episode."""
-        highest = np.maximum.reduceat(values, self.turn_starts, axis=-1)
-        earlier: Floats = highest.take(self.turn - back, axis=-1, mode="clip") * (self.turns_in >= back)
+    def by_turn(self, values: Floats | Flags) -> Floats:
+        """For each turn, the highest of `values`, which are mostly 0."""
+        highest, places = np.zeros((len(values), len(self.turn_starts)), np.float32), np.flatnonzero(values > 0)
+        rows, lines = np.divmod(places, len(self.turn))
+        np.maximum.at(
+            highest.ravel(), rows * highest.shape[1] + self.turn[lines], values.take(places).astype(np.float32)
+        )
+        return highest
+
+    def turns_back(self, by_turn: Floats, back: int) -> Floats:
+        """For each line, the value of the turn so many before its own, within its episode."""
+        earlier: Floats = by_turn.take(self.turn - back, axis=-1, mode="clip") * (self.turns_in >= back)
         return earlier
 
     def spread(self, values: Floats, fade: float, reach: int) -> Floats:
@@ -124,66 +121,97 @@ class _Talk:
         return reached
 
 
-def rank(inquiry: Inquiry, lines: Lines, hidden: Flags) -> Ranking:
-    """`hidden` lines match nothing, so that the question lends no weight to the messages around it."""
-    talk, question = _Talk(lines), inquiry.question
-    asked = list(dict.fromkeys(each.asked for each in inquiry.matches.found))
-    held = _held(inquiry, asked, lines) * ~hidden
-    rarities = np.array([rarity(inquiry.matches.uses[term], inquiry.messages) for term in asked])
-    weights = rarities * [_part_in_question(term, inquiry) for term in asked]
-    # By the root of their sum: a long question gains on a short one, but does not drown the other signals.
-    weights /= np.sqrt(max(weights.sum(), 1.0))
+class Ranking:
+    """Coverage is worked out at once and the signals on demand: for most turns, coverage shows that nothing fits."""
 
-    is_question = talk.traits[Trait.QUESTION]
-    replied_to = talk.in_turn(held, 1) * talk.in_turn(is_question.astype(np.float32), 1)
-    near = talk.spread(held, NEAR_FADE, FAR_REACH // 2)
-    words_held = np.count_nonzero(held, axis=0)
-    in_period, near_period = _timing(lines["sent_at"], inquiry.spans)
-    signals: dict[str, Floats | Flags] = {
-        "words": weights @ held,
-        "any_word": words_held > 0,
-        "echo": is_question & (words_held > 0) & (words_held >= lines["length"]),
-        "similarity": _by_key(inquiry.similarity, lines),
-        "question_before": weights @ np.maximum(replied_to - held, 0),
-        "own_turn_before": weights @ np.maximum(talk.in_turn(held, 2) - held, 0),
-        "near": weights @ (near - held),
-        "far": weights @ (talk.spread(held, FAR_FADE, FAR_REACH) - held),
-        "episode": _episode_match(held, talk, np.array([_part_in_question(term, inquiry) for term in asked])),
-        "speaker": _speaker(inquiry, lines, talk.traits[Trait.BOT]),
-        "in_period": in_period,
-        "near_period": near_period,
-        "tells_when": talk.traits[Trait.TIME] & question.asks_when,
-        "dates_itself": talk.traits[Trait.TIME] & bool(question.periods),
-        "length": np.log1p(lines["length"]),
-        "novelty": np.log1p(lines["novelty"]),
-        "opens_episode": 1 / (1 + talk.turns_in),
-        "first_person": talk.traits[Trait.FIRST_PERSON],
-        "second_person": talk.traits[Trait.SECOND_PERSON],
-        "question": is_question,
-        "name": talk.traits[Trait.NAME] & (not question.asks_when),
-        "number": talk.traits[Trait.NUMBER],
-        "bot": talk.traits[Trait.BOT],
-    }
-    # A message that holds some of the subject may leave the rest to its neighbours.
-    context = np.maximum(replied_to, near * (words_held > 0))
-    return Ranking(signals, _coverage(inquiry, asked, np.minimum(np.maximum(held, CONTEXT_COVERS * context), 1)))
+    def __init__(self, inquiry: Inquiry, lines: Lines, hidden: Flags) -> None:
+        """`hidden` lines match nothing, so that the question lends no weight to the messages around it."""
+        self._inquiry, self._lines = inquiry, lines
+        self._talk = talk = _Talk(lines)
+        self._asked = list(dict.fromkeys(each.asked for each in inquiry.matches.found))
+        self._held = held = _held(inquiry, self._asked, lines) * ~hidden
+        self._by_turn = talk.by_turn(held)
+        self._replied_to = talk.turns_back(self._by_turn * talk.by_turn(talk.traits[[Trait.QUESTION]]), 1)
+        self._near = talk.spread(held, NEAR_FADE, FAR_REACH // 2)
+        # A message that holds some of the subject may leave the rest to its neighbours.
+        context = np.maximum(self._replied_to, self._near * held.any(axis=0))
+        self.coverage = _coverage(inquiry, self._asked, np.minimum(np.maximum(held, CONTEXT_COVERS * context), 1))
+        """The share of the question's subject, weighted by rarity, that each message holds or replies to."""
+
+    @cached_property
+    def signals(self) -> dict[str, Floats | Flags]:
+        inquiry, question, lines, talk, held = (
+            self._inquiry,
+            self._inquiry.question,
+            self._lines,
+            self._talk,
+            self._held,
+        )
+        parts = np.array([_part_in_question(term, inquiry) for term in self._asked])
+        weights = parts * [rarity(inquiry.matches.uses[term], inquiry.messages) for term in self._asked]
+        # By the root of their sum: a long question gains on a short one, but does not drown the other signals.
+        weights /= np.sqrt(max(weights.sum(), 1.0))
+        is_question, words_held = talk.traits[Trait.QUESTION], np.count_nonzero(held, axis=0)
+        in_period, near_period = _timing(lines["sent_at"], inquiry.spans)
+        return {
+            "words": weights @ held,
+            "any_word": words_held > 0,
+            "echo": is_question & (words_held > 0) & (words_held >= lines["length"]),
+            "similarity": _by_key(inquiry.similarity, lines),
+            "question_before": weights @ np.maximum(self._replied_to - held, 0),
+            "own_turn_before": weights @ np.maximum(talk.turns_back(self._by_turn, 2) - held, 0),
+            "near": weights @ (self._near - held),
+            "far": weights @ (talk.spread(held, FAR_FADE, FAR_REACH) - held),
+            "episode": _episode_match(held, talk, parts),
+            "speaker": _speaker(inquiry, lines, talk.traits[Trait.BOT]),
+            "in_period": in_period,
+            "near_period": near_period,
+            "tells_when": talk.traits[Trait.TIME] & question.asks_when,
+            "dates_itself": talk.traits[Trait.TIME] & bool(question.periods),
+            "length": np.log1p(lines["length"]),
+            "novelty": np.log1p(lines["novelty"]),
+            "opens_episode": 1 / (1 + talk.turns_in),
+            "first_person": talk.traits[Trait.FIRST_PERSON],
+            "second_person": talk.traits[Trait.SECOND_PERSON],
+            "question": is_question,
+            "name": talk.traits[Trait.NAME] & (not question.asks_when),
+            "number": talk.traits[Trait.NUMBER],
+            "bot": talk.traits[Trait.BOT],
+        }
+
+    @cached_property
+    def odds(self) -> Floats:
+        total: Floats = np.array([WEIGHTS[name] for name in self.signals]) @ np.array(list(self.signals.values()))
+        return total
 
 
 def _held(inquiry: Inquiry, asked: list[str], lines: Lines) -> Floats:
     """How strongly each line holds each asked term: about 1 for the word itself, once."""
+    held, found = np.zeros((len(asked), len(lines)), np.float32), inquiry.matches.found
+    if not found:
+        return held
     positions, lengths = np.ascontiguousarray(lines["position"]), lines["length"]
-    damping = SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * lengths / max(lengths.mean(), 1))
-    held = np.zeros((len(asked), len(lines)), np.float32)
-    for term, weight, postings in inquiry.matches.found:
-        places = positions.searchsorted(postings.positions)
-        here = positions.take(places, mode="clip") == postings.positions
-        places, repeats = places[here], postings.repeats[here]
-        if weight < 1:  # a stand-in is worth no more than its own rarity
-            uses = inquiry.matches.uses[term]
-            weight *= rarity(uses + len(postings.positions), inquiry.messages) / rarity(uses, inquiry.messages)
-        row = held[asked.index(term)]
-        row[places] = np.maximum(row[places], weight * (1 + SATURATION) * repeats / (repeats + damping[places]))
+    posted = np.concatenate([each.postings.positions for each in found])
+    places = positions.searchsorted(posted)
+    here = positions.take(places, mode="clip") == posted
+    places, repeats = places[here], np.concatenate([each.postings.repeats for each in found])[here]
+    of_match = np.repeat(np.arange(len(found)), [len(each.postings.positions) for each in found])[here]
+    rows = np.array([asked.index(each.asked) for each in found])[of_match]
+    worth = np.array([_worth(each, inquiry) for each in found])[of_match]
+    damping = SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * lengths[places] / max(lengths.mean(), 1))
+    strength = worth * (1 + SATURATION) * repeats / (repeats + damping)
+    np.maximum.at(held.ravel(), rows * len(lines) + places, strength.astype(np.float32))
     return held
+
+
+def _worth(match: Match, inquiry: Inquiry) -> float:
+    """A stand-in is worth no more than its own rarity."""
+    if match.weight == 1:
+        return 1
+    uses = inquiry.matches.uses[match.asked]
+    return (
+        match.weight * rarity(uses + len(match.postings.positions), inquiry.messages) / rarity(uses, inquiry.messages)
+    )
 
 
 def _part_in_question(term: str, inquiry: Inquiry) -> float:
