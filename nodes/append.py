@@ -8,6 +8,7 @@ from akira.memory.turn import receiving, window
 from akira.nodes.visit import Run
 from akira.state.errors import BusyError
 from akira.state.graph import Route, State, Turn, Update, trailing_input
+from akira.state.lines import to_line
 from akira.state.messages import from_human
 from akira.storage import journal
 
@@ -30,8 +31,8 @@ def append(state: State, runtime: Run) -> Update:
     route: Route = "replay" if received.is_settled else "command" if received.is_command else "model"
     turn = Turn(
         route=route,
-        entry=window.to_line(received.entry) if received.entry else None,
-        quoted=window.to_line(quoted) if quoted else None,
+        entry=to_line(received.entry) if received.entry else None,
+        quoted=to_line(quoted) if quoted else None,
         contradictions=received.contradictions,
     )
     update = {"turn": turn, "window": lines, "cursor": cursor, "steps": [], "recalled": []}

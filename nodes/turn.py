@@ -2,11 +2,12 @@
 
 from pydantic import TypeAdapter
 
-from akira.memory.turn import briefing, window
+from akira.memory.turn import briefing
 from akira.memory.turn.tools import MEMORY_TOOL
 from akira.nodes.visit import Visit
 from akira.state.graph import State
 from akira.state.journal import Entry
+from akira.state.lines import from_line
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 
@@ -16,12 +17,12 @@ RECALLED = TypeAdapter(list[Recalled])
 def asked(state: State) -> Entry:
     line = state["turn"]["entry"]
     assert line is not None, "a removed message leaves by `settle`"
-    return window.from_line(line)
+    return from_line(line)
 
 
 def quoted(state: State) -> Entry | None:
     line = state["turn"]["quoted"]
-    return window.from_line(line) if line else None
+    return from_line(line) if line else None
 
 
 def recalled(state: State) -> list[Recalled]:

@@ -8,12 +8,11 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from typing_extensions import TypedDict
 
 from akira.state.journal import Origin
+from akira.state.lines import Line
 from akira.state.results import ContextHint
 
 MESSAGES_KEPT = 20
 
-Line = dict[str, Any]
-"""A journal entry as plain data."""
 Route = Literal["model", "command", "replay"]
 
 

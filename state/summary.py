@@ -166,6 +166,9 @@ class Digest(BaseModel):
     through: tuple[datetime, int] | None = None
     """The send time and position of the last message covered."""
 
+    def covers(self, sent_at: datetime, position: int) -> bool:
+        return self.through is not None and position <= self.seen and (sent_at, position) <= self.through
+
 
 def _strings(items: list[str]) -> str:
     return ", ".join(json.dumps(" ".join(item.split()), ensure_ascii=False) for item in items)

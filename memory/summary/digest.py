@@ -15,7 +15,8 @@ from akira.memory.quoting import clipped, data
 from akira.memory.summary.following import wants_model
 from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.summary import Digest, KeySentence
+from akira.state.lines import Line, from_line, time_of, to_line
+from akira.state.summary import KeySentence
 from akira.storage import fact_sources, jobs, journal, summaries
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
@@ -40,16 +41,17 @@ FADING = 0.8
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
-def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Entry]) -> str:
+def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Line]) -> str:
     """The digest, and a sentence of each message in `older`, the window less its verbatim tail, that it lacks."""
     settings = core.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
-        older = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)[: -settings.verbatim_size]
+        latest = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)
+        older = [to_line(entry) for entry in latest[: -settings.verbatim_size]]
     if not older:
         return ""
     digest = summaries.load_digest(tx, scope)
-    recent = _uncovered(digest, older)
+    recent = [from_line(each) for each in older if not digest.covers(time_of(each), each["position"])]
     length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
     sentences = [*digest.sentences, *_key_sentences(recent, length)]
     # "Moro em Luanda" would mislead once its speaker has moved.
@@ -90,7 +92,7 @@ def _fold(core: Core, tx: Tx, scope: Scope) -> None:
     leaving = latest[: -settings.verbatim_size]
     if not leaving:
         return
-    stretch = _uncovered(digest, leaving)
+    stretch = [entry for entry in leaving if not digest.covers(entry.sent_at, entry.position)]
     for sentence in digest.sentences:
         sentence.weight = round(sentence.weight * FADING, 2)
     fresh = _key_sentences(stretch, LONGEST_SENTENCE)
@@ -102,11 +104,6 @@ def _fold(core: Core, tx: Tx, scope: Scope) -> None:
     summaries.save_digest(tx, scope, digest)
     if fresh and any(wants_model(core, entry) for entry in stretch):
         jobs.schedule(tx, Job("digest", scope.room, scope.member), core.now())
-
-
-def _uncovered(digest: Digest, entries: Iterable[Entry]) -> list[Entry]:
-    seen, through = digest.seen, digest.through
-    return [each for each in entries if not through or each.position > seen or (each.sent_at, each.position) > through]
 
 
 def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:

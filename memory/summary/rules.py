@@ -120,15 +120,20 @@ def _ask(mind: Mind, key: int, question: str) -> None:
 def _answer(mind: Mind, asked: int | None, reply: Reply) -> None:
     """Close the question that was replied to, and any other whose words the reply takes up."""
     for key, question in list(mind.waiting.items()):
-        if key != asked:
-            reading = read(question, reply.grammar.code)
-            wanted = reading.stems(reading.words)
-            if not (wanted and reply.stems.issuperset(wanted)):
-                continue
-        del mind.waiting[key]
-        if len(reply.text) >= SHORTEST_EXPLANATION:
-            mind.summary.known = extended(mind.summary.known, [question])
+        if key == asked or _takes_up(reply, question):
+            del mind.waiting[key]
+            if len(reply.text) >= SHORTEST_EXPLANATION:
+                mind.summary.known = extended(mind.summary.known, [question])
     mind.summary.open_questions = list(mind.waiting.values())
+
+
+def _takes_up(reply: Reply, question: str) -> bool:
+    stems = reply.stems
+    if stems.isdisjoint(skim(question, reply.grammar.code).nouns or stems):  # most differ plainly, and parsing is slow
+        return False
+    reading = read(question, reply.grammar.code)
+    wanted = reading.stems(reading.words)
+    return bool(wanted) and stems.issuperset(wanted)
 
 
 def _sides(mind: Mind, reading: Reading) -> list[str]:

@@ -10,8 +10,9 @@ from akira.memory.language import detect
 from akira.memory.turn import window
 from akira.memory.turn.outdated import without_outdated
 from akira.memory.turn.speech import Speech
-from akira.state.graph import Line, ReplyContext
+from akira.state.graph import ReplyContext
 from akira.state.journal import Entry, Scope
+from akira.state.lines import Line, from_line
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 
@@ -47,12 +48,12 @@ def gather(
 ) -> Briefing:
     older, verbatim = window.split(lines, entry, core.settings.verbatim_size)
     with core.db.read() as tx:
-        earlier = summary.earlier(core, tx, scope, [window.from_line(line) for line in older])
+        earlier = summary.earlier(core, tx, scope, older)
         mental = without_outdated(tx, scope, mental)
     return Briefing(
         entry=entry,
         in_group=scope.in_group,
-        verbatim=[window.from_line(line) for line in verbatim],
+        verbatim=[from_line(line) for line in verbatim],
         earlier=earlier,
         summary=mental,
         reply_context=reply_context,

@@ -1,26 +1,13 @@
-"""Short-term memory: the room's latest messages, as plain data that a checkpoint stores cheaply."""
+"""Short-term memory: the room's latest messages."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from datetime import datetime
 from operator import itemgetter
 
-from akira.state.graph import Cursor, Line
+from akira.state.graph import Cursor
 from akira.state.journal import Entry, Scope
+from akira.state.lines import Line, to_line
 from akira.storage import journal
 from akira.storage.sql import Tx
-
-_DEFAULTS = {field.name: field.default for field in fields(Entry) if field.name != "metadata"}
-
-
-def to_line(entry: Entry) -> Line:
-    """The entry's fields that differ from their defaults."""
-    line = {name: value for name, default in _DEFAULTS.items() if (value := getattr(entry, name)) != default}
-    return {**line, "sent_at": entry.sent_at.isoformat(timespec="microseconds")}
-
-
-def from_line(line: Line) -> Entry:
-    return Entry(**{**line, "sent_at": datetime.fromisoformat(line["sent_at"])})
 
 
 def is_stale(cursor: Cursor | None, now: Cursor) -> bool:
