@@ -76,10 +76,9 @@ def bm25_search(chat: Chat) -> Iterator[Search]:
 
 @contextmanager
 def store_search(chat: Chat) -> Iterator[Search]:
-    from langgraph.store.base import PutOp
-
     store = peers.langgraph_store()
-    store.batch([PutOp(("g",), line.id, {"text": _labelled(line)}) for line in chat.lines])
+    for line in chat.lines:  # `batch` fails where two texts are the same
+        store.put(("g",), line.id, {"text": _labelled(line)})
     yield lambda query: [item.key for item in store.search(("g",), query=query, limit=LIMIT)]
 
 
