@@ -20,6 +20,7 @@ _FACTS = _COLUMNS.where(_fact.room == bindparam("room"))
 _AMONG_KEYS = _fact.key.in_(bindparam("keys", expanding=True))
 _OF_PERSON = _FACTS.where(_fact.person == bindparam("person")).order_by(_fact.first_said_at, _fact.key)
 _OF_SLOT = _OF_PERSON.where(_fact.slot == bindparam("slot"))
+_AT_STAKE = _OF_SLOT.where(_fact.superseded_at.is_(None) | _fact.sense.in_(bindparam("senses", expanding=True)))
 _BY_KEYS = _COLUMNS.where(_AMONG_KEYS, unindexed(_fact.room) == bindparam("room"))
 _STATEMENTS = (
     select(*(_said[field.name] for field in fields(Statement)))
@@ -27,6 +28,7 @@ _STATEMENTS = (
     .order_by(_said.said_at, _said.message.nulls_last(), _said.key)
 )
 _STATEMENTS_OF_SLOT = _STATEMENTS.where(_said.slot == bindparam("slot"))
+_STATEMENTS_SINCE = _STATEMENTS_OF_SLOT.where(_said.said_at >= bindparam("since"))
 _SAME_SLOT = and_(_fact.room == _said.room, _fact.person == _said.person, _fact.slot == _said.slot)
 _STATED_IN = _FACTS.join(fact_statements, and_(_SAME_SLOT, _fact.sense == _said.sense)).where(
     _said.room == bindparam("room"), _said.message.in_(bindparam("keys", expanding=True))
@@ -54,6 +56,16 @@ def of_person(tx: Tx, room: int, person: int) -> list[StoredFact]:
 
 def of_slot(tx: Tx, room: int, person: int, slot: str) -> list[StoredFact]:
     return _read(tx, _OF_SLOT, StoredFact, room=room, person=person, slot=slot)
+
+
+def at_stake(tx: Tx, room: int, person: int, slot: str, senses: Collection[str]) -> list[StoredFact]:
+    """What new statements of these senses can change: the slot's current facts, and past ones that they restate."""
+    found = {
+        fact.key: fact
+        for batch in batches(senses)
+        for fact in _read(tx, _AT_STAKE, StoredFact, room=room, person=person, slot=slot, senses=batch)
+    }
+    return list(found.values())
 
 
 def by_keys(tx: Tx, room: int, keys: Collection[int]) -> list[StoredFact]:
@@ -110,6 +122,10 @@ def statements(tx: Tx, room: int, person: int, slot: str | None = None) -> list[
     if slot is None:
         return _read(tx, _STATEMENTS, Statement, room=room, person=person)
     return _read(tx, _STATEMENTS_OF_SLOT, Statement, room=room, person=person, slot=slot)
+
+
+def statements_since(tx: Tx, room: int, person: int, slot: str, since: datetime) -> list[Statement]:
+    return _read(tx, _STATEMENTS_SINCE, Statement, room=room, person=person, slot=slot, since=since)
 
 
 def source_ids(tx: Tx, room: int, person: int) -> dict[tuple[str, str], list[str]]:

@@ -1,11 +1,12 @@
 """Keeping facts in step with the statements that they follow from.
 
-Which fact of a slot is current is worked out afresh from the slot's statements whenever they change, so it depends on
-when things were sent, and never on the order in which they arrived or were removed.
+Which fact of a slot is current follows from playing the slot's statements through, so it depends on when things were
+sent, and never on the order in which they arrived or were removed.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -39,8 +40,10 @@ def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | Non
     """Store statements. Returns those that put an end to a current fact."""
     # A withdrawal is no fact, so its words need not be kept.
     stored.add_statements(tx, room, [replace(each, text="", value="") if each.denies else each for each in said])
-    last = {(each.person, each.slot): each for each in sorted(said, key=lambda each: each.said_at)}
-    return [each for each in last.values() if settle(tx, room, each.person, each.slot, used_at).superseded]
+    by_slot = defaultdict(list)
+    for each in sorted(said, key=lambda each: each.said_at):
+        by_slot[each.person, each.slot].append(each)
+    return [new[-1] for new in by_slot.values() if _take_in(tx, room, new, used_at).superseded]
 
 
 def withdraw(tx: Tx, room: int, message_keys: Collection[int]) -> int:
@@ -83,10 +86,40 @@ def resettle(tx: Tx, room: int, person: int) -> None:
 def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None = None) -> Settled:
     """Make a slot's facts what its statements add up to. A current one counts as used at `used_at`, if given."""
     wanted = versions(stored.statements(tx, room, person, slot))
+    return _rewrite(tx, room, stored.of_slot(tx, room, person, slot), wanted, used_at)
+
+
+def versions(said: Iterable[Statement], before: Iterable[Version] = ()) -> dict[str, Version]:
+    """Play a slot's statements through, in the order sent. Returns its versions by sense."""
+    found = {version.sense: version for version in before}
+    current = {sense for sense, version in found.items() if not version.superseded_at}
+    for statement in said:
+        for sense in [sense for sense in current if _ends(statement, sense)]:
+            found[sense] = replace(found[sense], superseded_at=statement.said_at)
+            current.remove(sense)
+        if not statement.denies:
+            found[statement.sense] = _restated(found.get(statement.sense), statement)
+            current.add(statement.sense)
+    return found
+
+
+def _take_in(tx: Tx, room: int, new: Sequence[Statement], used_at: datetime | None) -> Settled:
+    """Settle the slot of `new`, which is stored and in order. Its past is played again only if some were sent late."""
+    person, slot = new[0].person, new[0].slot
+    latest = stored.statements_since(tx, room, person, slot, new[0].said_at)
+    if len(latest) > len(new):
+        return settle(tx, room, person, slot, used_at)
+    facts = stored.at_stake(tx, room, person, slot, {each.sense for each in new})
+    return _rewrite(tx, room, facts, versions(latest, facts), used_at)
+
+
+def _rewrite(
+    tx: Tx, room: int, facts: Iterable[StoredFact], wanted: dict[str, Version], used_at: datetime | None
+) -> Settled:
     if used_at:
         wanted = {sense: _used(version, used_at) for sense, version in wanted.items()}
     superseded, gone = [], []
-    for fact in stored.of_slot(tx, room, person, slot):
+    for fact in facts:
         version = wanted.pop(fact.sense, None)
         if version is None:
             gone.append(fact.key)
@@ -97,22 +130,8 @@ def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None =
     stored.remove(tx, room, gone)
     vectors.remove(tx, room, "fact", gone)
     for version in wanted.values():
-        stored.index(tx, room, person, stored.add(tx, room, version), _index_terms(version))
+        stored.index(tx, room, version.person, stored.add(tx, room, version), _index_terms(version))
     return Settled(superseded, len(gone))
-
-
-def versions(said: Iterable[Statement]) -> dict[str, Version]:
-    """Play a slot's statements through, in the order sent. Returns its versions by sense."""
-    found: dict[str, Version] = {}
-    current: set[str] = set()
-    for statement in said:
-        for sense in [sense for sense in current if _ends(statement, sense)]:
-            found[sense] = replace(found[sense], superseded_at=statement.said_at)
-            current.remove(sense)
-        if not statement.denies:
-            found[statement.sense] = _restated(found.get(statement.sense), statement)
-            current.add(statement.sense)
-    return found
 
 
 def _ends(statement: Statement, sense: str) -> bool:
@@ -164,7 +183,7 @@ def _used(version: Version, at: datetime) -> Version:
 
 
 def _update(tx: Tx, room: int, fact: StoredFact, version: Version) -> None:
-    if StoredFact(**asdict(version), key=fact.key) != fact:
+    if any(getattr(version, field.name) != getattr(fact, field.name) for field in fields(Version)):
         if version.text != fact.text:
             vectors.remove(tx, room, "fact", [fact.key])
         stored.replace(tx, room, fact.key, version)

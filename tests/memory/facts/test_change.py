@@ -1,6 +1,8 @@
 import asyncio
+import random
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import timedelta
 from itertools import permutations
 
@@ -62,6 +64,27 @@ def test_the_current_fact_follows_send_times_in_any_order_of_arrival(chat, clock
         for minute, text in order:
             chat.listen(user, Message(text, sent_at=clock.now + timedelta(minutes=minute - 10)))
         assert texts(chat, user) == ["mudei para o Porto"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_facts_told_in_order_equal_those_told_backwards(chat, clock, seed):
+    """In order, each statement is added to what stands; backwards, the whole slot is played again."""
+    wordings = [
+        *("moro em Lisboa", "moro em Lisboa com a Zuleica", "mudei para o Porto", "já não moro em Lisboa"),
+        *("sou enfermeira", "sou enfermeira pediátrica", "também sou professora", "já não sou professora"),
+        *("adoro sushi", "não gosto de sushi"),
+    ]
+    said = [
+        Message(text, id=f"m{minute}", sent_at=clock.now + timedelta(minutes=minute - 30))
+        for minute, text in enumerate(random.Random(seed).choices(wordings, k=20))
+    ]
+    found = []
+    for user, order in [(Conversation(user="a"), said), (Conversation(user="b"), said[::-1])]:
+        for message in order:
+            chat.listen(user, message)
+        found.append([replace(fact, id="") for fact in chat.facts(user, status="all")])
+    assert found[0] == found[1]
+    assert {fact.status for fact in found[0]} == {"active", "superseded"}
 
 
 def test_going_back_revives_the_same_fact(chat):
