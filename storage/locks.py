@@ -22,6 +22,16 @@ GIVE_WAY = POLL
 MAX_WAITING = 256
 
 
+@contextmanager
+def held_within(lock: threading.Lock, seconds: float, refusal: str) -> Iterator[None]:
+    if not lock.acquire(timeout=seconds):
+        raise StorageError(refusal)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class SharedLocks(Protocol):
     """Locks between processes. `Locks` asks for a name only while no other thread of its own holds that name."""
 

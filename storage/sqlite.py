@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -16,7 +16,7 @@ from akira.state.settings import Settings
 from akira.storage import migrations
 from akira.storage.checkpointer import SqliteCheckpointer
 from akira.storage.database import Database, Redact
-from akira.storage.locks import FileLocks, Locks
+from akira.storage.locks import FileLocks, Locks, held_within
 from akira.storage.prepared import Plans, PreparedConnection
 from akira.storage.sql import Tx
 
@@ -98,14 +98,9 @@ class SqliteDatabase(Database):
             code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
             raise StorageError(f"{self.path}: {_CAUSES.get(code, cause)}") from cause
 
-    @contextmanager
-    def _turn_to_write(self) -> Iterator[None]:
-        if not self._writing.acquire(timeout=WRITE_WAIT):
-            raise StorageError(f"{self.path}: another thread kept it busy for more than {WRITE_WAIT:.0f} seconds")
-        try:
-            yield
-        finally:
-            self._writing.release()
+    def _turn_to_write(self) -> AbstractContextManager[None]:
+        refusal = f"{self.path}: another thread kept it busy for more than {WRITE_WAIT:.0f} seconds"
+        return held_within(self._writing, WRITE_WAIT, refusal)
 
     @contextmanager
     def _saving(self, writes: bool) -> Iterator[None]:

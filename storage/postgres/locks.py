@@ -2,13 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 import psycopg
 
 from akira.state.errors import StorageError
+from akira.storage.locks import held_within
 from akira.storage.postgres.address import WAIT, Address
 
 _TRY = "SELECT pg_try_advisory_lock(%s)"
@@ -56,15 +56,9 @@ class AdvisoryLocks:
             self._closed = True
             self._disconnect()
 
-    @contextmanager
-    def _our_turn(self) -> Iterator[None]:
+    def _our_turn(self) -> AbstractContextManager[None]:
         """While the server does not answer, each caller in the queue would add its own wait for a connection."""
-        if not self._guard.acquire(timeout=WAIT):
-            raise StorageError(f"{self._address}: no answer for {WAIT} seconds")
-        try:
-            yield
-        finally:
-            self._guard.release()
+        return held_within(self._guard, WAIT, f"{self._address}: no answer for {WAIT} seconds")
 
     def _on_open_connection(self, query: str, key: int) -> bool | None:
         try:
