@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from akira.memory.language import fold, stem, words
 from akira.memory.summary.grammar import Grammar, fittest
@@ -15,7 +16,7 @@ _MAYBE_CAPITAL = re.compile(r"\b[^\W_a-z\d][^\W_]{0,39}")
 _PASSED_OVER = re.compile(r"https?://\S+|@\w+|\[redacted:\w+\]")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reply:
     text: str
     grammar: Grammar
@@ -27,7 +28,7 @@ class Reply:
         known = self.grammar.vocabulary
         return self._stems([key for key in dict.fromkeys(self.keys) if key not in known and key.isalpha()])
 
-    @property
+    @cached_property
     def stems(self) -> set[str]:
         return set(self._stems(self.keys))
 

@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from akira.memory.language import fold, lexicon
+from akira.memory.language import lexicon
+from akira.memory.summary.words import as_listed
 
 NEGATION_REACH = 20
 """Characters before a feeling in which a "not" cancels it."""
@@ -31,12 +32,12 @@ def _patterns(code: str) -> _Patterns:
 
 def evades(text: str, code: str) -> bool:
     """Whether a reply says that it has no answer."""
-    return _patterns(code).signs["evades"].search(fold(text).replace("’", "'")) is not None
+    return _patterns(code).signs["evades"].search(as_listed(text)) is not None
 
 
 def signs(text: str, code: str) -> set[str]:
     """The names of the signs and emotions in a text of bounded length."""
-    patterns, folded = _patterns(code), fold(text).replace("’", "'")
+    patterns, folded = _patterns(code), as_listed(text)
     found = set() if text.isascii() else {patterns.emoji[each] for each in patterns.emoji.keys() & set(text)}
     if not patterns.any.search(folded):
         return found

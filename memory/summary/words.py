@@ -38,9 +38,12 @@ class Sentence:
     """It ends in a question mark."""
 
 
-@lru_cache(maxsize=20_000)
-def _key(token: str) -> str:
-    return fold(token).replace("’", "'")
+def as_listed(text: str) -> str:
+    """Spelt as the word lists are: folded, and with a straight apostrophe."""
+    return fold(text).replace("’", "'")
+
+
+_key = lru_cache(maxsize=20_000)(as_listed)
 
 
 def sentences_of(text: str) -> Iterator[Sentence]:
