@@ -19,9 +19,11 @@ ITEM_LENGTH = 400
 def on_topic(core: Core, scope: Scope, entry: Entry, topic: str | None) -> list[Recalled]:
     """Where nothing answers the message: the other messages that name its topic."""
     named = set(terms(topic or ""))
-    found = recall.search(core, scope, topic, limit=core.settings.recall_limit, kinds=["message"]) if topic else []
+    if not (topic and named):
+        return []
+    found = recall.search(core, scope, topic, limit=core.settings.recall_limit, kinds=["message"])
     with core.db.read() as tx:
-        said = [(item, journal.by_id(tx, scope, item.id)) for item in found if named and named <= set(terms(item.text))]
+        said = [(item, journal.by_id(tx, scope, item.id)) for item in found if named <= set(terms(item.text))]
         keys = [each.key for _, each in said if each]
         # One that states a fact is the fact's to tell, since that may have changed.
         stating = fact_sources.of_messages(tx, scope.room, keys)
