@@ -140,13 +140,8 @@ class Ranking:
 
     @cached_property
     def signals(self) -> dict[str, Floats | Flags]:
-        inquiry, question, lines, talk, held = (
-            self._inquiry,
-            self._inquiry.question,
-            self._lines,
-            self._talk,
-            self._held,
-        )
+        inquiry, lines, talk, held = self._inquiry, self._lines, self._talk, self._held
+        question = inquiry.question
         parts = np.array([_part_in_question(term, inquiry) for term in self._asked])
         weights = parts * [rarity(inquiry.matches.uses[term], inquiry.messages) for term in self._asked]
         # By the root of their sum: a long question gains on a short one, but does not drown the other signals.
