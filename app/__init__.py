@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from akira.graph import build_graph
     from akira.http import create_app
+    from akira.language.redaction import redact
     from akira.manager import ChatManager
-    from akira.memory.redaction import redact
     from akira.middleware import AkiraMiddleware
     from akira.state.episodes import Episode
     from akira.state.errors import AkiraError, BusyError, InputError, IsolationError, ModelError, StorageError
@@ -29,7 +29,7 @@ _HOMES = {
     "akira.graph": ["build_graph"],
     "akira.http": ["create_app"],
     "akira.manager": ["ChatManager"],
-    "akira.memory.redaction": ["redact"],
+    "akira.language.redaction": ["redact"],
     "akira.middleware": ["AkiraMiddleware"],
     "akira.state.episodes": ["Episode"],
     "akira.state.errors": ["AkiraError", "BusyError", "InputError", "IsolationError", "ModelError", "StorageError"],

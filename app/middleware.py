@@ -59,7 +59,7 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
             raise InputError(f"chat: must be a ChatManager, not {type(chat).__name__}")
         self._chat = chat
         self._conversation_of = conversation or (lambda context: context)
-        self._redact = chat._engine.main.redactor
+        self._redact = chat.graph.engine.main.redactor
 
     def before_agent(self, state: State, runtime: Runtime[Any]) -> Update:
         """Claim and redact the input. Checks come a step later, or a refused message would join the next turn."""
@@ -80,8 +80,8 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
         return {"akira_turn": turn, "akira_prepared": prepared}
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response | AIMessage:
-        briefed = self._briefed(request)
-        return briefed if isinstance(briefed, AIMessage) else handler(briefed)
+        completed = self._with_memory(request)
+        return completed if isinstance(completed, AIMessage) else handler(completed)
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> Update:
         """Remember the answer: the model's, or that of a tool that returns directly."""
@@ -103,8 +103,8 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response | AIMessage:
-        briefed = await asyncio.to_thread(self._briefed, request)
-        return briefed if isinstance(briefed, AIMessage) else await handler(briefed)
+        completed = await asyncio.to_thread(self._with_memory, request)
+        return completed if isinstance(completed, AIMessage) else await handler(completed)
 
     async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
@@ -130,7 +130,7 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
         instructions = "\n\n".join(message.text for message in given if isinstance(message, SystemMessage))
         return self._chat.prepare(conversation, last, instructions=instructions or None)
 
-    def _briefed(self, request: Request) -> Request | AIMessage:
+    def _with_memory(self, request: Request) -> Request | AIMessage:
         """The request with Akira's transcript in place of the agent's, which may hold anybody's messages."""
         state = cast(State, request.state)
         # A run that resumes at the model has lost what was prepared.

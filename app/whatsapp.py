@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from akira.memory.language import lexicon, words
+from akira.language import lexicon, words
 from akira.state.errors import InputError
 
 GROUP = "@g.us"

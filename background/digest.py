@@ -1,29 +1,29 @@
 """Has the model rewrite a digest's key sentences as prose."""
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.memory.summary import refining
 from akira.state.journal import Scope
 from akira.storage import jobs, journal, summaries
 from akira.storage.jobs import Job
 
 
-def run(core: Core, scope: Scope) -> None:
+def run(services: Services, scope: Scope) -> None:
     """`scope.person` is the digest's member."""
-    with core.db.read() as tx:
+    with services.db.read() as tx:
         revision = journal.head(tx, scope.room).revision
         read = summaries.load_digest(tx, scope)
         entries = sorted(journal.by_keys(tx, scope, read.unwritten), key=lambda each: (each.sent_at, each.position))
-    if not entries or core.models.background is None:
+    if not entries or services.models.background is None:
         return
     older = [each for each in read.sentences if each.message not in read.unwritten]
-    answer = core.models.write(refining.DIGEST_INSTRUCTIONS, refining.digest_request(read.prose, older, entries))
+    answer = services.models.write(refining.DIGEST_INSTRUCTIONS, refining.digest_request(read.prose, older, entries))
     prose = refining.checked_prose(
         answer, [read.prose, *(each.text for each in older), *(each.text for each in entries)]
     )
     written = {*read.unwritten, *(each.message for each in older)}
-    with core.db.write() as tx:
-        if journal.lock_room(tx, scope.room).revision != revision:
-            jobs.schedule(tx, Job("digest", scope.room, scope.member), core.now())
+    with services.db.write(scope.room) as tx:
+        if journal.head(tx, scope.room).revision != revision:
+            jobs.schedule(tx, Job("digest", scope.room, scope.member), services.now())
             return
         digest = summaries.load_digest(tx, scope)
         digest.prose = prose

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from akira.memory import episodes
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.storage import episodes as stored
 from akira.storage import jobs, journal
@@ -11,20 +11,20 @@ from akira.storage import jobs, journal
 EPISODES_A_RUN = 50
 
 
-def run(core: Core, scope: Scope) -> None:
+def run(services: Services, scope: Scope) -> None:
     """Summarise a batch, and ask to be run again when the next episode will have fallen silent."""
     room = scope.room
-    with core.db.read() as tx:
+    with services.db.read() as tx:
         revision = journal.head(tx, room).revision
-        closed = stored.to_summarise(tx, room, episodes.silent_since(core), EPISODES_A_RUN)
+        closed = stored.to_summarise(tx, room, episodes.silent_since(services), EPISODES_A_RUN)
         told = [(episode, episodes.tell(tx, room, episode)) for episode in closed]
-    with core.db.write() as tx:
-        if journal.lock_room(tx, room).revision == revision:
+    with services.db.write(room) as tx:
+        if journal.head(tx, room).revision == revision:
             for episode, (account, terms) in told:
                 stored.set_account(tx, room, episode, account, terms)
-        if stored.to_summarise(tx, room, episodes.silent_since(core), 1):
-            episodes.schedule(tx, room, core.now())
+        if stored.to_summarise(tx, room, episodes.silent_since(services), 1):
+            episodes.schedule(tx, room, services.now())
         elif ended_at := stored.first_to_fall_silent(tx, room):
-            episodes.schedule(tx, room, ended_at + episodes.silence(core) + timedelta.resolution)
-        if core.models.background is not None and stored.next_to_mine(tx, room, episodes.silent_since(core)):
-            jobs.schedule(tx, jobs.Job("facts", room, WHOLE_ROOM), core.now())
+            episodes.schedule(tx, room, ended_at + episodes.silence(services) + timedelta.resolution)
+        if services.models.background is not None and stored.next_to_mine(tx, room, episodes.silent_since(services)):
+            jobs.schedule(tx, jobs.Job("facts", room, WHOLE_ROOM), services.now())

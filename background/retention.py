@@ -3,32 +3,31 @@
 from datetime import datetime, timedelta
 
 from akira.memory import facts, retention
-from akira.memory.core import Core
-from akira.memory.ownership.removal import carry_through, sweep
+from akira.memory.services import Services
+from akira.privacy.removal import carry_through, sweep
 from akira.state.journal import Scope
-from akira.storage import journal, removal, wiping
+from akira.storage import removal, wiping
 
 PAUSE = timedelta(hours=1)
 """Each expiry rebuilds the room's summaries and checkpoints, so a busy room's messages expire in bunches."""
 
 
-def run(core: Core, scope: Scope) -> None:
+def run(services: Services, scope: Scope) -> None:
     kept_for = retention.period(scope)
     if kept_for is None:
         return
-    cutoff, expired = core.now() - kept_for, 0
-    while count := _expire_batch(core, scope, cutoff):
+    cutoff, expired = services.now() - kept_for, 0
+    while count := _expire_batch(services, scope, cutoff):
         expired += count
     if expired:
-        sweep(core, [scope.room], wiping.EXPIRY)
-    with core.db.write() as tx:
-        retention.schedule_oldest(tx, scope, not_before=core.now() + PAUSE if expired else core.now())
+        sweep(services, [scope.room], wiping.EXPIRY)
+    with services.db.write() as tx:
+        retention.schedule_oldest(tx, scope, not_before=services.now() + PAUSE if expired else services.now())
 
 
-def _expire_batch(core: Core, scope: Scope, cutoff: datetime) -> int:
-    with core.db.write() as tx:
-        journal.lock_room(tx, scope.room)
+def _expire_batch(services: Services, scope: Scope, cutoff: datetime) -> int:
+    with services.db.write(scope.room) as tx:
         if entries := removal.sent_before(tx, scope.room, cutoff):
             facts.detach(tx, scope.room, [entry.key for entry in entries])
-            carry_through(core, tx, scope, entries)
+            carry_through(services, tx, scope, entries)
     return len(entries)

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from akira.background import digest, episodes, facts, retention, sessions, summary, sweep, vectors
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
 from akira.storage import jobs
 from akira.storage.jobs import Job
 
-PASSES: dict[str, Callable[[Core, Scope], None]] = {
+PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "summary": summary.run,
     "digest": digest.run,
     "episodes": episodes.run,
@@ -37,8 +37,8 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._running: set[Job] = set()
         self._resting: dict[Job, float] = {}  # held by another process, or refused by the database: not before then
         self._changed = threading.Condition()
@@ -49,8 +49,8 @@ class Worker:
 
     def flush(self, timeout: float | None = None) -> bool:
         """Give failed jobs one more try, wait until nothing is due, and say whether that came to pass in time."""
-        with self._core.db.write() as tx:
-            jobs.hurry_failed(tx, self._core.now())
+        with self._services.db.write() as tx:
+            jobs.hurry_failed(tx, self._services.now())
         return self._drain(timeout)
 
     def stop(self, timeout: float) -> None:
@@ -60,7 +60,7 @@ class Worker:
         except StorageError as error:
             log.warning("background work is left for the next start: %s", error)
         self._stopped = True
-        self._core.db.new_work.set()
+        self._services.db.new_work.set()
         self._dispatcher.join()
 
     def _drain(self, timeout: float | None) -> bool:
@@ -73,13 +73,13 @@ class Worker:
                     raise self._trouble
                 if (left := deadline - time.monotonic()) <= 0:
                     return False
-                self._core.db.new_work.set()
+                self._services.db.new_work.set()
                 self._changed.wait(min(left, POLL))
         return True
 
     def _due(self) -> list[Job]:
-        with self._core.db.read() as tx:
-            return jobs.due(tx, self._core.now(), LOOKAHEAD)
+        with self._services.db.read() as tx:
+            return jobs.due(tx, self._services.now(), LOOKAHEAD)
 
     def _dispatch(self) -> None:
         while not self._stopped:
@@ -87,15 +87,15 @@ class Worker:
                 self._start(self._due())
             except StorageError as error:
                 log.debug("cannot look for background work: %s", error)
-            self._core.db.new_work.wait(POLL)
-            self._core.db.new_work.clear()
+            self._services.db.new_work.wait(POLL)
+            self._services.db.new_work.clear()
 
     def _start(self, due: list[Job]) -> None:
         with self._changed:
             now = time.monotonic()
             self._resting = {job: until for job, until in self._resting.items() if until > now}
             waiting = [job for job in due if job not in self._running and job not in self._resting]
-            for job in waiting[: self._core.settings.background_workers - len(self._running)]:
+            for job in waiting[: self._services.settings.background_workers - len(self._running)]:
                 self._running.add(job)
                 threading.Thread(target=self._work, args=(job,), name=f"akira-{job.kind}", daemon=True).start()
 
@@ -103,7 +103,7 @@ class Worker:
         done = False
         try:
             # The claim is a lock and not a row, so a killed worker's jobs are free again at once.
-            with self._core.db.locks.attempt(f"job:{job.kind}:{job.room}:{job.person}") as claimed:
+            with self._services.db.locks.attempt(f"job:{job.kind}:{job.room}:{job.person}") as claimed:
                 if claimed:
                     self._run(job)
                     done = True
@@ -117,23 +117,23 @@ class Worker:
                 if not done:
                     self._resting[job] = time.monotonic() + POLL
                 self._changed.notify_all()
-            self._core.db.new_work.set()
+            self._services.db.new_work.set()
 
     def _run(self, job: Job) -> None:
-        core = self._core
-        with core.db.write() as tx:
-            failures = jobs.start(tx, job, core.now())
+        services = self._services
+        with services.db.write() as tx:
+            failures = jobs.start(tx, job, services.now())
             if failures is None:
                 return
-            scope = core.scope_of(tx, job.room, job.person)
+            scope = services.scope_of(tx, job.room, job.person)
         try:
-            PASSES[job.kind](core, scope)
+            PASSES[job.kind](services, scope)
         except Exception as error:
             # Only our own errors are known to hold no message text.
             reason = error if isinstance(error, AkiraError) else type(error).__name__
             log.warning("the %s pass of room %d failed and will be tried again: %s", job.kind, job.room, reason)
-            with core.db.write() as tx:
-                jobs.fail(tx, job, core.now() + FIRST_RETRY * 2 ** min(failures, MOST_DOUBLINGS))
+            with services.db.write() as tx:
+                jobs.fail(tx, job, services.now() + FIRST_RETRY * 2 ** min(failures, MOST_DOUBLINGS))
         else:
-            with core.db.write() as tx:
+            with services.db.write() as tx:
                 jobs.finish(tx, job)

@@ -14,9 +14,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from akira.language import fold
 from akira.memory.facts.extraction import extract
 from akira.memory.facts.ledger import versions
-from akira.memory.language import fold
 from akira.state.facts import Statement
 
 HELD_OUT = Path(__file__).with_name("facts.txt")

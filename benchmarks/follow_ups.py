@@ -16,11 +16,11 @@ from statistics import median
 from typing import NamedTuple
 
 from akira import ChatManager, Conversation
-from akira.memory.language import stem, stopwords, words
+from akira.language import stem, stopwords, words
 from akira.memory.summary import rules
 from akira.memory.summary.reading import read
 from akira.state.journal import Entry
-from akira.state.summary import Mind
+from akira.state.summary import SummaryState
 
 
 class Turn(NamedTuple):
@@ -134,7 +134,7 @@ def rule_pass_time(dialogues: list[Dialogue], language: str) -> float:
     """The median CPU time of one user message, without storage, in milliseconds."""
     spent = []
     for dialogue in dialogues:
-        mind = Mind()
+        mind = SummaryState()
         for key, turn in enumerate(dialogue, 1):
             entry = Entry(
                 id="",

@@ -17,7 +17,7 @@ from statistics import mean, median
 from typing import NamedTuple
 
 import akira
-from akira.memory.language import stem, stopwords, words
+from akira.language import stem, stopwords, words
 from benchmarks import peers
 from benchmarks.recall_data import TUNED_ON, Chat, Line, as_typed, faquad, locomo
 

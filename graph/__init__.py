@@ -1,11 +1,11 @@
-"""The wiring of the graph, and the door that guards its entry."""
+"""The wiring of the graph, and the guard that guards its entry."""
 
 from typing import Any
 
 from langgraph.types import Checkpointer
 
-from akira.graph.door import Graph
 from akira.graph.engine import Clock, Engine
+from akira.graph.guard import Graph
 from akira.state.environment import load_settings
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from akira.background.worker import Worker
+from akira.language.redaction import Redactor
 from akira.memory import retention
-from akira.memory.core import Core
-from akira.memory.redaction import Redactor
+from akira.memory.services import Services
 from akira.models import Models
 from akira.state.checks import check_id
 from akira.state.errors import StorageError
@@ -31,22 +31,22 @@ class Engine:
             settings.redact_patterns, settings.redact_disabled, lambda kind: metrics.redactions.labels(kind).inc()
         )
         self._models = Models(settings, self._redactor, metrics)
-        self._open: dict[str, tuple[Core, Worker]] = {}
+        self._open: dict[str, tuple[Services, Worker]] = {}
         self._opening = threading.Lock()
         self._closed = False
         self.main = self._at(settings.database)
-        """The core of the default hub, and of every hub unless each has its own database."""
+        """The services of the default hub, and of every hub unless each has its own database."""
         for location in hubs.existing(settings.database) if settings.database_per_hub else ():
             self._at(location)  # its background work must not wait for its next message
         metrics.backlog.set_function(self._backlog)
 
-    def core(self, hub: str) -> Core:
+    def services(self, hub: str) -> Services:
         if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
             return self.main
         return self._at(hubs.location(self.settings.database, hub))
 
-    def cores(self) -> list[Core]:
-        return [core for core, _ in list(self._open.values())]
+    def all_services(self) -> list[Services]:
+        return [services for services, _ in list(self._open.values())]
 
     def flush(self, timeout: float | None = None) -> bool:
         return all([worker.flush(timeout) for _, worker in list(self._open.values())])  # noqa: C419 (flush every one)
@@ -57,25 +57,25 @@ class Engine:
                 return
             self._closed = True
         deadline = time.monotonic() + timeout
-        for core, worker in self._open.values():
+        for services, worker in self._open.values():
             worker.stop(max(deadline - time.monotonic(), 0))
-            core.db.close()
+            services.db.close()
 
-    def _at(self, location: str) -> Core:
+    def _at(self, location: str) -> Services:
         if location not in self._open:
             with self._opening:
                 if self._closed:
                     raise StorageError("the database is closed: the manager was shut down")
                 if location not in self._open:
                     database = open_database(location, self.settings, self._redactor)
-                    core = Core(self.settings, database, self._models, self._redactor, self.metrics, self._now)
-                    retention.reconsider(core)
-                    self._open[location] = (core, Worker(core))
+                    services = Services(self.settings, database, self._models, self._redactor, self.metrics, self._now)
+                    retention.reconsider(services)
+                    self._open[location] = (services, Worker(services))
         return self._open[location][0]
 
     def _backlog(self) -> float:
         total = 0
-        for core in self.cores():
-            with core.db.read() as tx:
-                total += jobs.backlog(tx, core.now())
+        for services in self.all_services():
+            with services.db.read() as tx:
+                total += jobs.backlog(tx, services.now())
         return total

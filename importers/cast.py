@@ -8,7 +8,7 @@ from unicodedata import normalize
 from rapidfuzz import fuzz
 
 from akira.importers.records import Sender, listed
-from akira.memory.language import fold, words
+from akira.language import fold, words
 from akira.state.errors import InputError
 from akira.state.imports import ImportOptions
 from akira.state.inputs import MAX_ID, storable

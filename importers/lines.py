@@ -9,7 +9,7 @@ from typing import Any
 from akira.importers.cast import BOT
 from akira.importers.records import Reader, Record, Sender
 from akira.importers.survey import minute_of
-from akira.memory.core import NOBODY
+from akira.memory.services import NOBODY
 from akira.state.errors import InputError
 from akira.state.inputs import every_string, storable
 from akira.state.journal import Draft

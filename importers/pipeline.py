@@ -12,7 +12,7 @@ from akira.importers.source import open_source
 from akira.importers.survey import survey
 from akira.importers.writer import Writer
 from akira.memory import episodes
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.errors import InputError, naming_the_field
 from akira.state.imports import ImportOptions, ImportReport, Progress
 from akira.state.inputs import Conversation
@@ -23,13 +23,13 @@ from akira.storage.jobs import Job
 
 
 def import_chat(
-    core: Core, path: str | PathLike[str], options: ImportOptions, progress: Progress | None
+    services: Services, path: str | PathLike[str], options: ImportOptions, progress: Progress | None
 ) -> ImportReport:
-    _check(core, path, options, progress)
+    _check(services, path, options, progress)
     with open_source(Path(path)) as source:
-        read = open_reader(source, options, _zone(core, options), core.now().date())
+        read = open_reader(source, options, _zone(services, options), services.now().date())
         found = survey(read)
-        users = cast(found.senders, options, core.redactor)
+        users = cast(found.senders, options, services.redactor)
         # Where the bot speaks first, it follows nobody, and its lines go to the first person who does speak.
         first_user = options.user or next((user for user in users.values() if user != BOT), None)
         if first_user is None and users:
@@ -37,44 +37,44 @@ def import_chat(
         stored = done = 0
         if first_user:
             room = Conversation(user=first_user, group=options.group, hub=options.hub)
-            with core.db.locks.hold(f"import:{(options.hub, options.group, options.user)!r}"):
-                writer = Writer(core, room, found, users)
-                for batch in batches(read, users, first_user, core.redactor):
+            with services.db.locks.hold(f"import:{(options.hub, options.group, options.user)!r}"):
+                writer = Writer(services, room, found, users)
+                for batch in batches(read, users, first_user, services.redactor):
                     stored += writer.rehearse(batch) if options.dry_run else writer.store(batch)
                     done += len(batch)
                     if progress:
                         progress(done, found.messages)
             if options.enrich and not options.dry_run:
-                _enrich(core, room)
-    senders = {core.redactor(sender.label): user or None for sender, user in users.items()}
+                _enrich(services, room)
+    senders = {services.redactor(sender.label): user or None for sender, user in users.items()}
     return ImportReport(messages=stored, skipped=found.skipped, duplicates=done - stored, senders=senders)
 
 
-def _check(core: Core, path: object, options: ImportOptions, progress: object) -> None:
+def _check(services: Services, path: object, options: ImportOptions, progress: object) -> None:
     if not isinstance(path, str | PathLike) or "\0" in str(path):
         raise InputError("path: must be the path of a file")
     if progress is not None and not callable(progress):
         raise InputError("progress: must be a function of two numbers, done and total")
-    if options.enrich and core.models.background is None and core.models.embedder is None:
+    if options.enrich and services.models.background is None and services.models.embedder is None:
         raise InputError("enrich: there is no model to call. Set a model or embeddings, or leave this out")
 
 
-def _zone(core: Core, options: ImportOptions) -> ZoneInfo:
+def _zone(services: Services, options: ImportOptions) -> ZoneInfo:
     if options.timezone is not None:
         with naming_the_field():
             return Profile(timezone=options.timezone).zone
-    with core.db.read() as tx:
-        return core.profile(tx, options.hub, options.group).zone
+    with services.db.read() as tx:
+        return services.profile(tx, options.hub, options.group).zone
 
 
-def _enrich(core: Core, room: Conversation) -> None:
+def _enrich(services: Services, room: Conversation) -> None:
     """Each pass goes on from its own cursor, so this also covers what an earlier import left to the rules."""
-    with core.db.write() as tx:
-        scope = core.find(tx, room)
-        wanted = [Job("vectors", scope.room, WHOLE_ROOM)] if core.models.embedder else []
-        if core.models.background:
+    with services.db.write() as tx:
+        scope = services.find(tx, room)
+        wanted = [Job("vectors", scope.room, WHOLE_ROOM)] if services.models.embedder else []
+        if services.models.background:
             members = {replace(scope, person=each.person).member for each in directory.members(tx, scope.room)}
             wanted += [Job("digest", scope.room, member) for member in members]
-            episodes.enrich(core, tx, scope)
+            episodes.enrich(services, tx, scope)
         for job in wanted:
-            jobs.schedule(tx, job, core.now())
+            jobs.schedule(tx, job, services.now())

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from akira import privacy
 from akira.importers.cast import BOT
 from akira.importers.duplicates import Duplicates
 from akira.importers.lines import Line
 from akira.importers.records import Sender
 from akira.importers.survey import Survey
-from akira.memory import intake, ownership
-from akira.memory.core import NOBODY, Core
+from akira.memory import intake
+from akira.memory.services import NOBODY, Services
 from akira.state.inputs import Conversation
 from akira.state.journal import Draft, Entry, Scope
 from akira.storage import directory, imports, journal, tombstones
@@ -20,11 +21,11 @@ from akira.storage.sql import Tx
 class Writer:
     """`room` is any conversation in the room."""
 
-    def __init__(self, core: Core, room: Conversation, found: Survey, cast: Mapping[Sender, str]) -> None:
-        self._core, self._room = core, room
+    def __init__(self, services: Services, room: Conversation, found: Survey, cast: Mapping[Sender, str]) -> None:
+        self._services, self._room = services, room
         self._named = {sender.shown: user for sender, user in cast.items() if sender.shown}
         self._has_bot = BOT in cast.values()
-        with core.db.read() as tx:
+        with services.db.read() as tx:
             self._users = {directory.find_person(tx, room.hub, user): user for user in {*cast.values()} - {BOT}}
         self._duplicates = Duplicates(found.revisited, self._sender_of)
         self._entered: set[str] = set()
@@ -32,8 +33,8 @@ class Writer:
 
     def rehearse(self, lines: Sequence[Line]) -> int:
         """How many of the lines `store` would store."""
-        with self._core.db.read() as tx:
-            new = self._new(tx, self._core.find(tx, self._room), lines)
+        with self._services.db.read() as tx:
+            new = self._new(tx, self._services.find(tx, self._room), lines)
         # Nothing is stored, so only this can tell that an id came in an earlier batch.
         new = [line for line in new if hash(line.id) not in self._rehearsed]
         self._rehearsed.update(hash(line.id) for line in new if line.id)
@@ -41,13 +42,12 @@ class Writer:
 
     def store(self, lines: Sequence[Line]) -> int:
         """Store the lines that are new, in one transaction, and say how many they were."""
+        # Entering a known room would bring back the id of an erased user, though none of their lines returns.
+        with self._services.reading(self._room) as (_, scope):
+            is_new_room = scope.room == NOBODY
         # On PostgreSQL, making a user while the room is locked could deadlock with that user's first live message.
-        with self._core.db.write(alone=any(line.user not in self._entered for line in lines)) as tx:
-            # Entering would bring back the id of an erased user, though none of their lines returns.
-            scope = self._core.find(tx, self._room)
-            if scope.room == NOBODY:
-                scope = self._core.enter(tx, self._room)
-            journal.lock_room(tx, scope.room)
+        alone = any(line.user not in self._entered for line in lines)
+        with self._services.writing(self._room, create=is_new_room, alone=alone) as (tx, scope):
             new = self._new(tx, scope, lines)
             matched = [(line, line.stored) for line in lines if line.stored]
             imports.add_ids(tx, scope.room, {line.id: stored.key for line, stored in matched if line.id})
@@ -60,7 +60,7 @@ class Writer:
                 if line.edited and _is_new_version(tx, scope.room, line, stored)
             ]
         for user, message_id, text in edits:
-            ownership.edit_message(self._core, self._conversation(user), message_id, text)
+            privacy.edit_message(self._services, self._conversation(user), message_id, text)
         return len(new)
 
     def _conversation(self, user: str) -> Conversation:
@@ -94,7 +94,7 @@ class Writer:
             return id_ in journalled or bool(tombstones.among(tx, scope.room, [tombstones.of_id(tx, id_)]))
 
         drafts = [_draft(line, people[line.user], owners, keys, needs_no_text) for line in lines]
-        entries, _ = intake.take(self._core, tx, scope, drafts, [line.occurrence for line in lines])
+        entries, _ = intake.take(self._services, tx, scope, drafts, [line.occurrence for line in lines])
         imports.tie(tx, scope.room, _ties(lines, entries, keys))
 
 

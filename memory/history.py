@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from akira.state.errors import InputError
 from akira.state.journal import Entry, Scope
 from akira.state.results import StoredMessage
 from akira.storage import journal
@@ -30,3 +31,14 @@ def shown(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[StoredMessage]
         )
         for entry in entries
     ]
+
+
+def known(tx: Tx, scope: Scope, argument: str, message_id: str) -> Entry:
+    """The message with this id, or an InputError that names the `argument` which gave it."""
+    if entry := journal.by_id(tx, scope, message_id):
+        return entry
+    raise InputError(f"{argument}: this conversation has no message with that id")
+
+
+def quoted_by(tx: Tx, scope: Scope, entry: Entry) -> Entry | None:
+    return None if entry.quoted is None else journal.by_key(tx, scope, entry.quoted)

@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from akira.language import fold
+from akira.language.terms import terms
 from akira.memory import episodes, facts, knowledge
-from akira.memory.core import Core
+from akira.memory.context import quotes
 from akira.memory.facts import tags
-from akira.memory.language import fold
+from akira.memory.history import known, quoted_by
 from akira.memory.recall.question import Question, read, speakers
-from akira.memory.terms import terms
-from akira.memory.turn import quotes
-from akira.memory.turn.halves import known
-from akira.memory.turn.receiving import quoted_by
+from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.facts import Fact, fact_key
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
@@ -76,7 +75,7 @@ class _Present(NamedTuple):
     tags: tuple[str, ...] = ()
 
 
-def explain(core: Core, tx: Tx, scope: Scope, reply_id: str) -> Explanation:
+def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanation:
     """What was recalled for one of the bot's replies that this conversation can read."""
     reply = known(tx, scope, "reply", reply_id)
     if reply.role != "assistant":
@@ -96,14 +95,14 @@ def explain(core: Core, tx: Tx, scope: Scope, reply_id: str) -> Explanation:
         basis="memory" if reply.origin == "memory" else "model",
         topic=asked.topic,
         quoted=quoted or None,
-        items=tuple(_item(traced, _present(core, tx, scope, traced), cues) for traced in kept.get(asked.key, ())),
+        items=tuple(_item(traced, _present(services, tx, scope, traced), cues) for traced in kept.get(asked.key, ())),
     )
 
 
-def fact_histories(core: Core, tx: Tx, scope: Scope) -> list[FactHistory]:
+def fact_histories(services: Services, tx: Tx, scope: Scope) -> list[FactHistory]:
     """The person's facts, the latest first, each with those that it replaced. A withdrawn fact heads its own line."""
     held = stored_facts.of_person(tx, scope.room, scope.person)
-    shown = {fact.id: fact for fact in facts.listed(core, tx, scope)}
+    shown = {fact.id: fact for fact in facts.listed(services, tx, scope)}
     untold, histories = set(shown), []
     for fact in sorted(held, key=lambda each: (each.superseded_at is None, each.said_at), reverse=True):
         if fact.id in untold:
@@ -157,7 +156,7 @@ def _item(traced: traces.Traced, now: _Present | None, cues: _Cues) -> Item:
     return Item(**traced._asdict(), text=now.text, author=now.author, at=now.at, reasons=cues.reasons(now))
 
 
-def _present(core: Core, tx: Tx, scope: Scope, traced: traces.Traced) -> _Present | None:
+def _present(services: Services, tx: Tx, scope: Scope, traced: traces.Traced) -> _Present | None:
     match traced.kind:
         case "message":
             entry = journal.by_id(tx, scope, traced.id)
@@ -167,7 +166,7 @@ def _present(core: Core, tx: Tx, scope: Scope, traced: traces.Traced) -> _Presen
         case "episode":
             return _episode(tx, scope, traced.id)
         case "knowledge":
-            return _entity(core, tx, scope, traced.id)
+            return _entity(services, tx, scope, traced.id)
 
 
 def _fact(tx: Tx, scope: Scope, fact_id: str) -> _Present | None:
@@ -185,9 +184,9 @@ def _episode(tx: Tx, scope: Scope, episode_id: str) -> _Present | None:
     return None
 
 
-def _entity(core: Core, tx: Tx, scope: Scope, entity_id: str) -> _Present | None:
+def _entity(services: Services, tx: Tx, scope: Scope, entity_id: str) -> _Present | None:
     """An entity's id is its folded name, so a search for that describes it as a prompt would."""
-    for item in knowledge.search(core, tx, scope, entity_id, limit=1):
+    for item in knowledge.search(services, tx, scope, entity_id, limit=1):
         if item.id == entity_id:
             return _Present(item.text)
     # A search passes over a name that is also a function word, such as "nos".

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from akira.memory import episodes, facts, recall, retention, summary
-from akira.memory.core import Core
+from akira.memory import derived, episodes, facts, retention, summary
+from akira.memory.services import Services
 from akira.state.journal import Draft, Entry, Scope
 from akira.storage import directory, journal
 from akira.storage.sql import Tx
@@ -15,7 +15,9 @@ class Taken(NamedTuple):
     contradictions: list[str]
 
 
-def take(core: Core, tx: Tx, scope: Scope, drafts: Sequence[Draft], occurrences: Sequence[int] | None = None) -> Taken:
+def take(
+    services: Services, tx: Tx, scope: Scope, drafts: Sequence[Draft], occurrences: Sequence[int] | None = None
+) -> Taken:
     """Journal redacted, new messages of the scope's room. They may be different people's, and from any time."""
     entries = journal.append(tx, scope.room, drafts, occurrences)
     last_said = {entry.person: entry for entry in entries if entry.author is not None}
@@ -23,8 +25,8 @@ def take(core: Core, tx: Tx, scope: Scope, drafts: Sequence[Draft], occurrences:
         directory.note_speaker(
             tx, scope.room, directory.Member(entry.person, entry.author or "", entry.name), entry.sent_at
         )
-    episodes.extend(core, tx, scope, entries)
-    recall.index(core, tx, scope, entries)
-    summary.schedule_digest(core, tx, scope, entries)
-    retention.schedule(core, tx, scope, entries)
-    return Taken(entries, facts.learn(core, tx, scope, entries))
+    episodes.extend(services, tx, scope, entries)
+    derived.add(services, tx, scope, entries)
+    summary.schedule_digest(services, tx, scope, entries)
+    retention.schedule(services, tx, scope, entries)
+    return Taken(entries, facts.learn(services, tx, scope, entries))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import jobs, removal
 from akira.storage.jobs import Job
@@ -19,7 +19,7 @@ def period(scope: Scope) -> timedelta | None:
     return timedelta(days=min(days, LONGEST_PERIOD_DAYS)) if days else None
 
 
-def schedule(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def schedule(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Called for every stored batch."""
     if entries and (kept_for := period(scope)):
         _ask(tx, scope.room, min(entry.sent_at for entry in entries) + kept_for)
@@ -30,15 +30,15 @@ def schedule_oldest(tx: Tx, scope: Scope, not_before: datetime) -> None:
         _ask(tx, scope.room, max(oldest + kept_for, not_before))
 
 
-def reconsider(core: Core, hub: str | None = None) -> None:
+def reconsider(services: Services, hub: str | None = None) -> None:
     """At start-up and after `configure`: a period may have been set for rooms in which nobody speaks."""
-    with core.db.read() as tx:
-        hubs = removal.hubs(tx) if core.settings.retention_days else removal.hubs_with_retention(tx)
+    with services.db.read() as tx:
+        hubs = removal.hubs(tx) if services.settings.retention_days else removal.hubs_with_retention(tx)
         rooms = [room for each in hubs if hub in (None, each) for room in removal.rooms_of_hub(tx, each)]
     for batch in batches(rooms):
-        with core.db.write() as tx:
+        with services.db.write() as tx:
             for room in batch:
-                schedule_oldest(tx, core.scope_of(tx, room, WHOLE_ROOM), not_before=core.now())
+                schedule_oldest(tx, services.scope_of(tx, room, WHOLE_ROOM), not_before=services.now())
 
 
 def _ask(tx: Tx, room: int, due_at: datetime) -> None:

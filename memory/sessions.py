@@ -9,9 +9,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
 from akira.memory import episodes
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.checks import check_text
 from akira.state.errors import InputError
+from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.state.settings import as_tools
 from akira.storage import jobs, sessions
@@ -20,43 +21,52 @@ from akira.storage.sql import Tx
 
 
 @dataclass(frozen=True, slots=True)
-class Voice:
+class Responder:
     """Who answers a turn: the session's choice, else the group's, the hub's or the manager's."""
 
     persona: str
     model: BaseChatModel | None
     tools: list[BaseTool]
     in_session: bool
+    is_callers: bool = False
+    """The caller's own agent answers, so memory only prepares the prompt."""
+
+    @property
+    def reads_a_prompt(self) -> bool:
+        return self.is_callers or self.model is not None
 
 
-def voice(core: Core, scope: Scope, session: Stored | None) -> Voice:
-    chosen = overrides(core, session) if session else {}
-    model = chosen.get("model", scope.profile.model or core.models.chat)
-    known = {tool.name: tool for tool in core.settings.tools}
+def responder(services: Services, scope: Scope, session: Stored | None, *, is_callers: bool = False) -> Responder:
+    chosen = overrides(services, session) if session else {}
+    model = None if is_callers else chosen.get("model", scope.profile.model or services.models.chat)
+    known = {tool.name: tool for tool in services.settings.tools}
     tools = [known.get(tool) if isinstance(tool, str) else tool for tool in chosen.get("tools", known)]
-    return Voice(
-        persona=persona(scope, session),
-        model=core.models.named(model) if isinstance(model, str) else model,
+    return Responder(
+        persona=str(chosen.get("persona", scope.profile.persona)),
+        model=services.models.named(model) if isinstance(model, str) else model,
         tools=[tool for tool in tools if tool],
         in_session=session is not None,
+        is_callers=is_callers,
     )
 
 
-def persona(scope: Scope, session: Stored | None) -> str:
-    return str(session.overrides.get("persona", scope.profile.persona)) if session else scope.profile.persona
+def has_model(services: Services, conversation: Conversation) -> bool:
+    with services.reading(conversation) as (tx, scope):
+        session = active(services, tx, scope)
+    return responder(services, scope, session).model is not None
 
 
-def overrides(core: Core, session: Stored) -> dict[str, Any]:
-    _, objects = core.session_objects.get(session.id, (None, {}))
+def overrides(services: Services, session: Stored) -> dict[str, Any]:
+    _, objects = services.session_objects.get(session.id, (None, {}))
     return {**session.overrides, **objects}
 
 
-def active(core: Core, tx: Tx, scope: Scope) -> Stored | None:
+def active(services: Services, tx: Tx, scope: Scope) -> Stored | None:
     session = sessions.find(tx, scope)
-    return session if session and core.now() < session.used_at + _idle_limit(core) else None
+    return session if session and services.now() < session.used_at + _idle_limit(services) else None
 
 
-def check(core: Core, given: dict[str, Any]) -> dict[str, Any]:
+def check(services: Services, given: dict[str, Any]) -> dict[str, Any]:
     """The overrides that are set, each one valid."""
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - {"persona", "model", "tools"}:
@@ -64,79 +74,79 @@ def check(core: Core, given: dict[str, Any]) -> dict[str, Any]:
     if "persona" in given:
         given["persona"] = check_text("persona", given["persona"])
     if isinstance(model := given.get("model"), str):
-        core.models.named(model)
+        services.models.named(model)
     elif not isinstance(model, BaseChatModel | None):
         raise InputError('model: must be a LangChain chat model, "provider:name" or "none"')
     if "tools" in given:
-        given["tools"] = _check_tools(core, given["tools"])
+        given["tools"] = _check_tools(services, given["tools"])
     return given
 
 
-def resume(core: Core, tx: Tx, scope: Scope, changes: dict[str, Any]) -> Stored:
+def resume(services: Services, tx: Tx, scope: Scope, changes: dict[str, Any]) -> Stored:
     """The open session or a new one, with checked `changes`. Names are stored; objects stay in this process."""
-    now = core.now()
-    session = active(core, tx, scope) or Stored(uuid4().hex, now, now, {})
-    _, held = core.session_objects.pop(session.id, (None, {}))
+    now = services.now()
+    session = active(services, tx, scope) or Stored(uuid4().hex, now, now, {})
+    _, held = services.session_objects.pop(session.id, (None, {}))
     wanted = {**session.overrides, **held, **changes}
     objects = {name: value for name, value in wanted.items() if not _is_plain(value)}
     session = session._replace(used_at=now, overrides={name: wanted[name] for name in wanted.keys() - objects.keys()})
     sessions.save(tx, scope, session)
-    _drop_idle_objects(core)
+    _drop_idle_objects(services)
     if objects:
-        core.session_objects[session.id] = (now, objects)
-    _watch(core, tx, scope, session)
+        services.session_objects[session.id] = (now, objects)
+    _watch(services, tx, scope, session)
     return session
 
 
-def touch(core: Core, tx: Tx, scope: Scope, speaking: Voice) -> None:
+def touch(services: Services, tx: Tx, scope: Scope, speaking: Responder) -> None:
     """A turn keeps its session alive."""
-    if speaking.in_session and active(core, tx, scope):
-        resume(core, tx, scope, {})
+    if speaking.in_session and active(services, tx, scope):
+        resume(services, tx, scope, {})
 
 
-def end(core: Core, tx: Tx, scope: Scope) -> None:
-    _remove(core, tx, scope)
-    episodes.close(core, tx, scope)
+def end(services: Services, tx: Tx, scope: Scope) -> None:
+    _remove(services, tx, scope)
+    episodes.close(services, tx, scope)
 
 
-def expire(core: Core, tx: Tx, scope: Scope) -> None:
+def expire(services: Services, tx: Tx, scope: Scope) -> None:
     """Remove the session if it is idle. The same silence closes its episode, unless others are still talking."""
-    if session := active(core, tx, scope):
-        _watch(core, tx, scope, session)
+    if session := active(services, tx, scope):
+        _watch(services, tx, scope, session)
     else:
-        _remove(core, tx, scope)
+        _remove(services, tx, scope)
 
 
-def _remove(core: Core, tx: Tx, scope: Scope) -> None:
+def _remove(services: Services, tx: Tx, scope: Scope) -> None:
     if session := sessions.find(tx, scope):
         sessions.remove(tx, scope)
-        core.session_objects.pop(session.id, None)
+        services.session_objects.pop(session.id, None)
 
 
-def _watch(core: Core, tx: Tx, scope: Scope, session: Stored) -> None:
-    jobs.schedule(tx, jobs.Job("sessions", scope.room, scope.person), session.used_at + _idle_limit(core))
+def _watch(services: Services, tx: Tx, scope: Scope, session: Stored) -> None:
+    jobs.schedule(tx, jobs.Job("sessions", scope.room, scope.person), session.used_at + _idle_limit(services))
 
 
-def _drop_idle_objects(core: Core) -> None:
+def _drop_idle_objects(services: Services) -> None:
     """Another worker may have removed a session whose objects are here. They stand in order of last use."""
-    for session_id, (used_at, _) in list(core.session_objects.items()):
-        if core.now() < used_at + _idle_limit(core):
+    for session_id, (used_at, _) in list(services.session_objects.items()):
+        if services.now() < used_at + _idle_limit(services):
             break
-        core.session_objects.pop(session_id, None)
+        services.session_objects.pop(session_id, None)
 
 
-def _idle_limit(core: Core) -> timedelta:
-    return timedelta(seconds=core.settings.episode_silence)
+def _idle_limit(services: Services) -> timedelta:
+    return timedelta(seconds=services.settings.episode_silence)
 
 
 def _is_plain(value: object) -> bool:
     return isinstance(value, str) or (isinstance(value, list) and all(map(_is_plain, value)))
 
 
-def _check_tools(core: Core, given: object) -> list[str | BaseTool]:
+def _check_tools(services: Services, given: object) -> list[str | BaseTool]:
     if not isinstance(given, list | tuple):
         raise InputError("tools: must be a list")
-    known = {tool.name for tool in core.settings.tools}
+    known = {tool.name for tool in services.settings.tools}
     if any(isinstance(tool, str) and tool not in known for tool in given):
         raise InputError("tools: a name must be that of one of the manager's tools")
     try:

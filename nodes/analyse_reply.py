@@ -1,10 +1,10 @@
 """Works out who said the quoted text and how much it matters."""
 
-from akira.memory.turn import quotes
+from akira.memory.context import quotes
 from akira.nodes import turn
-from akira.nodes.visit import Run
+from akira.nodes.run import RunContext
 from akira.state.graph import State, Update
 
 
-def analyse_reply(state: State, runtime: Run) -> Update:
+def analyse_reply(state: State, run: RunContext) -> Update:
     return {"reply_context": quotes.analyse(turn.asked(state), turn.quoted(state))}

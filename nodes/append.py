@@ -4,8 +4,10 @@ from langchain_core.messages import RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from akira.memory import sessions
-from akira.memory.turn import receiving, window
-from akira.nodes.visit import Run
+from akira.memory.context import window
+from akira.memory.history import quoted_by
+from akira.nodes.run import RunContext
+from akira.nodes.steps import receiving
 from akira.state.errors import BusyError
 from akira.state.graph import Route, State, Turn, Update, trailing_input
 from akira.state.lines import to_line
@@ -13,21 +15,20 @@ from akira.state.messages import from_human
 from akira.storage import journal
 
 
-def append(state: State, runtime: Run) -> Update:
-    visit = runtime.context
-    core, scope, user = visit.core, visit.scope, visit.conversation.user
+def append(state: State, run: RunContext) -> Update:
+    services, scope, user = run.services, run.scope, run.conversation.user
     *earlier, last = incoming = trailing_input(state["messages"])
-    with core.db.write() as tx:
-        revised = journal.lock_room(tx, scope.room).revision != visit.revision
-        if revised and core.find(tx, visit.conversation).person != scope.person:
+    with services.db.write(scope.room) as tx:
+        revised = journal.head(tx, scope.room).revision != run.revision
+        if revised and services.find(tx, run.conversation).person != scope.person:
             raise BusyError("the user's ids were being linked; send the message again")
-        receiving.receive_earlier(core, tx, scope, user, [from_human(message) for message in earlier])
-        received = receiving.receive(core, tx, scope, user, from_human(last, state.get("quote")), to_bot=True)
-        quoted = received.entry and receiving.quoted_by(tx, scope, received.entry)
+        receiving.receive_earlier(services, tx, scope, user, [from_human(message) for message in earlier])
+        received = receiving.receive(services, tx, scope, user, from_human(last, state.get("quote")), to_bot=True)
+        quoted = received.entry and quoted_by(tx, scope, received.entry)
         lines, cursor = window.catch_up(
-            tx, scope, core.settings.window_size, state.get("window", ()), state.get("cursor")
+            tx, scope, services.settings.window_size, state.get("window", ()), state.get("cursor")
         )
-        sessions.touch(core, tx, scope, visit.voice)
+        sessions.touch(services, tx, scope, run.responder)
     route: Route = "replay" if received.is_settled else "command" if received.is_command else "model"
     turn = Turn(
         route=route,

@@ -1,31 +1,32 @@
 """Journals the reply, links it to its parent and folds it into the summary."""
 
-from akira.memory.turn import recording, window
+from akira.memory.context import window
 from akira.nodes import turn
-from akira.nodes.visit import Run
+from akira.nodes.run import RunContext
+from akira.nodes.steps import recording
 from akira.state.graph import State, Update
 from akira.state.messages import to_ai
 from akira.storage import journal
 
 
-def record(state: State, runtime: Run) -> Update:
-    core, scope, asked, answer = runtime.context.core, runtime.context.scope, turn.asked(state), state["answer"]
+def record(state: State, run: RunContext) -> Update:
+    services, scope, asked, answer = run.services, run.scope, turn.asked(state), state["answer"]
     assert answer is not None, "a request for tools leaves by `tools`"
     text, recalled, known = answer["text"], turn.recalled(state), state["cursor"]
     done: Update = {"steps": [], "answer": None}
-    with core.db.write() as tx:
-        head = journal.lock_room(tx, scope.room)
+    with services.db.write(scope.room) as tx:
+        head = journal.head(tx, scope.room)
         # A run that was resumed, or that lost its lock, may find its message answered already.
         if head.position != asked.position and journal.answer_to(tx, scope, asked.key):
-            return {**done, "messages": [to_ai(recording.replay(core, tx, scope, asked))]}
+            return {**done, "messages": [to_ai(recording.replay(services, tx, scope, asked))]}
         if head.revision != known["revision"] and journal.removed_since(tx, scope.room, known["revision"]):
             if journal.by_key(tx, scope, asked.key) is None:
-                return {**done, "messages": [to_ai(recording.removed(core, scope, asked.text))]}
+                return {**done, "messages": [to_ai(recording.removed(services, scope, asked.text))]}
             text, recalled = recording.without_removed(tx, scope, text, turn.remembered_texts(state)), []
-        entry, summary = recording.record(core, tx, scope, asked, text, answer["origin"], answer["id"])
-        recording.note_recall(core, tx, scope, asked, recalled)
-        lines, cursor = window.catch_up(tx, scope, core.settings.window_size, state["window"], known)
-    core.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
+        entry, summary = recording.record(services, tx, scope, asked, text, answer["origin"], answer["id"])
+        recording.note_recall(services, tx, scope, asked, recalled)
+        lines, cursor = window.catch_up(tx, scope, services.settings.window_size, state["window"], known)
+    services.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
     reply = recording.as_reply(entry.text, entry.id, state["reply_context"], usage=answer["usage"])
     update = {"messages": [to_ai(reply)], "window": lines, "cursor": cursor, "summary": summary.model_dump(mode="json")}
     return {**done, **update}

@@ -4,20 +4,20 @@ import asyncio
 
 from langchain_core.messages import AIMessage, ToolCall
 
-from akira.memory.turn.tools import ause, use
 from akira.nodes.generate import equip
-from akira.nodes.visit import Run
+from akira.nodes.run import RunContext
+from akira.nodes.steps.tools import ause, use
 from akira.state.graph import State, Update
 
 
-def tools(state: State, runtime: Run) -> Update:
-    _, toolbox = equip(state, runtime.context)
-    return {"steps": [*state["steps"], *(use(runtime.context.core, toolbox, call) for call in _calls(state))]}
+def tools(state: State, run: RunContext) -> Update:
+    _, toolbox = equip(state, run)
+    return {"steps": [*state["steps"], *(use(run.services, toolbox, call) for call in _calls(state))]}
 
 
-async def atools(state: State, runtime: Run) -> Update:
-    _, toolbox = await asyncio.to_thread(equip, state, runtime.context)
-    results = await asyncio.gather(*(ause(runtime.context.core, toolbox, call) for call in _calls(state)))
+async def atools(state: State, run: RunContext) -> Update:
+    _, toolbox = await asyncio.to_thread(equip, state, run)
+    results = await asyncio.gather(*(ause(run.services, toolbox, call) for call in _calls(state)))
     return {"steps": [*state["steps"], *results]}
 
 

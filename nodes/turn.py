@@ -2,9 +2,9 @@
 
 from pydantic import TypeAdapter
 
-from akira.memory.turn import briefing
-from akira.memory.turn.tools import MEMORY_TOOL
-from akira.nodes.visit import Visit
+from akira.memory.context import gathering, prompt
+from akira.nodes.run import RunContext
+from akira.nodes.steps.tools import MEMORY_TOOL
 from akira.state.graph import State
 from akira.state.journal import Entry
 from akira.state.lines import from_line
@@ -37,8 +37,14 @@ def remembered_texts(state: State) -> list[str]:
     return [*texts, state["reply_context"]["text"], str([*state["summary"].values()])]
 
 
-def briefed(state: State, visit: Visit) -> briefing.Briefing:
+def context_of(state: State, run: RunContext) -> gathering.TurnContext:
     summary = MentalSummary.model_validate(state["summary"])
-    return briefing.gather(
-        visit.core, visit.scope, asked(state), state["window"], summary, state["reply_context"], recalled(state)
+    return gathering.gather(
+        run.services, run.scope, asked(state), state["window"], summary, state["reply_context"], recalled(state)
+    )
+
+
+def prompt_of(state: State, run: RunContext) -> prompt.Prompt:
+    return prompt.build(
+        context_of(state, run), run.responder.persona, state.get("instructions"), run.services.settings.prompt_tokens
     )

@@ -72,7 +72,7 @@ class Entry(Draft):
 
     key: int
     position: int
-    """Its place in the room, from 1, in order of arrival. Cursors are positions."""
+    """Its place in the room, from 1, in order of run_input. Cursors are positions."""
     parent: int | None = None
     topic: str | None = None
     topic_changed: bool = False

@@ -11,12 +11,13 @@ from pydantic import (
     ConfigDict,
     Field,
     InstanceOf,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
-from akira.state.inputs import Input, Text
+from akira.state.inputs import Input, Name, Text
 
 DEFAULT_PERSONA = (
     "You are Akira, a sharp, friendly assistant from Angola. You talk like a person in a chat: "
@@ -69,6 +70,12 @@ class Profile(BaseModel):
     retention_days: PositiveInt | None = None
     commands: bool = True
     group_memory: Literal["shared", "per_member"] = "shared"
+    group_instructions: bool = True
+    """Whether what a member asks of the bot for everyone is on the other members' cards."""
+    language: str = "pt"
+    bot_names: list[Name] = []
+    memory_tokens: NonNegativeInt = 3600
+    enrich_listened: bool = False
 
     @property
     def zone(self) -> ZoneInfo:
@@ -95,7 +102,6 @@ class Settings(Profile):
     memory_tool: bool = False
     tool_rounds: PositiveInt = 5
 
-    language: str = "pt"
     window_size: PositiveInt = 100
     verbatim_size: PositiveInt = 15
     prompt_tokens: PositiveInt = 6000
@@ -107,7 +113,6 @@ class Settings(Profile):
     archive_after_days: PositiveInt = 548
     fact_tags: dict[str, list[str]] = {}
     background_workers: PositiveInt = 4
-    enrich_listened: bool = False
 
     redact_patterns: dict[str, str] = {}
     redact_disabled: list[str] = []

@@ -121,7 +121,7 @@ class Focus(BaseModel):
         return self.topics[0] if self.topics and not self.closed else None
 
 
-class Mind(BaseModel):
+class SummaryState(BaseModel):
     """All that is stored for a conversation. Only `summary` is ever shown."""
 
     summary: MentalSummary = MentalSummary()

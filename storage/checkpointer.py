@@ -18,7 +18,7 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-# Where text can arrive without passing the graph's door: `update_state`, a parent graph's input, a node's error.
+# Where text can arrive without passing the graph's guard: `update_state`, a parent graph's input, a node's error.
 UNGUARDED_CHANNELS = frozenset({"__start__", "__error__", "__resume__", "messages", "quote", "instructions"})
 # Keys whose values are matched exactly later, and so must not change.
 IDENTIFIERS = frozenset({"id", "user", "group", "hub", "message_id", "author_id", "parents", "source", "owner"})
@@ -83,7 +83,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         values = checkpoint["channel_values"]
-        if metadata.get("source") != "loop" or "binding" not in values:  # our own graph's steps passed its door
+        if metadata.get("source") != "loop" or "binding" not in values:  # our own graph's steps passed its guard
             values = {name: self._safe(name, value) for name, value in values.items()}
         # The stock savers copy the run's config into the metadata, so they get only the checkpoint's address.
         metadata = redacted(get_checkpoint_metadata(config, metadata), self.redact)

@@ -40,14 +40,16 @@ class Database(ABC):
             yield tx
 
     @contextmanager
-    def write(self, *, alone: bool = False) -> Iterator[Tx]:
+    def write(self, room: int | None = None, *, alone: bool = False) -> Iterator[Tx]:
         """A transaction that commits unless it raises. Never nest two, or hold one across a model call.
 
-        SQLite runs one at a time. PostgreSQL does not, so whatever changes a room starts with `journal.lock_room`,
-        and what changes who is who, or many rooms at once, asks to run `alone`.
+        SQLite runs one at a time. PostgreSQL does not, so a transaction that changes a `room` names it and holds its
+        lock, and one that changes who is who, or many rooms at once, asks to run `alone`.
         """
         with self._turn_to_write(), self._connection() as tx:
             self._begin_write(tx, alone)
+            if room is not None:
+                self.lock_room(tx, room)
             tx.info["secret"] = self._secret
             yield tx
             tx.commit()
@@ -61,6 +63,10 @@ class Database(ABC):
     def close(self) -> None:
         self._closed = True
         self.engine.dispose()
+
+    @abstractmethod
+    def lock_room(self, tx: Tx, room: int) -> None:
+        """Keep other writers out of the room until the transaction ends. `write` and `Services.writing` call it."""
 
     @abstractmethod
     def scrub(self) -> None:

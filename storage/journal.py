@@ -77,7 +77,6 @@ _STARTING_WITH = Query(
 )
 _HEAD = select(rooms.c.last_position, rooms.c.revision).where(rooms.c.key == bindparam("room"))
 _LAST_REMOVAL = select(rooms.c.last_removal).where(rooms.c.key == bindparam("room"))
-_LOCKED_HEAD = _HEAD.with_for_update()
 _ADVANCE = (
     update(rooms)
     .where(rooms.c.key == bindparam("room"))
@@ -100,11 +99,6 @@ def entries(tx: Tx, statement: Select[Any], **values: Any) -> list[Entry]:
 
 def head(tx: Tx, room: int) -> Head:
     return Head(*tx.execute(_HEAD, {"room": room}).first() or (0, 0))
-
-
-def lock_room(tx: Tx, room: int) -> Head:
-    """Keep other writers out of the room until this transaction ends."""
-    return Head(*tx.execute(_LOCKED_HEAD, {"room": room}).first() or (0, 0))
 
 
 def revise(tx: Tx, room: int, *, only_added: bool = False) -> None:
@@ -188,7 +182,7 @@ def latest_of_person(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
 
 
 def after(tx: Tx, scope: Scope, position: int, limit: int) -> list[Entry]:
-    """The messages past a cursor, in order of arrival."""
+    """The messages past a cursor, in order of run_input."""
     return _AFTER(tx, scope, after=position, limit=limit)
 
 

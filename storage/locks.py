@@ -73,7 +73,7 @@ class FileLocks:
 
 
 class Locks:
-    """Waiters of one process queue in order of arrival; only the first of them polls the shared lock."""
+    """Waiters of one process queue in order of run_input; only the first of them polls the shared lock."""
 
     def __init__(self, shared: SharedLocks, timeout: float) -> None:
         self._shared = shared

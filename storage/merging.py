@@ -45,7 +45,7 @@ def rename(tx: Tx, room: int, old_id: str, key: int, new_id: str) -> None:
 
 def move_room(tx: Tx, source: int, target: int, person: int) -> int:
     """Put a person's rows after those of their other room, and drop what is derived. Returns the old last position."""
-    ours, theirs = journal.lock_room(tx, source), journal.lock_room(tx, target)
+    ours, theirs = journal.head(tx, source), journal.head(tx, target)
     shifted = messages.c.position + theirs.position
     tx.execute(update(messages).filter_by(room=source).values(room=target, position=shifted))
     for table in (*tables_with("room", "person"), threads):

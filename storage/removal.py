@@ -41,7 +41,7 @@ def exchanges(tx: Tx, room: int, person: int) -> list[Entry]:
 
 
 def repeaters(tx: Tx, room: int, first: Sequence[Entry]) -> Iterator[Entry]:
-    """The messages that could repeat one of `first`, by arrival or send time; of any time if there is none."""
+    """The messages that could repeat one of `first`, by run_input or send time; of any time if there is none."""
     position = min((entry.position for entry in first), default=0)
     if first:
         sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in first)

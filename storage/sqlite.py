@@ -81,6 +81,9 @@ class SqliteDatabase(Database):
         self._saver.close()
         super().close()
 
+    def lock_room(self, tx: Tx, room: int) -> None:
+        """A write transaction holds the whole file already."""
+
     def scrub(self) -> None:
         with self._turn_to_write(), self.explaining(), closing(self.connect()) as connection:
             deadline = time.monotonic() + WRITE_WAIT

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, func, select, tuple_, update
 
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.summary import Digest, Mind
+from akira.state.summary import Digest, SummaryState
 from akira.storage import journal
 from akira.storage.sql import Tx, upsert
 from akira.storage.tables.journal import messages
@@ -29,20 +29,20 @@ _COUNT_OWN = select(func.count()).select_from(
 )
 
 
-def load(tx: Tx, scope: Scope) -> Mind | None:
+def load(tx: Tx, scope: Scope) -> SummaryState | None:
     body = tx.scalar(_MIND, {"room": scope.room, "person": scope.person})
-    return None if body is None else Mind.model_validate_json(body)
+    return None if body is None else SummaryState.model_validate_json(body)
 
 
-def save(tx: Tx, scope: Scope, mind: Mind, sent_at: datetime) -> None:
+def save(tx: Tx, scope: Scope, state: SummaryState, sent_at: datetime) -> None:
     row = {"room": scope.room, "person": scope.person, "sent_at": sent_at}
-    tx.execute(upsert(tx, summaries, "sent_at", "body"), {**row, "body": mind.model_dump_json(exclude_defaults=True)})
+    tx.execute(upsert(tx, summaries, "sent_at", "body"), {**row, "body": state.model_dump_json(exclude_defaults=True)})
 
 
-def amend(tx: Tx, scope: Scope, mind: Mind) -> None:
+def amend(tx: Tx, scope: Scope, state: SummaryState) -> None:
     """Store a change that no new message brought."""
     own = update(summaries).where(summaries.c.room == scope.room, summaries.c.person == scope.person)
-    tx.execute(own.values(body=mind.model_dump_json(exclude_defaults=True)))
+    tx.execute(own.values(body=state.model_dump_json(exclude_defaults=True)))
 
 
 def drop_older(tx: Tx, room: int, people: Collection[int], moment: datetime) -> None:

@@ -69,7 +69,7 @@ def set_space(tx: Tx, room: int, new: Space) -> None:
 
 
 def messages_without(tx: Tx, room: int, after: int, limit: int) -> list[Item]:
-    """Messages past a position that are evidence and have no vector, in order of arrival."""
+    """Messages past a position that are evidence and have no vector, in order of run_input."""
     column = messages.c
     query = (
         select(column.key, column.position, column.person, column.text)

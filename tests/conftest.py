@@ -26,6 +26,13 @@ def pytest_configure():
     os.environ.update(QUIET)
 
 
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("AKIRA_TEST_SLOW"):
+        slow = [item for item in items if item.get_closest_marker("slow") or item.get_closest_marker("server")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("local_model") and not os.environ.get("AKIRA_TEST_LOCAL_MODEL"):
         pytest.skip("set AKIRA_TEST_LOCAL_MODEL=1, with the huggingface extra installed")

@@ -75,6 +75,7 @@ def git_url(source, tmp_path):
     return f"git+{repository.as_uri()}"
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(source, wheel):
     wanted = {
         f"{package.replace('.', '/')}/{path.relative_to(source / folder).as_posix()}"
@@ -86,6 +87,7 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(source, whe
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git_url"])
+@pytest.mark.slow
 def test_an_install_runs_beside_an_apps_own_graph_and_state(request, tmp_path, origin):
     target = tmp_path / "site"
     pip("install", request.getfixturevalue(origin), "--target", target, "--no-compile")

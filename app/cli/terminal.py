@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from akira.cli.common import printable
 from akira.manager import ChatManager
+from akira.memory import sessions
 from akira.memory.quoting import clipped
 from akira.state.errors import AkiraError, InputError
 from akira.state.inputs import Conversation, Message, Quote
@@ -31,6 +32,7 @@ HELP = """\
 class Terminal:
     def __init__(self, chat: ChatManager, conversation: Conversation) -> None:
         self._chat = chat
+        self._services = chat.graph.engine.services(conversation.hub)
         self._conversation = conversation
         self._told_of_no_model = False
         self._commands: dict[str, Callable[[str], object]] = {
@@ -116,6 +118,6 @@ class Terminal:
         print(printable("\n".join(filter(None, lines))))
 
     def _mention_no_model(self) -> None:
-        if not self._told_of_no_model and not self._chat._has_model(self._conversation):
+        if not self._told_of_no_model and not sessions.has_model(self._services, self._conversation):
             self._told_of_no_model = True
             print(NO_MODEL, file=sys.stderr)

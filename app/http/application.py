@@ -61,8 +61,8 @@ def assemble(
     )
     app.state.chat, app.state.service = chat, settings
     app.state.listening = CapacityLimiter(LISTENING_THREADS)
-    app.state.monitor = monitor = monitoring.Monitor(chat._engine.metrics)
-    app.add_middleware(Gate, chat._engine.main.db, settings, origins, monitor.responses)
+    app.state.monitor = monitor = monitoring.Monitor(chat.graph.engine.metrics)
+    app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses)
     handle_errors(app)
     app.include_router(v1.router)
     app.include_router(bridge.router)

@@ -23,7 +23,7 @@ from akira.state.inputs import DEFAULT_HUB, Conversation
 from akira.storage import directory, threads
 
 STAMP = "akira_hub"
-"""Names the hub on the server's user, where the graph's door reads it, and in each thread's metadata."""
+"""Names the hub on the server's user, where the graph's guard reads it, and in each thread's metadata."""
 CONVERSATION_UUID_VERSION = 5
 
 Filter = dict[str, Any] | None

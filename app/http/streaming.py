@@ -10,9 +10,9 @@ from typing import Any
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
+from akira.graph.runs import Pieces, run_of
 from akira.http.errors import explained, problem
 from akira.manager import ChatManager
-from akira.manager.turns import Pieces, run_of
 from akira.state.inputs import Conversation, Message
 
 Events = AsyncGenerator[tuple[str, dict[str, Any]], None]

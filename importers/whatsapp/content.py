@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from akira.importers.whatsapp.wording import DIRECTION_MARKS, by_kind, phrases, unmarked
-from akira.memory.language import fold
+from akira.language import fold
 
 GENERATED = "\u200e"
 """iOS puts this mark before every phrase of its own, in any language."""

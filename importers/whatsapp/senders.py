@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 from akira.importers import limits
 from akira.importers.whatsapp.wording import DIRECTION_MARKS, phrases, unmarked
-from akira.memory.language import fold
+from akira.language import fold
 from akira.state.errors import InputError
 
 MAX_NAME = 120

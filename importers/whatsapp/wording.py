@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from akira.memory.language import lexicon
+from akira.language import lexicon
 
 DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
 _UNMARKED = dict.fromkeys(map(ord, DIRECTION_MARKS))

@@ -7,8 +7,8 @@ from functools import cache
 from math import log, sqrt
 from typing import NamedTuple
 
-from akira.memory.language import fold, lexicon, stopwords, words
-from akira.memory.terms import LONGEST_WORD, listed, term, terms
+from akira.language import fold, lexicon, stopwords, words
+from akira.language.terms import LONGEST_WORD, listed, term, terms
 from akira.state.episodes import Account, Outcome, Span
 from akira.state.journal import Entry
 from akira.storage import episodes as stored

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from math import log
 
-from akira.memory.core import Core
-from akira.memory.dates import Period, periods
+from akira.language import detect, lexicon
+from akira.language.dates import Period, periods
+from akira.language.terms import terms
 from akira.memory.episodes.accounts import says, subject_words, tell
 from akira.memory.episodes.spans import silent_since
-from akira.memory.language import detect, lexicon
-from akira.memory.terms import terms
+from akira.memory.services import Services
 from akira.state.episodes import Account, Episode, StoredEpisode
 from akira.state.journal import Scope
 from akira.state.results import Recalled
@@ -30,7 +30,7 @@ MOST_UNSUMMARISED = 2
 """How many closed episodes a search reads itself while the background pass is behind."""
 
 
-def listed(core: Core, tx: Tx, scope: Scope, limit: int) -> list[Episode]:
+def listed(services: Services, tx: Tx, scope: Scope, limit: int) -> list[Episode]:
     """The latest episodes, oldest first."""
     found = []
     for episode in stored.latest(tx, scope.room, scope.member, limit)[::-1]:
@@ -40,7 +40,7 @@ def listed(core: Core, tx: Tx, scope: Scope, limit: int) -> list[Episode]:
                 id=episode.id,
                 started_at=episode.started_at,
                 ended_at=episode.ended_at,
-                closed=episode.is_closed(silent_since(core)),
+                closed=episode.is_closed(silent_since(services)),
                 participants=tuple(account.participants),
                 summary=account.summary,
                 tags=tuple(account.tags),
@@ -50,19 +50,21 @@ def listed(core: Core, tx: Tx, scope: Scope, limit: int) -> list[Episode]:
     return found
 
 
-def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
+def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
     """The episodes that `query` asks to go over, or else the closed ones that resemble it. Best first."""
     wanted = list(subject_words(query))[:MOST_TERMS]
     found: list[Recalled] = []
     if says("recap", query):
-        named = periods(query, core.now(), scope.profile.zone)
+        named = periods(query, services.now(), scope.profile.zone)
         wanted = [key for key in wanted if all(key not in terms(period.said) for period in named)]
         if named or not wanted:
-            found = _recap(core, tx, scope, named, set(wanted), limit)
-    return found or sorted(_alike(core, tx, scope, wanted, limit), key=lambda item: -item.score)[:limit]
+            found = _recap(services, tx, scope, named, set(wanted), limit)
+    return found or sorted(_alike(services, tx, scope, wanted, limit), key=lambda item: -item.score)[:limit]
 
 
-def _recap(core: Core, tx: Tx, scope: Scope, named: Sequence[Period], wanted: set[str], limit: int) -> list[Recalled]:
+def _recap(
+    services: Services, tx: Tx, scope: Scope, named: Sequence[Period], wanted: set[str], limit: int
+) -> list[Recalled]:
     within = {
         episode.key: episode
         for period in named
@@ -74,17 +76,17 @@ def _recap(core: Core, tx: Tx, scope: Scope, named: Sequence[Period], wanted: se
     told = [(episode, account) for episode in chosen if (account := _account(tx, scope, episode)).summary]
     told.sort(key=lambda pair: -len(wanted.intersection(terms(f"{pair[1].summary} {' '.join(pair[1].tags)}"))))
     return [
-        _recalled(core, episode, account, ASKED_FOR - FOR_EACH_EARLIER * rank)
+        _recalled(services, episode, account, ASKED_FOR - FOR_EACH_EARLIER * rank)
         for rank, (episode, account) in enumerate(told[: min(limit, MOST_IN_A_PERIOD)])
     ]
 
 
-def _alike(core: Core, tx: Tx, scope: Scope, wanted: Sequence[str], limit: int) -> list[Recalled]:
+def _alike(services: Services, tx: Tx, scope: Scope, wanted: Sequence[str], limit: int) -> list[Recalled]:
     if not wanted:
         return []
     postings = defaultdict(list, stored.postings(tx, scope.room, scope.member, wanted, EPISODES_A_TERM))
     accounts = {}
-    for episode in stored.to_summarise(tx, scope.room, silent_since(core), MOST_UNSUMMARISED, scope.member):
+    for episode in stored.to_summarise(tx, scope.room, silent_since(services), MOST_UNSUMMARISED, scope.member):
         accounts[episode.key], indexed = tell(tx, scope.room, episode)
         for key in set(indexed).intersection(wanted):
             postings[key].append(episode.key)
@@ -98,7 +100,10 @@ def _alike(core: Core, tx: Tx, scope: Scope, wanted: Sequence[str], limit: int) 
     best = sorted((key for key in likeness if likeness[key] >= LEAST_LIKENESS), key=lambda key: (-likeness[key], -key))
     return [
         _recalled(
-            core, episode, episode.account or accounts[episode.key], MOST_FOR_LIKENESS * likeness[episode.key] ** 0.5
+            services,
+            episode,
+            episode.account or accounts[episode.key],
+            MOST_FOR_LIKENESS * likeness[episode.key] ** 0.5,
         )
         for episode in sorted(stored.by_keys(tx, scope.room, scope.member, best[:limit]), key=lambda each: -each.key)
     ]
@@ -108,8 +113,8 @@ def _account(tx: Tx, scope: Scope, episode: StoredEpisode) -> Account:
     return episode.account or tell(tx, scope.room, episode).account
 
 
-def _recalled(core: Core, episode: StoredEpisode, account: Account, score: float) -> Recalled:
-    language = lexicon("episodes").get(detect(account.summary) or core.settings.language, {})
+def _recalled(services: Services, episode: StoredEpisode, account: Account, score: float) -> Recalled:
+    language = lexicon("episodes").get(detect(account.summary) or services.settings.language, {})
     ending = language.get("outcomes", {}).get(account.outcome)
     text = f"{account.summary} ({ending})" if ending else account.summary
     return Recalled(kind="episode", id=episode.id, text=text, author=None, at=episode.started_at, score=score)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.episodes import Span, StoredEpisode
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import episodes as stored
@@ -18,80 +18,81 @@ SETTLING = timedelta(minutes=1)
 EVERY = 2**31 - 1
 
 
-def silence(core: Core) -> timedelta:
-    return timedelta(seconds=core.settings.episode_silence)
+def silence(services: Services) -> timedelta:
+    return timedelta(seconds=services.settings.episode_silence)
 
 
-def silent_since(core: Core) -> datetime:
+def silent_since(services: Services) -> datetime:
     """An episode that ended before this is closed."""
-    return core.now() - silence(core)
+    return services.now() - silence(services)
 
 
 def schedule(tx: Tx, room: int, due_at: datetime) -> None:
     jobs.schedule(tx, jobs.Job("episodes", room, WHOLE_ROOM), due_at)
 
 
-def extend(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def extend(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Put newly stored messages of the scope's room into episodes."""
     by_member: defaultdict[int, list[Span]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: (entry.sent_at, entry.position)):
         if entry.is_evidence:
             member = WHOLE_ROOM if scope.member == WHOLE_ROOM else entry.person
-            wanted = core.settings.enrich_listened or (entry.role == "assistant" and entry.origin == "live")
+            wanted = services.settings.enrich_listened or (entry.role == "assistant" and entry.origin == "live")
             by_member[member].append(_single(member, entry.sent_at, entry.position, for_model=wanted))
     for singles in by_member.values():
-        for span in _runs(singles, silence(core)):
-            if not stored.prolong(tx, scope.room, span, span.started_at - silence(core)):
-                _place(core, tx, scope.room, span)
+        for span in _runs(singles, silence(services)):
+            if not stored.prolong(tx, scope.room, span, span.started_at - silence(services)):
+                _place(services, tx, scope.room, span)
 
 
-def close(core: Core, tx: Tx, scope: Scope) -> None:
+def close(services: Services, tx: Tx, scope: Scope) -> None:
     """Close the latest episode now, so that the next message begins another."""
     # A sender's wrong clock can put the latest episode in the future, so the one under way is looked for too.
-    under_way = stored.overlapping(tx, scope.room, scope.member, silent_since(core), core.now(), 1)
+    under_way = stored.overlapping(tx, scope.room, scope.member, silent_since(services), services.now(), 1)
     for episode in {each.key: each for each in under_way + stored.latest(tx, scope.room, scope.member, 1)}.values():
         stored.seal(tx, scope.room, episode.key)
-        schedule(tx, scope.room, core.now())
+        schedule(tx, scope.room, services.now())
 
 
-def enrich(core: Core, tx: Tx, scope: Scope) -> None:
+def enrich(services: Services, tx: Tx, scope: Scope) -> None:
     """Let the model look for facts in all of the room's episodes, even imported ones."""
     stored.open_to_model(tx, scope.room)
-    schedule(tx, scope.room, core.now())
+    schedule(tx, scope.room, services.now())
 
 
-def revise(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def revise(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """These messages were edited or removed: redraw their episodes from the journal, and discard their accounts."""
     times = sorted(entry.sent_at for entry in entries)
     # Both kinds of episode are looked at, since the room may have changed its group_memory.
     for member in {WHOLE_ROOM, *(entry.person for entry in entries)} if entries else ():
         for episode in stored.overlapping(tx, scope.room, member, times[0], times[-1], EVERY):
             if times[bisect_left(times, episode.started_at)] <= episode.ended_at:
-                _redraw(core, tx, scope.room, episode)
+                _redraw(services, tx, scope.room, episode)
 
 
-def _place(core: Core, tx: Tx, room: int, span: Span) -> None:
+def _place(services: Services, tx: Tx, room: int, span: Span) -> None:
     """Join `span` with the episodes that it is near, or make it a new one."""
-    gap = silence(core)
+    gap = silence(services)
     near = stored.overlapping(tx, room, span.member, span.started_at - gap, span.ended_at + gap, EVERY)[::-1]
     near = [episode for episode in near if not (episode.sealed and episode.ended_at <= span.started_at)]
     # Nothing joins what `end_session` has parted.
     near = near[: next((n + 1 for n, each in enumerate(near) if each.sealed and each.ended_at >= span.ended_at), None)]
     if not near:
         stored.add(tx, room, span)
-        has_closed = span.first_position > 1 and stored.to_summarise(tx, room, silent_since(core), 1)
-        schedule(tx, room, core.now() if has_closed else max(span.ended_at + gap, core.now()))
+        has_closed = span.first_position > 1 and stored.to_summarise(tx, room, silent_since(services), 1)
+        schedule(tx, room, services.now() if has_closed else max(span.ended_at + gap, services.now()))
         return
     stored.replace(tx, room, near[0].key, _joined([*near, span]))
     for episode in near[1:]:
         stored.remove(tx, room, episode.key)
-    schedule(tx, room, core.now() + SETTLING)
+    schedule(tx, room, services.now() + SETTLING)
 
 
-def _redraw(core: Core, tx: Tx, room: int, episode: StoredEpisode) -> None:
+def _redraw(services: Services, tx: Tx, room: int, episode: StoredEpisode) -> None:
     singles = [_single(episode.member, at, position) for at, position in stored.moments(tx, room, episode)]
     spans = [
-        replace(span, for_model=episode.for_model, mined_to=episode.mined_to) for span in _runs(singles, silence(core))
+        replace(span, for_model=episode.for_model, mined_to=episode.mined_to)
+        for span in _runs(singles, silence(services))
     ]
     if not spans:
         stored.remove(tx, room, episode.key)
@@ -99,7 +100,7 @@ def _redraw(core: Core, tx: Tx, room: int, episode: StoredEpisode) -> None:
     stored.replace(tx, room, episode.key, replace(spans.pop(), sealed=episode.sealed))
     for span in spans:
         stored.add(tx, room, span)
-    schedule(tx, room, core.now())
+    schedule(tx, room, services.now())
 
 
 def _single(member: int, at: datetime, position: int, *, for_model: bool = False) -> Span:

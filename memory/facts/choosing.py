@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
-from akira.memory.core import Core
+from akira.language import words
+from akira.language.terms import content_words, listed, term, terms
 from akira.memory.facts import tags
 from akira.memory.facts.listing import unused_since
-from akira.memory.language import words
-from akira.memory.terms import content_words, listed, term, terms
+from akira.memory.services import Services
 from akira.state.facts import StoredFact
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.results import Recalled
@@ -44,20 +44,22 @@ class Question:
         return (BY_TAG if matched & self.tags else BY_WORDS) + FOR_COVERAGE * coverage
 
 
-def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int, similarity: Mapping[int, float]) -> list[Recalled]:
+def search(
+    services: Services, tx: Tx, scope: Scope, query: str, limit: int, similarity: Mapping[int, float]
+) -> list[Recalled]:
     """The active facts that bear on `query`, best first. `similarity` is their nearness in meaning, by key."""
     said = tags.phrases(query)
     about_self = tags.is_about_self(said)
     named = _named_members(tx, scope, query, said)
     people = {*named, *([scope.person] if about_self or not named else [])}
     personal = about_self or bool(named) or len(content_words(query)) == 1
-    question = _question(core, query, said, personal=personal, broad=about_self or bool(named))
+    question = _question(services, query, said, personal=personal, broad=about_self or bool(named))
     matches = stored.matches(tx, scope.room, people, question.words | question.tags)
     scores = _by_meaning(similarity) | {key: question.score(matched) for key, matched in matches.items()}
     candidates = sorted(scores, key=lambda key: (scores[key], key), reverse=True)[:MOST_CANDIDATES]
-    cutoff = unused_since(core)
+    cutoff = unused_since(services)
     found = [
-        (scores[fact.key] * _freshness(core, fact), fact)
+        (scores[fact.key] * _freshness(services, fact), fact)
         for fact in stored.by_keys(tx, scope.room, candidates)
         if fact.person in people and fact.status(cutoff) == "active"
     ]
@@ -71,9 +73,9 @@ def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int, similarity:
     ]
 
 
-def matching(core: Core, tx: Tx, scope: Scope, query: str) -> list[StoredFact]:
+def matching(services: Services, tx: Tx, scope: Scope, query: str) -> list[StoredFact]:
     """The person's own facts, active or archived, that `query` describes best."""
-    question = _question(core, query, tags.phrases(query), personal=True, broad=False)
+    question = _question(services, query, tags.phrases(query), personal=True, broad=False)
     matches = stored.matches(tx, scope.room, [scope.person], question.words | question.tags)
     # "My dog Rex" means the fact about Rex, not every pet; so here words outrank tags.
     ranks = {key: (len(matched & question.words), len(matched & question.tags)) for key, matched in matches.items()}
@@ -87,13 +89,13 @@ def stated_in(tx: Tx, scope: Scope, message_keys: Collection[int]) -> set[str]:
     return {fact.id for fact in stored.stated_in(tx, scope.room, message_keys)}
 
 
-def _question(core: Core, query: str, said: set[str], *, personal: bool, broad: bool) -> Question:
+def _question(services: Services, query: str, said: set[str], *, personal: bool, broad: bool) -> Question:
     idle = listed("asking") | listed("chatter")
     own_words = [word for word in content_words(query)[:MOST_TERMS] if word not in idle]
     called = tags.called_for(said, personal=personal)
     if broad and not called and tags.asks_everything(said):
         called = set(tags.KINDS)
-    operators = core.settings.fact_tags
+    operators = services.settings.fact_tags
     added = tags.operator_tags(query, operators)
     # An operator's tag may be newer than a fact, so its words find the fact too.
     their_words = {each[0] for tag in added for each in map(terms, operators[tag]) if len(each) == 1}
@@ -122,6 +124,6 @@ def _by_meaning(similarity: Mapping[int, float]) -> dict[int, float]:
     return {key: BY_MEANING * (1 + near) / 2 for key, near in similarity.items() if near >= LEAST_SIMILARITY}
 
 
-def _freshness(core: Core, fact: StoredFact) -> float:
-    age = max(core.now() - fact.said_at, timedelta(0))
+def _freshness(services: Services, fact: StoredFact) -> float:
+    age = max(services.now() - fact.said_at, timedelta(0))
     return 1 - FOR_RECENCY * (1 - math.pow(0.5, age / HALF_LIFE))

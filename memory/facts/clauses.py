@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
+from akira.language import words
+from akira.language.terms import terms
 from akira.memory.facts.grammar import Grammar, Rule
 from akira.memory.facts.patterns import Found, Pattern, spell
 from akira.memory.facts.tokens import COMMA, QUESTION, STOP, Kind, Token, written
-from akira.memory.language import words
-from akira.memory.terms import terms
 from akira.state.facts import Claim
 
 LONGEST_CLAUSE = 36

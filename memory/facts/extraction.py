@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from akira.language import detect
+from akira.language.terms import terms
 from akira.memory.facts import clauses, mood
 from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
 from akira.memory.facts.tokens import COMMA, Kind, Token, scan, sentences, written
-from akira.memory.language import detect
-from akira.memory.terms import terms
 from akira.state.facts import Claim
 
 LONGEST_TEXT = 8000  # what goes on for longer was pasted, not told

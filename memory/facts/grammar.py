@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from akira.language import fold, lexicon, stopwords
 from akira.memory.facts.patterns import Notation, Pattern
 from akira.memory.facts.tokens import COLON, COMMA, QUESTION, STOP, Phrases, Spelling
-from akira.memory.language import fold, lexicon, stopwords
 
 RULE_FILES = ("facts_identity", "facts_life", "facts_tastes")
 

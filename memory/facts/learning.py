@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from akira.memory.core import Core
 from akira.memory.facts import ledger
 from akira.memory.facts.extraction import extract, noted
 from akira.memory.facts.listing import listed, own
 from akira.memory.facts.tags import kind_of, tags_of
+from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.facts import Claim, Fact, FactOrigin, Statement
 from akira.state.journal import Entry, Scope
@@ -21,13 +21,13 @@ def speaks_for_sender(entry: Entry) -> bool:
     return entry.role == "user" and entry.is_evidence and not entry.forwarded
 
 
-def learn(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
+def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
     """Store what rules find in messages of the scope's room. Returns a note on each contradiction.
 
     A note holds only what is said now, so that the superseded value stays out of the prompt.
     """
     said = [
-        statement(core, claim, entry.person, entry.key, entry.sent_at, "rule")
+        statement(services, claim, entry.person, entry.key, entry.sent_at, "rule")
         for entry in entries
         if speaks_for_sender(entry)
         for claim in extract(entry.text)
@@ -36,41 +36,41 @@ def learn(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[st
         return []
     # An imported fact has had no chance of being used, however old its message.
     imported = any(entry.origin == "import" for entry in entries)
-    changes = ledger.record(tx, scope.room, said, core.now() if imported else None)
+    changes = ledger.record(tx, scope.room, said, services.now() if imported else None)
     notes = {
         change.text: f"{kind_of(change.slot).replace('_', ' ')} changed: {change.text}" for change in changes[::-1]
     }
     return list(notes.values())[::-1]
 
 
-def unlearn(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> int:
+def unlearn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> int:
     """Take back what these messages said; what they had superseded is current again. Returns how many facts went."""
     return ledger.withdraw(tx, scope.room, [entry.key for entry in entries])
 
 
-def remember(core: Core, tx: Tx, scope: Scope, text: str, tags: Sequence[str]) -> Fact:
-    claim = replace(noted(core.redactor(text.strip())), tags=tuple(core.redactor(tag.strip()) for tag in tags))
-    ledger.record(tx, scope.room, [statement(core, claim, scope.person, None, core.now(), "manual")])
+def remember(services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str]) -> Fact:
+    claim = replace(noted(services.redactor(text.strip())), tags=tuple(services.redactor(tag.strip()) for tag in tags))
+    ledger.record(tx, scope.room, [statement(services, claim, scope.person, None, services.now(), "manual")])
     versions = stored.of_slot(tx, scope.room, scope.person, claim.slot)
-    return _public(core, tx, scope, next(fact.id for fact in versions if fact.sense == claim.sense))
+    return _public(services, tx, scope, next(fact.id for fact in versions if fact.sense == claim.sense))
 
 
-def restore(core: Core, tx: Tx, scope: Scope, fact_id: str) -> Fact:
+def restore(services: Services, tx: Tx, scope: Scope, fact_id: str) -> Fact:
     fact = own(tx, scope, fact_id)
     if fact is None:
         raise InputError("fact_id: this user has no such fact in this room")
     if fact.superseded_at is not None:
         raise InputError("fact_id: a later fact has superseded this one; use remember to state it again")
-    stored.note_use(tx, scope.room, [fact.key], core.now())
-    return _public(core, tx, scope, fact_id)
+    stored.note_use(tx, scope.room, [fact.key], services.now())
+    return _public(services, tx, scope, fact_id)
 
 
 def statement(
-    core: Core, claim: Claim, person: int, message: int | None, at: datetime, origin: FactOrigin
+    services: Services, claim: Claim, person: int, message: int | None, at: datetime, origin: FactOrigin
 ) -> Statement:
-    claim = replace(claim, tags=tags_of(claim, core.settings.fact_tags))
+    claim = replace(claim, tags=tags_of(claim, services.settings.fact_tags))
     return Statement(**asdict(claim), person=person, message=message, said_at=at, origin=origin)
 
 
-def _public(core: Core, tx: Tx, scope: Scope, fact_id: str) -> Fact:
-    return next(fact for fact in listed(core, tx, scope) if fact.id == fact_id)
+def _public(services: Services, tx: Tx, scope: Scope, fact_id: str) -> Fact:
+    return next(fact for fact in listed(services, tx, scope) if fact.id == fact_id)

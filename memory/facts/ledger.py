@@ -10,8 +10,8 @@ from dataclasses import fields, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from akira.language.terms import terms
 from akira.memory.facts.tags import kind_of, tag_terms
-from akira.memory.terms import terms
 from akira.state.facts import Statement, StoredFact, Version
 from akira.storage import facts as stored
 from akira.storage import vectors

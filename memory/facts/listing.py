@@ -3,21 +3,21 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.state.facts import Fact, FactStatus, StoredFact, fact_key
 from akira.state.journal import Scope
 from akira.storage import facts as stored
 from akira.storage.sql import Tx
 
 
-def unused_since(core: Core) -> datetime:
+def unused_since(services: Services) -> datetime:
     """A fact that was last used before this is archived."""
-    return core.now() - timedelta(days=core.settings.archive_after_days)
+    return services.now() - timedelta(days=services.settings.archive_after_days)
 
 
-def listed(core: Core, tx: Tx, scope: Scope, status: FactStatus | None = None) -> list[Fact]:
+def listed(services: Services, tx: Tx, scope: Scope, status: FactStatus | None = None) -> list[Fact]:
     """The facts of the scope's person in its room, oldest first: those of one status, or all."""
-    cutoff = unused_since(core)
+    cutoff = unused_since(services)
     chosen = [fact for fact in stored.of_person(tx, scope.room, scope.person) if status in (None, fact.status(cutoff))]
     sources = stored.source_ids(tx, scope.room, scope.person) if chosen else {}
     return [
@@ -43,9 +43,9 @@ def own(tx: Tx, scope: Scope, fact_id: str) -> StoredFact | None:
     return next((fact for fact in found if fact.person == scope.person), None)
 
 
-def note_use(core: Core, tx: Tx, scope: Scope, fact_ids: Collection[str]) -> None:
+def note_use(services: Services, tx: Tx, scope: Scope, fact_ids: Collection[str]) -> None:
     """These facts went into a prompt, which keeps them from being archived."""
-    stored.note_use(tx, scope.room, _keys(fact_ids), core.now())
+    stored.note_use(tx, scope.room, _keys(fact_ids), services.now())
 
 
 def _keys(fact_ids: Collection[str]) -> list[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from sys import maxsize
 
+from akira.language.terms import terms
 from akira.memory.facts.clauses import is_negated
 from akira.memory.facts.grammar import Grammar
 from akira.memory.facts.tokens import COLON, COMMA, QUESTION, Kind, Token
-from akira.memory.terms import terms
 
 
 def is_asserted(grammar: Grammar, sentence: Sequence[Token], unread: Sequence[Token], end: int) -> bool:

@@ -17,8 +17,8 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from akira.language import fold
 from akira.memory.facts.tokens import Token
-from akira.memory.language import fold
 
 REPEATS = 4
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from akira.memory.core import Core
+from akira.language import detect, words
+from akira.language.terms import terms
 from akira.memory.facts import tags
 from akira.memory.facts.extraction import LONGEST_NOTE, extract, is_earnest, note
 from akira.memory.facts.learning import speaks_for_sender, statement
-from akira.memory.language import detect, words
 from akira.memory.quoting import clipped, data
-from akira.memory.terms import terms
+from akira.memory.services import Services
 from akira.state.facts import Claim, Statement
 from akira.state.journal import Entry
 
@@ -37,7 +37,7 @@ class Proposals(BaseModel):
     facts: list[Proposal]
 
 
-def propose(core: Core, entries: Sequence[Entry]) -> list[Statement]:
+def propose(services: Services, entries: Sequence[Entry]) -> list[Statement]:
     """Calls the background model, unless nobody said anything."""
     sources = dict(enumerate((entry for entry in entries if speaks_for_sender(entry) and terms(entry.text)), 1))
     if not sources:
@@ -49,10 +49,10 @@ def propose(core: Core, entries: Sequence[Entry]) -> list[Statement]:
         if entry.key in numbers or entry.role == "assistant"
     ]
     said = []
-    for proposal in core.models.extract(Proposals, INSTRUCTIONS, "\n".join(lines)).facts[:MOST_PROPOSALS]:
+    for proposal in services.models.extract(Proposals, INSTRUCTIONS, "\n".join(lines)).facts[:MOST_PROPOSALS]:
         source = sources.get(proposal.message)
         if source and (claim := supported(proposal, source.text)):
-            said.append(statement(core, claim, source.person, source.key, source.sent_at, "model"))
+            said.append(statement(services, claim, source.person, source.key, source.sent_at, "model"))
     return list(dict.fromkeys(said))
 
 

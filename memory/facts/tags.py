@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from akira.memory.language import lexicon, words
-from akira.memory.terms import terms
+from akira.language import lexicon, words
+from akira.language.terms import terms
 from akira.state.facts import Claim
 
 OperatorTags = Mapping[str, Sequence[str]]

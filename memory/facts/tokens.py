@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from akira.memory.language import fold
+from akira.language import fold
 
 Phrases = Mapping[str, Sequence[tuple[list[str], str]]]
 """By first word: each phrase that begins with it, longest first, and what the phrase stands for."""

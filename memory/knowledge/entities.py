@@ -2,9 +2,9 @@
 
 from functools import cache
 
+from akira.language import lexicon
 from akira.memory.knowledge import names
 from akira.memory.knowledge.documents import Tree, below, refuse
-from akira.memory.language import lexicon
 from akira.state.knowledge import Entity
 
 Node = dict[str, Tree]

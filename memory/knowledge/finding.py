@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from akira.memory.core import Core
+from akira.language import stopwords
+from akira.language.terms import terms
 from akira.memory.knowledge import names
-from akira.memory.language import stopwords
-from akira.memory.terms import terms
+from akira.memory.services import Services
 from akira.state.journal import Scope
 from akira.state.knowledge import Entity
 from akira.state.results import Recalled
@@ -32,7 +32,7 @@ class Node(NamedTuple):
     incoming: list[Link]
 
 
-def search(core: Core, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
+def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
     """Entities of the scope's hub that `query` names, then their direct neighbours."""
     hub = scope.hub
     if not stored.has_any(tx, hub):

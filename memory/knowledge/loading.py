@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from akira.memory.core import Core
 from akira.memory.knowledge import documents, names
 from akira.memory.knowledge.entities import entities_in
+from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.knowledge import Entity, KnowledgeReport
 from akira.storage import knowledge as stored
@@ -16,10 +16,10 @@ from akira.storage.knowledge import Link
 Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Sequence[Any]
 
 
-def load(core: Core, hub: str, source: Source, *, replace: bool) -> KnowledgeReport:
+def load(services: Services, hub: str, source: Source, *, replace: bool) -> KnowledgeReport:
     """Each entity of `source` takes the place of the one with its name. With `replace`, all others go."""
     given = _read(source)
-    with core.db.write(alone=True) as tx:
+    with services.db.write(alone=True) as tx:
         before = stored.by_ids(tx, hub, given)
         changed = {key: entity for key, entity in given.items() if before.get(key) != entity}
         gone = stored.ids(tx, hub) - given.keys() if replace else set()

@@ -2,7 +2,7 @@
 
 import re
 
-from akira.memory.language import fold, stopwords
+from akira.language import fold, stopwords
 
 MOST_WORDS = 12
 LONGEST = 200

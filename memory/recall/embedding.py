@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from akira.memory.core import Core
+from akira.language.terms import content_words
 from akira.memory.recall.question import is_small_talk
 from akira.memory.recall.similarity import fits
-from akira.memory.terms import content_words
+from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.storage import journal, vectors
@@ -27,20 +27,20 @@ class _Waiting(NamedTuple):
     """No other message up to this position is waiting."""
 
 
-def embed_batch(core: Core, embedder: Embedder, room: int) -> Progress:
+def embed_batch(services: Services, embedder: Embedder, room: int) -> Progress:
     """Raises ModelError if the embedder fails. A room with another model's vectors is left as it is."""
-    with core.db.read() as tx:
+    with services.db.read() as tx:
         before = _waiting(tx, room)
     if not before.items or (before.space and not fits(embedder, before.space)):
         return Progress(0, more=False)
     try:
         found = embedder.documents([item.text for item in before.items])
     except ModelError:
-        core.metrics.model_errors.labels("embeddings").inc()
+        services.metrics.model_errors.labels("embeddings").inc()
         raise
     made = dict(zip(before.items, found, strict=True))
-    with core.db.write() as tx:
-        last = journal.lock_room(tx, room).position
+    with services.db.write(room) as tx:
+        last = journal.head(tx, room).position
         # Read again: whatever was edited or removed meanwhile must not get the vector of its old text.
         now = _waiting(tx, room)
         if now.space and not fits(embedder, now.space, found.shape[1]):

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 
-from akira.memory.core import Core
-from akira.memory.language import words
+from akira.language import words
+from akira.language.terms import listed, terms
 from akira.memory.recall.similarity import schedule_vectors
-from akira.memory.terms import listed, terms
+from akira.memory.services import Services
 from akira.state.journal import Entry, Scope
 from akira.storage import index as stored
 from akira.storage import journal, vectors
@@ -32,15 +32,15 @@ class Trait(IntEnum):
     NUMBER = 6
 
 
-def index(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def index(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Index new or edited entries of the scope's room, whoever sent them."""
     stored.add(tx, scope.room, documents(entries))
     live = [entry for entry in entries if entry.origin == "live"]
     if live:
-        schedule_vectors(core, tx, scope, answered=any(entry.role == "assistant" for entry in live))
+        schedule_vectors(services, tx, scope, answered=any(entry.role == "assistant" for entry in live))
 
 
-def unindex(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def unindex(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Take entries, given with the text that they were indexed with, out of the index and the vectors."""
     stored.remove(tx, scope.room, documents(entries), journal.head(tx, scope.room).position)
     vectors.remove_messages(tx, scope.room, [entry.key for entry in entries], [entry.position for entry in entries])

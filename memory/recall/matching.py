@@ -10,9 +10,9 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
-from akira.memory.language import lexicon
+from akira.language import lexicon
+from akira.language.terms import terms
 from akira.memory.recall.question import Question
-from akira.memory.terms import terms
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.storage import index, spellings
 from akira.storage.index import PAGE, TAGS, Postings

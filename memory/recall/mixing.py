@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
+from akira.language.terms import terms
 from akira.memory import episodes, facts, knowledge
-from akira.memory.core import Core
 from akira.memory.recall import messages, similarity
 from akira.memory.recall.messages import Hit
 from akira.memory.recall.question import Question, read, shortened
-from akira.memory.terms import terms
+from akira.memory.services import Services
 from akira.state.facts import fact_key
 from akira.state.journal import Scope
 from akira.state.results import MemoryKind, Recalled
@@ -32,32 +32,32 @@ SPARE_WORDS = 2
 
 
 def search(
-    core: Core, scope: Scope, query: str, *, limit: int, kinds: Collection[MemoryKind] | None = None
+    services: Services, scope: Scope, query: str, *, limit: int, kinds: Collection[MemoryKind] | None = None
 ) -> list[Recalled]:
     """Whatever bears on the query, best first. Call it outside a transaction: it may wait for an embedder."""
     kinds = KINDS if kinds is None else kinds
     if not limit or not query.strip():
         return []
-    question = read(query, core.now(), scope.profile.zone)
-    vector = similarity.embed_query(core, scope, query) if {"message", "fact"} & set(kinds) else None
-    with core.db.read() as tx:
+    question = read(query, services.now(), scope.profile.zone)
+    vector = similarity.embed_query(services, scope, query) if {"message", "fact"} & set(kinds) else None
+    with services.db.read() as tx:
         similar = similarity.compare(tx, scope, vector)
-        found = list(_other_kinds(core, tx, scope, query, limit, similar, kinds))
+        found = list(_other_kinds(services, tx, scope, query, limit, similar, kinds))
         if "message" in kinds:
             found += map(_recalled, messages.find(tx, scope, question, similar, limit))
     return _fair_share(found, limit)
 
 
-def for_prompt(core: Core, scope: Scope, query: str, *, shown: Collection[int]) -> list[Recalled]:
+def for_prompt(services: Services, scope: Scope, query: str, *, shown: Collection[int]) -> list[Recalled]:
     """The few items that a turn needs, best first; often none. `shown` has the keys of the prompt's own messages."""
-    limit = core.settings.recall_limit
-    question = read(query, core.now(), scope.profile.zone)
+    limit = services.settings.recall_limit
+    question = read(query, services.now(), scope.profile.zone)
     if not limit or question.is_chatter:
         return []
-    vector = similarity.embed_query(core, scope, query)
-    with core.db.read() as tx:
+    vector = similarity.embed_query(services, scope, query)
+    with services.db.read() as tx:
         similar = similarity.compare(tx, scope, vector)
-        found = list(_other_kinds(core, tx, scope, query, limit, similar, KINDS))
+        found = list(_other_kinds(services, tx, scope, query, limit, similar, KINDS))
         hits = messages.find(tx, scope, question, similar, 2 * limit, shown)
         sources = fact_sources.of_messages(tx, scope.room, [hit.entry.key for hit in hits])
         in_view = facts.stated_in(tx, scope, shown)
@@ -71,7 +71,7 @@ def for_prompt(core: Core, scope: Scope, query: str, *, shown: Collection[int]) 
 
 
 def _other_kinds(
-    core: Core,
+    services: Services,
     tx: Tx,
     scope: Scope,
     query: str,
@@ -81,11 +81,11 @@ def _other_kinds(
 ) -> Iterator[Recalled]:
     query = shortened(query)
     if "fact" in kinds:
-        yield from facts.search(core, tx, scope, query, limit, similar.facts)
+        yield from facts.search(services, tx, scope, query, limit, similar.facts)
     if "knowledge" in kinds:
-        yield from knowledge.search(core, tx, scope, query, limit)
+        yield from knowledge.search(services, tx, scope, query, limit)
     if "episode" in kinds:
-        for episode in episodes.search(core, tx, scope, query, limit):
+        for episode in episodes.search(services, tx, scope, query, limit):
             yield episode if episode.score >= ASKED_FOR else replace(episode, score=episode.score * MERELY_ALIKE)
 
 

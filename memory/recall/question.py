@@ -10,9 +10,9 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from akira.memory.dates import Period, periods
-from akira.memory.language import fold, lexicon, words
-from akira.memory.terms import content_words, listed, term
+from akira.language import fold, lexicon, words
+from akira.language.dates import Period, periods
+from akira.language.terms import content_words, listed, term
 from akira.storage.directory import Member
 
 LONGEST_QUERY = 2000

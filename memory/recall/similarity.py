@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import WHOLE_ROOM, Scope
@@ -32,15 +32,15 @@ class Similar(NamedTuple):
     """Where the nearest few messages are."""
 
 
-def schedule_vectors(core: Core, tx: Tx, scope: Scope, *, answered: bool = False) -> None:
+def schedule_vectors(services: Services, tx: Tx, scope: Scope, *, answered: bool = False) -> None:
     """Have the room's new messages and facts embedded, if the embedder may see this room."""
-    embedder = core.models.embedder
-    if embedder and (answered or sees_every_room(core, embedder)):
-        jobs.schedule(tx, jobs.Job("vectors", scope.room, WHOLE_ROOM), core.now())
+    embedder = services.models.embedder
+    if embedder and (answered or sees_every_room(services, embedder)):
+        jobs.schedule(tx, jobs.Job("vectors", scope.room, WHOLE_ROOM), services.now())
 
 
-def sees_every_room(core: Core, embedder: Embedder) -> bool:
-    return embedder.chosen or core.settings.enrich_listened
+def sees_every_room(services: Services, embedder: Embedder) -> bool:
+    return embedder.chosen or services.settings.enrich_listened
 
 
 def fits(embedder: Embedder, space: vectors.Space, dimensions: int | None = None) -> bool:
@@ -59,19 +59,19 @@ def fits(embedder: Embedder, space: vectors.Space, dimensions: int | None = None
     return False
 
 
-def embed_query(core: Core, scope: Scope, query: str) -> vectors.Floats | None:
+def embed_query(services: Services, scope: Scope, query: str) -> vectors.Floats | None:
     """The query's vector, if the room has any to compare it with. Call it outside a transaction."""
-    embedder = core.models.embedder
+    embedder = services.models.embedder
     if embedder is None or embedder.resting:
         return None
-    with core.db.read() as tx:
+    with services.db.read() as tx:
         space = vectors.space(tx, scope.room)
     if space is None or not fits(embedder, space):
         return None
     try:
-        vector = embedder.query(core.redactor(query))
+        vector = embedder.query(services.redactor(query))
     except ModelError as error:
-        core.metrics.model_errors.labels("embeddings").inc()
+        services.metrics.model_errors.labels("embeddings").inc()
         log.warning("recalling by words alone for now: %s", error)
         return None
     return vector if fits(embedder, space, len(vector)) else None

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from akira.memory.core import Core
-from akira.memory.language import stopwords, words
+from akira.language import stopwords, words
 from akira.memory.quoting import clipped, data
+from akira.memory.services import Services
 from akira.memory.summary.following import wants_model
 from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
@@ -41,9 +41,9 @@ FADING = 0.8
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
-def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Line]) -> str:
+def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line]) -> str:
     """The digest, and a sentence of each message in `older`, the window less its verbatim tail, that it lacks."""
-    settings = core.settings
+    settings = services.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
         latest = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)
@@ -62,31 +62,31 @@ def earlier(core: Core, tx: Tx, scope: Scope, older: Sequence[Line]) -> str:
     return "\n".join([f"In short: {data(digest.prose)}", *lines] if digest.prose else lines)
 
 
-def schedule_digest(core: Core, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+def schedule_digest(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """For each stored batch: fold what has left the verbatim messages, if there is enough of it."""
     if imported := [entry for entry in entries if entry.origin == "import"]:
         # An import bypasses the rule pass. Summaries that it has overtaken are rebuilt when next needed.
         people = {entry.person for entry in imported}
         summaries.drop_older(tx, scope.room, people, max(entry.sent_at for entry in imported))
-    every, verbatim = core.settings.digest_every, core.settings.verbatim_size
+    every, verbatim = services.settings.digest_every, services.settings.verbatim_size
     if scope.member == WHOLE_ROOM:
         if any(entry.position > verbatim and (entry.position - verbatim) % every == 0 for entry in entries):
-            _fold(core, tx, scope)
+            _fold(services, tx, scope)
         return
     for person in sorted({entry.person for entry in entries}):
         own = replace(scope, person=person)
         digest = summaries.load_digest(tx, own)
         due = every if digest.seen else every + verbatim
         if summaries.count_own(tx, own, digest.seen, due) == due:
-            _fold(core, tx, own)
+            _fold(services, tx, own)
 
 
 def line(speaker: str | None, text: str) -> str:
     return f"{'you' if speaker is None else data(speaker)}: {data(text)}"
 
 
-def _fold(core: Core, tx: Tx, scope: Scope) -> None:
-    digest, settings = summaries.load_digest(tx, scope), core.settings
+def _fold(services: Services, tx: Tx, scope: Scope) -> None:
+    digest, settings = summaries.load_digest(tx, scope), services.settings
     reach = 2 * settings.digest_every
     latest = journal.latest(tx, scope, settings.verbatim_size + (reach if digest.seen else max(reach, REBUILT_FROM)))
     leaving = latest[: -settings.verbatim_size]
@@ -99,11 +99,11 @@ def _fold(core: Core, tx: Tx, scope: Scope) -> None:
     digest.sentences = _weightiest([*digest.sentences, *fresh])
     digest.seen = journal.head(tx, scope.room).position
     digest.through = leaving[-1].sent_at, leaving[-1].position
-    if core.models.background is not None:
+    if services.models.background is not None:
         digest.unwritten = [*digest.unwritten, *(each.message for each in fresh)][-MOST_UNWRITTEN:]
     summaries.save_digest(tx, scope, digest)
-    if fresh and any(wants_model(core, entry) for entry in stretch):
-        jobs.schedule(tx, Job("digest", scope.room, scope.member), core.now())
+    if fresh and any(wants_model(services, entry) for entry in stretch):
+        jobs.schedule(tx, Job("digest", scope.room, scope.member), services.now())
 
 
 def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
-from akira.memory.core import Core
+from akira.memory.services import Services
 from akira.memory.summary import rules, topics
 from akira.memory.summary.reading import Reading, read
 from akira.memory.summary.referents import named
 from akira.state.journal import WHOLE_ROOM, Entry, Links, Scope
-from akira.state.summary import MentalSummary, Mind
+from akira.state.summary import MentalSummary, SummaryState
 from akira.storage import jobs, journal, summaries
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
@@ -23,100 +23,111 @@ log = logging.getLogger(__name__)
 
 
 def follow(
-    core: Core, tx: Tx, scope: Scope, entry: Entry, quoted: Entry | None = None, contradictions: Sequence[str] = ()
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    entry: Entry,
+    quoted: Entry | None = None,
+    contradictions: Sequence[str] = (),
 ) -> MentalSummary:
     """Fold a journalled message, or the bot's reply, into the summary, and write its links. The room must be locked.
 
     A message that comes again is resolved as it was the first time, and counted once.
     """
-    mind = _stored(tx, scope) or _replayed(core, tx, scope, without=entry)
-    if entry.key == mind.last_said:
-        return mind.summary
+    state = _stored(tx, scope) or _replayed(services, tx, scope, without=entry)
+    if entry.key == state.last_said:
+        return state.summary
     if (
-        entry.position <= mind.position
+        entry.position <= state.position
         and (seen := journal.by_key(tx, scope, entry.key))
         and seen.relevance is not None
     ):
-        _come_again(core, mind, seen)
+        _come_again(services, state, seen)
     else:
-        links = _fold(core, tx, scope, mind, entry, quoted, contradictions)
+        links = _fold(services, tx, scope, state, entry, quoted, contradictions)
         journal.link(tx, scope.room, entry.key, links)
         if links.topic_changed:
             log.debug("room %d, person %d: message %d changed the topic", scope.room, scope.person, entry.key)
-    summaries.save(tx, scope, mind, entry.sent_at)
-    if mind.turns >= core.settings.summary_every and wants_model(core, entry):
-        jobs.schedule(tx, Job("summary", scope.room, scope.person), core.now())
-    return mind.summary
+    summaries.save(tx, scope, state, entry.sent_at)
+    if state.turns >= services.settings.summary_every and wants_model(services, entry):
+        jobs.schedule(tx, Job("summary", scope.room, scope.person), services.now())
+    return state.summary
 
 
-def current(core: Core, tx: Tx, scope: Scope) -> MentalSummary:
+def current(services: Services, tx: Tx, scope: Scope) -> MentalSummary:
     """The conversation's summary, rebuilt from its latest messages where none is stored. Writes nothing."""
-    return (_stored(tx, scope) or _replayed(core, tx, scope)).summary
+    return (_stored(tx, scope) or _replayed(services, tx, scope)).summary
 
 
-def reset(core: Core, tx: Tx, scope: Scope) -> None:
+def reset(services: Services, tx: Tx, scope: Scope) -> None:
     """After messages were edited or removed: drop whatever may hold their words. It is rebuilt when next needed."""
     summaries.clear(tx, scope)
 
 
-def wants_model(core: Core, entry: Entry) -> bool:
+def wants_model(services: Services, entry: Entry) -> bool:
     """Whether this message may cause a call to the background model."""
-    paid_for = entry.origin == "live" and (entry.role == "assistant" or core.settings.enrich_listened)
-    return paid_for and core.models.background is not None
+    paid_for = entry.origin == "live" and (entry.role == "assistant" or services.settings.enrich_listened)
+    return paid_for and services.models.background is not None
 
 
-def _stored(tx: Tx, scope: Scope) -> Mind | None:
-    mind = summaries.load(tx, scope)
+def _stored(tx: Tx, scope: Scope) -> SummaryState | None:
+    state = summaries.load(tx, scope)
     # The group may have been narrowed to each member's own exchanges since.
-    return None if mind and mind.borrowed and scope.member != WHOLE_ROOM else mind
+    return None if state and state.borrowed and scope.member != WHOLE_ROOM else state
 
 
-def _replayed(core: Core, tx: Tx, scope: Scope, without: Entry | None = None) -> Mind:
-    mind = Mind()
+def _replayed(services: Services, tx: Tx, scope: Scope, without: Entry | None = None) -> SummaryState:
+    state = SummaryState()
     for entry in summaries.own_latest(tx, scope, REPLAYED):
         if without is None or entry.key != without.key:
             quoted = journal.by_key(tx, scope, entry.quoted) if entry.quoted else None
-            _fold(core, tx, scope, mind, entry, quoted, ())
-    mind.turns = 0
-    return mind
+            _fold(services, tx, scope, state, entry, quoted, ())
+    state.turns = 0
+    return state
 
 
 def _fold(
-    core: Core, tx: Tx, scope: Scope, mind: Mind, entry: Entry, quoted: Entry | None, contradictions: Sequence[str]
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    state: SummaryState,
+    entry: Entry,
+    quoted: Entry | None,
+    contradictions: Sequence[str],
 ) -> Links:
-    language = mind.summary.language or core.settings.language
-    mind.position = max(mind.position, entry.position)
+    language = state.summary.language or services.settings.language
+    state.position = max(state.position, entry.position)
     if not entry.is_evidence:
-        return Links(entry.answers, None if entry.origin == "command" else mind.summary.topic, False, 0.0)
+        return Links(entry.answers, None if entry.origin == "command" else state.summary.topic, False, 0.0)
     if entry.role == "assistant":
-        return rules.hear_bot(mind, entry, language)
+        return rules.hear_bot(state, entry, language)
     reading = read(entry.text, language)
     if quoted and quoted.origin != "command":
         text = quoted.text if quoted.is_evidence else ""
-        mind.borrowed |= quoted.person != scope.person
-        rules.recall_quote(mind, text, quoted.topic, quoted.role == "assistant", language)
+        state.borrowed |= quoted.person != scope.person
+        rules.recall_quote(state, text, quoted.topic, quoted.role == "assistant", language)
     elif not quoted and entry.quote and entry.quote.get("text"):
-        rules.recall_quote(mind, entry.quote["text"], None, bool(entry.quote.get("from_bot")), language)
+        rules.recall_quote(state, entry.quote["text"], None, bool(entry.quote.get("from_bot")), language)
     elif scope.in_group and scope.member == WHOLE_ROOM:
-        _overhear(core, tx, scope, mind, entry, reading)
-    return rules.hear_user(mind, entry, reading, contradictions)
+        _overhear(services, tx, scope, state, entry, reading)
+    return rules.hear_user(state, entry, reading, contradictions)
 
 
-def _overhear(core: Core, tx: Tx, scope: Scope, mind: Mind, entry: Entry, reading: Reading) -> None:
+def _overhear(services: Services, tx: Tx, scope: Scope, state: SummaryState, entry: Entry, reading: Reading) -> None:
     """A follow-up from a member with no live topic of their own is about what the room was just saying."""
-    since = entry.sent_at - timedelta(seconds=core.settings.episode_silence)
-    if (mind.focus.topic and mind.topic_at and mind.topic_at >= since) or not topics.leans(reading):
+    since = entry.sent_at - timedelta(seconds=services.settings.episode_silence)
+    if (state.focus.topic and state.topic_at and state.topic_at >= since) or not topics.leans(reading):
         return
     for other in reversed(journal.latest(tx, scope, OVERHEARD, before=entry)):
         if other.sent_at >= since and other.topic and (other.relevance or 0) > rules.RELEVANCE[topics.Move.CHATTER]:
-            topics.turn_to(mind.focus, named(other.topic, reading.grammar.code))
-            mind.focus.topics[0].message, mind.borrowed = other.key, True
+            topics.turn_to(state.focus, named(other.topic, reading.grammar.code))
+            state.focus.topics[0].message, state.borrowed = other.key, True
             return
 
 
-def _come_again(core: Core, mind: Mind, entry: Entry) -> None:
+def _come_again(services: Services, state: SummaryState, entry: Entry) -> None:
     if entry.role == "user" and entry.is_evidence:
-        language = mind.summary.language or core.settings.language
+        language = state.summary.language or services.settings.language
         if entry.topic:
-            rules.recall_quote(mind, "", entry.topic, False, language)
-        rules.resolve(mind, entry, read(entry.text, language))
+            rules.recall_quote(state, "", entry.topic, False, language)
+        rules.resolve(state, entry, read(entry.text, language))

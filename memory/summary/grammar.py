@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import Any
 
-from akira.memory.language import lexicon, stem
+from akira.language import lexicon, stem
 
 
 class Tag(StrEnum):

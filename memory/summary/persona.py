@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TypeVar, get_args
 
-from akira.memory.language import lexicon
+from akira.language import lexicon
 from akira.memory.summary.reading import Reading
-from akira.state.summary import Emotion, Formality, Length, MentalSummary, Mind, Pattern, Tone
+from akira.state.summary import Emotion, Formality, Length, MentalSummary, Pattern, SummaryState, Tone
 
 T = TypeVar("T", bound=str)
 
@@ -37,23 +37,23 @@ _GUIDANCE = {
 }
 
 
-def observe(mind: Mind, reading: Reading, signs: set[str]) -> None:
+def observe(state: SummaryState, reading: Reading, signs: set[str]) -> None:
     """Let one user message move the emotion, the pattern and the persona."""
     if "complains" in signs:
         signs = signs | {"frustrated"}
-    habits = {name: round(count * FADING, 2) for name, count in mind.habits.items() if count * FADING >= NOTICEABLE}
+    habits = {name: round(count * FADING, 2) for name, count in state.habits.items() if count * FADING >= NOTICEABLE}
     if felt := signs.intersection(_EMOTIONS):
         habits = {name: count for name, count in habits.items() if name not in _EMOTIONS or name in felt}
     for name in _shown(reading, signs):
         habits[name] = habits.get(name, 0) + 1
-    mind.habits, summary = habits, mind.summary
+    state.habits, summary = habits, state.summary
     if wishes := signs & {"wants_short", "wants_long"}:
-        mind.asked_length = "short" if "wants_short" in wishes else "long"
+        state.asked_length = "short" if "wants_short" in wishes else "long"
     summary.emotion = _strongest(habits, _EMOTIONS) or "neutral"
     summary.pattern = _strongest(habits, _PATTERNS)
     summary.tone = _strongest(habits, _TONES) or "neutral"
     summary.formality = _strongest(habits, _MANNERS, PREVAILING if "formal" not in habits else 0) or "neutral"
-    summary.preferred_length = mind.asked_length or _strongest(habits, _LENGTHS, SETTLED) or "medium"
+    summary.preferred_length = state.asked_length or _strongest(habits, _LENGTHS, SETTLED) or "medium"
     summary.language = reading.language or summary.language
 
 

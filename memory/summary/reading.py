@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from akira.memory.language import stem
+from akira.language import stem
 from akira.memory.quoting import clipped
 from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase, clauses, phrases

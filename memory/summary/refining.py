@@ -5,16 +5,16 @@ from itertools import count
 
 from pydantic import BaseModel, Field
 
-from akira.memory.language import words
+from akira.language import words
+from akira.language.terms import terms
 from akira.memory.quoting import clipped, data
 from akira.memory.summary import rules, topics
 from akira.memory.summary.digest import line
 from akira.memory.summary.reading import LONGEST_TOPIC
 from akira.memory.summary.referents import named
-from akira.memory.terms import terms
 from akira.state.errors import ModelError
 from akira.state.journal import Entry
-from akira.state.summary import MOST_ITEMS, Emotion, KeySentence, MentalSummary, Mind, Pattern
+from akira.state.summary import MOST_ITEMS, Emotion, KeySentence, MentalSummary, Pattern, SummaryState
 
 LONGEST_LINE = 500
 LONGEST_PROSE = 1200
@@ -76,31 +76,31 @@ def supported(found: Refinement, summary: MentalSummary, entries: Sequence[Entry
     return found.model_copy(update={**lists, "topic": topic})
 
 
-def refine(mind: Mind, found: Refinement, language: str, *, is_latest: bool) -> None:
+def refine(state: SummaryState, found: Refinement, language: str, *, is_latest: bool) -> None:
     """Take in the model's notes. If the talk has gone on meanwhile, only those that do not go stale."""
-    summary = mind.summary
+    summary = state.summary
     summary.known = rules.extended(summary.known, found.known)
     summary.contradictions = rules.extended(summary.contradictions, found.contradictions)
     if not is_latest:
         return
     if found.topic and terms(found.topic) != terms(summary.topic or ""):
-        topics.turn_to(mind.focus, named(found.topic, language))
-        rules.show_topic(mind)
+        topics.turn_to(state.focus, named(found.topic, language))
+        rules.show_topic(state)
     summary.subtopics = rules.extended(summary.subtopics, found.subtopics)
     if found.emotion and found.emotion != summary.emotion:
-        mind.habits.pop(summary.emotion, None)
+        state.habits.pop(summary.emotion, None)
         summary.emotion = found.emotion
         if found.emotion != "neutral":
-            mind.habits[found.emotion] = 1
+            state.habits[found.emotion] = 1
     summary.pattern = found.pattern or summary.pattern
-    noticed = {key: question for key, question in mind.waiting.items() if key > 0}
+    noticed = {key: question for key, question in state.waiting.items() if key > 0}
     said = set(terms(" ".join(noticed.values())))
     missed = [rules.item(question) for question in found.open_questions if _share(question, said) < SUPPORTED]
     # The model's stand for no one message, so they get keys that none has. They last until its next pass, or until a
     # reply takes up their words.
     pairs = [*zip(count(-1, -1), missed), *noticed.items()]
-    mind.waiting = dict(pairs[-MOST_ITEMS:])
-    summary.open_questions = list(mind.waiting.values())
+    state.waiting = dict(pairs[-MOST_ITEMS:])
+    summary.open_questions = list(state.waiting.values())
 
 
 def checked_prose(text: str, sources: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from akira.memory.language import fold, stem, words
+from akira.language import fold, stem, words
 from akira.memory.summary.grammar import Grammar, fittest
 from akira.state.summary import Referent
 

@@ -1,4 +1,4 @@
-"""The rule pass: folds one message into a conversation's mind. No model, no storage."""
+"""The rule pass: folds one message into a conversation's state. No model, no storage."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from akira.memory.summary.replies import Reply, skim
 from akira.memory.summary.signs import evades, signs
 from akira.memory.summary.topics import Move, Step
 from akira.state.journal import Entry, Links
-from akira.state.summary import LONGEST_ITEM, LONGEST_RESOLVED, MOST_IN_PATH, MOST_ITEMS, Mind
+from akira.state.summary import LONGEST_ITEM, LONGEST_RESOLVED, MOST_IN_PATH, MOST_ITEMS, SummaryState
 
 RELEVANCE = {Move.NEW: 1.0, Move.RETURN: 1.0, Move.DRIFT: 0.9, Move.STAY: 0.9, Move.FOLLOW_UP: 0.8, Move.CHATTER: 0.1}
 REPLY_RELEVANCE = 0.8
@@ -21,66 +21,66 @@ REPLY_READ = 300
 """An answer gives its name, or says that it has none, at its start."""
 
 
-def hear_user(mind: Mind, entry: Entry, reading: Reading, contradictions: Sequence[str] = ()) -> Links:
-    summary, before = mind.summary, mind.summary.topic
+def hear_user(state: SummaryState, entry: Entry, reading: Reading, contradictions: Sequence[str] = ()) -> Links:
+    summary, before = state.summary, state.summary.topic
     shown = set() if entry.forwarded else signs(reading.text, reading.grammar.code)
-    step = resolve(mind, entry, reading)
-    topic = mind.focus.topic
+    step = resolve(state, entry, reading)
+    topic = state.focus.topic
     if not entry.forwarded and entry.text:
-        persona.observe(mind, reading, shown)
-    if "withdraws" in shown and mind.waiting:
-        mind.waiting.popitem()
+        persona.observe(state, reading, shown)
+    if "withdraws" in shown and state.waiting:
+        state.waiting.popitem()
     elif step.move is not Move.CHATTER and (reading.asks or reading.requests) and not entry.forwarded:
-        _ask(mind, entry.key, item(summary.resolved))
+        _ask(state, entry.key, item(summary.resolved))
     if "knows" in shown:
         summary.known = extended(summary.known, [summary.resolved])
     retracted = [entry.text] if "retracts" in shown else []
     summary.contradictions = extended(summary.contradictions, contradictions or retracted)
-    summary.open_questions = list(mind.waiting.values())
-    mind.turns += 1
+    summary.open_questions = list(state.waiting.values())
+    state.turns += 1
     parent = entry.quoted or (topic.message if topic else None)
     if step.move is not Move.CHATTER:
         summary.key_message = item(summary.resolved)
-        summary.subtopics = extended(summary.subtopics, _sides(mind, reading))
-        mind.topic_at = entry.sent_at
+        summary.subtopics = extended(summary.subtopics, _sides(state, reading))
+        state.topic_at = entry.sent_at
         if topic:
             topic.message = entry.key
     changed = summary.topic not in (None, before) and step.move is not Move.DRIFT
     return Links(parent, summary.topic, changed, RELEVANCE[step.move])
 
 
-def resolve(mind: Mind, entry: Entry, reading: Reading) -> Step:
+def resolve(state: SummaryState, entry: Entry, reading: Reading) -> Step:
     """Move the focus, and make the message self-contained."""
-    step = topics.advance(mind.focus, reading)
+    step = topics.advance(state.focus, reading)
     unsaid = step.unsaid
-    if step.move is Move.CHATTER and entry.quote is not None and reading.asks and mind.focus.topic:
-        unsaid = [mind.focus.topic.text]
+    if step.move is Move.CHATTER and entry.quote is not None and reading.asks and state.focus.topic:
+        unsaid = [state.focus.topic.text]
     text = clipped(entry.text, LONGEST_RESOLVED)
-    mind.summary.resolved = f"{text} ({', '.join(unsaid)})".lstrip() if unsaid else text
-    mind.last_said = entry.key
-    show_topic(mind)
+    state.summary.resolved = f"{text} ({', '.join(unsaid)})".lstrip() if unsaid else text
+    state.last_said = entry.key
+    show_topic(state)
     return step
 
 
-def hear_bot(mind: Mind, entry: Entry, language: str) -> Links:
-    summary, topic = mind.summary, mind.focus.topic
+def hear_bot(state: SummaryState, entry: Entry, language: str) -> Links:
+    summary, topic = state.summary, state.focus.topic
     reply = skim(entry.text[:REPLY_READ], language)
-    asked = entry.answers or mind.last_said
+    asked = entry.answers or state.last_said
     only_asks_back = "?" in reply.text and not any(mark in reply.text.replace("...", "") for mark in ".!\n")
     if not evades(reply.text[: REPLY_READ // 3], reply.grammar.code):
-        if asked == mind.last_said:
-            topics.hear(mind.focus, reply)
-            mind.focus.asked_back = entry.text.rstrip().endswith("?") and topic is not None and topic.message == asked
+        if asked == state.last_said:
+            topics.hear(state.focus, reply)
+            state.focus.asked_back = entry.text.rstrip().endswith("?") and topic is not None and topic.message == asked
         if not only_asks_back:
-            _answer(mind, asked, reply)
+            _answer(state, asked, reply)
     if topic and asked == topic.message:
         topic.message = entry.key
-    return Links(entry.answers or mind.last_said, summary.topic, False, REPLY_RELEVANCE)
+    return Links(entry.answers or state.last_said, summary.topic, False, REPLY_RELEVANCE)
 
 
-def recall_quote(mind: Mind, text: str, topic: str | None, from_bot: bool, language: str) -> None:
+def recall_quote(state: SummaryState, text: str, topic: str | None, from_bot: bool, language: str) -> None:
     """Bring back what a quoted message was about: the topic that it was filed under, or else what its text says."""
-    focus, quote = mind.focus, read(text, language)
+    focus, quote = state.focus, read(text, language)
     if topic:
         topics.turn_to(
             focus, next((each for each in focus.topics if each.text == topic), None) or named(topic, language)
@@ -93,8 +93,8 @@ def recall_quote(mind: Mind, text: str, topic: str | None, from_bot: bool, langu
         topics.hear(focus, skim(text[:REPLY_READ], language))
 
 
-def show_topic(mind: Mind) -> None:
-    summary, topic = mind.summary, mind.focus.topic
+def show_topic(state: SummaryState) -> None:
+    summary, topic = state.summary, state.focus.topic
     text = topic.text if topic else None
     if text != summary.topic:
         summary.topic, summary.subtopics = text, []
@@ -112,19 +112,19 @@ def extended(items: list[str], more: Iterable[str]) -> list[str]:
     return list(latest.values())[:MOST_ITEMS][::-1]
 
 
-def _ask(mind: Mind, key: int, question: str) -> None:
-    others = [pair for pair in mind.waiting.items() if pair[1].casefold() != question.casefold()]
-    mind.waiting = dict([*others, (key, question)][-MOST_ITEMS:])
+def _ask(state: SummaryState, key: int, question: str) -> None:
+    others = [pair for pair in state.waiting.items() if pair[1].casefold() != question.casefold()]
+    state.waiting = dict([*others, (key, question)][-MOST_ITEMS:])
 
 
-def _answer(mind: Mind, asked: int | None, reply: Reply) -> None:
+def _answer(state: SummaryState, asked: int | None, reply: Reply) -> None:
     """Close the question that was replied to, and any other whose words the reply takes up."""
-    for key, question in list(mind.waiting.items()):
+    for key, question in list(state.waiting.items()):
         if key == asked or _takes_up(reply, question):
-            del mind.waiting[key]
+            del state.waiting[key]
             if len(reply.text) >= SHORTEST_EXPLANATION:
-                mind.summary.known = extended(mind.summary.known, [question])
-    mind.summary.open_questions = list(mind.waiting.values())
+                state.summary.known = extended(state.summary.known, [question])
+    state.summary.open_questions = list(state.waiting.values())
 
 
 def _takes_up(reply: Reply, question: str) -> bool:
@@ -136,8 +136,8 @@ def _takes_up(reply: Reply, question: str) -> bool:
     return bool(wanted) and stems.issuperset(wanted)
 
 
-def _sides(mind: Mind, reading: Reading) -> list[str]:
-    topic = set(mind.focus.topic.stems) if mind.focus.topic else set()
+def _sides(state: SummaryState, reading: Reading) -> list[str]:
+    topic = set(state.focus.topic.stems) if state.focus.topic else set()
     told = [phrase for phrase in reading.phrases if phrase.aspect or phrase.part is not Part.ASKED]
     parts = [words for phrase in told for words in (phrase.aspect, phrase.words) if words]
     return [reading.spell(words) for words in parts if topic and topic.isdisjoint(reading.stems(words))]

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from akira.memory.language import lexicon
+from akira.language import lexicon
 from akira.memory.summary.words import as_listed
 
 NEGATION_REACH = 20

@@ -40,7 +40,7 @@ class Clause:
         return self.words[0].tag
 
     @property
-    def core(self) -> Phrase | None:
+    def nucleus(self) -> Phrase | None:
         return next((phrase for phrase in self.specific if phrase.part is Part.CORE), None)
 
     @property
@@ -100,7 +100,7 @@ def pointing_out(clause: Clause) -> Word | None:
         stands_for_a_clause = any(
             first.key in grammar.cues.infinitive and second.tag in VERBS for first, second in pairwise(after[1:4])
         )  # "is it safe to visit Egypt"
-        if not (names_more and clause.core and stands_for_a_clause and word.key in grammar.agreement["thing"]):
+        if not (names_more and clause.nucleus and stands_for_a_clause and word.key in grammar.agreement["thing"]):
             return word
     return None
 
@@ -123,7 +123,7 @@ def subject_of(clause: Clause) -> Phrase | None:
         ):
             return first if first.words else replace(first, words=first.aspect, aspect=[])
     if clause.is_personal and (nouns := [word for word in clause.words if word.tag in NOUNS]):
-        return clause.core or Phrase([replace(nouns[-1], tag=Tag.NOUN)], [], Part.CORE, None)
+        return clause.nucleus or Phrase([replace(nouns[-1], tag=Tag.NOUN)], [], Part.CORE, None)
     if clause.is_fragment:
         return _of_fragment(clause)
     if clause.has(*REQUESTING, Tag.BACK):
@@ -133,10 +133,10 @@ def subject_of(clause: Clause) -> Phrase | None:
         return None if _adds_a_detail(clause) else _of_statement(clause)
     if clause.has(Tag.OTHER):
         return None
-    core = clause.core
-    if core is None:
+    nucleus = clause.nucleus
+    if nucleus is None:
         return _without_core(clause)
-    return None if _is_about_a_side(clause, core) or _is_incomplete(clause, core) else core
+    return None if _is_about_a_side(clause, nucleus) or _is_incomplete(clause, nucleus) else nucleus
 
 
 def _adds_a_detail(clause: Clause) -> bool:
@@ -146,39 +146,41 @@ def _adds_a_detail(clause: Clause) -> bool:
     return marked and not clause.has(Tag.MY)
 
 
-def _is_about_a_side(clause: Clause, core: Phrase) -> bool:
+def _is_about_a_side(clause: Clause, nucleus: Phrase) -> bool:
     """Whether, like "a garantia cobre a resistência?", a question's own noun is only the object."""
     first = clause.phrases[0]
-    led_by_a_side = first is not core and first.article is Tag.DEFINITE and first.part is Part.CORE
-    return led_by_a_side and len(clause.specific) == 1 and clause.opener not in ASKING and not core.is_name
+    led_by_a_side = first is not nucleus and first.article is Tag.DEFINITE and first.part is Part.CORE
+    return led_by_a_side and len(clause.specific) == 1 and clause.opener not in ASKING and not nucleus.is_name
 
 
-def _is_incomplete(clause: Clause, core: Phrase) -> bool:
+def _is_incomplete(clause: Clause, nucleus: Phrase) -> bool:
     """Whether a question needs the topic although it has a noun of its own."""
     grammar, alone = clause.grammar, len(clause.specific) == 1
-    if core.aspect:
-        return alone and not core.joined and core.aspect[0].key in grammar.cues.two_place  # "qual o papel do ferro?"
+    if nucleus.aspect:
+        return (
+            alone and not nucleus.joined and nucleus.aspect[0].key in grammar.cues.two_place
+        )  # "qual o papel do ferro?"
     if clause.lacks_subject and clause.words[0].key not in grammar.cues.impersonal:
         # "precisa de receita?" Only a lot of news makes such a question stand alone.
-        return not (not alone and core is clause.specific[0]) and not (clause.has(Tag.NONFINITE) and core.is_name)
+        return not (not alone and nucleus is clause.specific[0]) and not (clause.has(Tag.NONFINITE) and nucleus.is_name)
     if clause.says(grammar.agreement["place"]) and not clause.has(Tag.NAME):
         return True  # "are there any festivals?"
     if not alone:
         return False
     if clause.opener not in ASKING and clause.words[-1].key in grammar.cues.serving:
         return True  # "gengibre ajuda?"
-    if any(word.tag is Tag.NAME for word in core.words):
+    if any(word.tag is Tag.NAME for word in nucleus.words):
         return False
     if clause.opener not in ASKING and any(word.tag is Tag.SPEAKER for word in clause.words[:2]):
-        slight = len(core.words) == 1 or core.article is None
+        slight = len(nucleus.words) == 1 or nucleus.article is None
         return slight and not clause.has(Tag.MY, Tag.ABOUT)  # "do I need a permit?"
-    if core.is_a_side:
+    if nucleus.is_a_side:
         return True  # "qual é a dose diária?"
     if clause.opener in (Tag.WHO, Tag.WHICH) and not clause.has(Tag.VERB, Tag.NONFINITE, Tag.OF):
         picks = clause.says(grammar.cues.ranking | grammar.cues.measuring) and clause.opener is Tag.WHICH
-        identifies = grammar.drops_subjects or clause.opener is Tag.WHO or core.words[-1].key.endswith("s")
+        identifies = grammar.drops_subjects or clause.opener is Tag.WHO or nucleus.words[-1].key.endswith("s")
         # "quem foi o artilheiro?", "what are popular trails?": of what?
-        the_one = len(core.words) == 1 and core.article is Tag.DEFINITE and identifies and not picks
+        the_one = len(nucleus.words) == 1 and nucleus.article is Tag.DEFINITE and identifies and not picks
         return the_one or clause.says(grammar.cues.relative)
     return False
 
@@ -213,7 +215,7 @@ def _placed(clause: Clause) -> Phrase | None:
 
 
 def _of_statement(clause: Clause) -> Phrase | None:
-    if found := clause.core or _placed(clause):
+    if found := clause.nucleus or _placed(clause):
         return found
     announced = clause.has(Tag.ABOUT, Tag.BACK) or clause.opener is Tag.REQUEST
     kind = next((phrase for phrase in clause.phrases if phrase.is_kind and phrase.part is Part.CORE), None)

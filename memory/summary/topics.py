@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from akira.memory.language import stopwords
+from akira.language import stopwords
 from akira.memory.summary.belonging import (
     RECENT_TOPICS,
     called_by_its_kind,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from akira.memory.language import fold
+from akira.language import fold
 from akira.memory.summary.grammar import Grammar, Tag
 
 LONGEST_WORD = 40

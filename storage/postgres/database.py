@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from sqlalchemy import create_engine, text
+from sqlalchemy import bindparam, create_engine, select, text
 from sqlalchemy.exc import DBAPIError
 
 from akira.state.errors import StorageError
@@ -15,12 +15,14 @@ from akira.storage.postgres import checkpointer
 from akira.storage.postgres.address import WAIT, Address
 from akira.storage.postgres.locks import AdvisoryLocks
 from akira.storage.sql import Tx
+from akira.storage.tables.directory import rooms
 
 CONNECTIONS = 10
 """The pool's limit. No transaction spans a model call, so a few serve all that one Python process can do."""
 MIGRATION_LOCK = int.from_bytes(b"akira")
 """One for all schemas, because they share the extension."""
 
+_LOCK_ROOM = select(rooms.c.key).where(rooms.c.key == bindparam("room")).with_for_update()
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _VECTOR_SCHEMA = text("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
 
@@ -56,6 +58,9 @@ class PostgresDatabase(Database):
     def close(self) -> None:
         self._advisory.close()
         super().close()
+
+    def lock_room(self, tx: Tx, room: int) -> None:
+        tx.execute(_LOCK_ROOM, {"room": room})
 
     def scrub(self) -> None:
         """Dead rows and the write-ahead log are the server's to recycle; no client can wipe them."""

@@ -15,8 +15,9 @@ def schedule(monkeypatch):
 
     def schedule_one(chat, work, user="ana", delay=timedelta(0)):
         monkeypatch.setitem(worker.PASSES, "test", work)
-        with chat._writing(Conversation(user=user)) as (core, tx, scope):
-            jobs.schedule(tx, jobs.Job("test", scope.room, scope.person), core.now() + delay)
+        services = chat.graph.engine.main
+        with services.writing(Conversation(user=user)) as (tx, scope):
+            jobs.schedule(tx, jobs.Job("test", scope.room, scope.person), services.now() + delay)
 
     return schedule_one
 
@@ -24,7 +25,7 @@ def schedule(monkeypatch):
 def test_requests_coalesce_but_one_that_comes_during_a_run_is_not_lost(chat, schedule):
     runs, started, release = [], threading.Event(), threading.Event()
 
-    def work(core, scope):
+    def work(services, scope):
         runs.append(scope.room)
         started.set()
         release.wait(30)
@@ -42,7 +43,7 @@ def test_requests_coalesce_but_one_that_comes_during_a_run_is_not_lost(chat, sch
 def test_no_more_run_at_once_than_the_setting_allows(open_chat, schedule):
     chat, together, running, most = open_chat(background_workers=2), threading.Barrier(2), set(), []
 
-    def work(core, scope):
+    def work(services, scope):
         running.add(scope.room)
         together.wait(30)
         most.append(len(running))
@@ -58,7 +59,7 @@ def test_no_more_run_at_once_than_the_setting_allows(open_chat, schedule):
 def test_a_failed_job_is_logged_without_text_and_tried_again_after_a_restart(open_chat, schedule, clock, caplog):
     outcomes = [ValueError("o texto da Ana"), None]
 
-    def work(core, scope):
+    def work(services, scope):
         if error := outcomes.pop(0):
             raise error
 
@@ -75,7 +76,7 @@ def test_a_failed_job_is_logged_without_text_and_tried_again_after_a_restart(ope
 
 def test_a_job_waits_for_its_time(chat, schedule, clock):
     runs = []
-    schedule(chat, lambda core, scope: runs.append(scope), delay=timedelta(hours=1))
+    schedule(chat, lambda services, scope: runs.append(scope), delay=timedelta(hours=1))
     chat.flush()
     assert runs == []
     clock.advance(hours=1)

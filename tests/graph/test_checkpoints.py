@@ -12,6 +12,7 @@ def checkpoint_bytes(chat):
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_checkpoint_storage_stays_flat_over_2000_turns(chat):
     sizes = {}
     for number in range(1, 2001):

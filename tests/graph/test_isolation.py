@@ -74,7 +74,7 @@ def test_a_command_cannot_rewrite_the_state(chat):
 
 
 def test_the_graph_does_not_run_without_its_door(chat):
-    with pytest.raises(IsolationError, match="door"):
+    with pytest.raises(IsolationError, match="guard"):
         chat.graph.builder.compile().invoke({"messages": "olá", "user": "ana"})
 
 

@@ -21,7 +21,7 @@ def tx(chat):
     for number in range(3):
         message = Message(text=f"m{number}", sent_at=NOON.replace(minute=number), metadata={"n": [number]})
         chat.listen(Conversation(user="ana"), message)
-    with chat._core("default").db.write() as tx:
+    with chat.graph.engine.services("default").db.write() as tx:
         yield tx
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from langchain_core.embeddings import Embeddings
 
 from akira import Conversation, Message
-from akira.memory.language import words
+from akira.language import words
 
 LONG_AGO = datetime(2025, 1, 6, 9, tzinfo=UTC)
 ASKER = Conversation(user="asker", group="g")

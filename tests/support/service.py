@@ -22,9 +22,9 @@ def bearing(key):
 
 
 def new_key(chat, hub):
-    core = chat._engine.main
-    with core.db.write() as tx:
-        return keys.create(tx, hub, None, core.now())[1]
+    services = chat.graph.engine.main
+    with services.db.write() as tx:
+        return keys.create(tx, hub, None, services.now())[1]
 
 
 def akira_serve(folder, env, *options):

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from unicodedata import normalize
 
 from akira.http.bridge.payload import BridgeMessage, ReplyMetadata
-from akira.memory.language import fold, lexicon
+from akira.language import fold, lexicon
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_ID, Conversation, Message, Quote
 from akira.state.service import UNVERIFIED

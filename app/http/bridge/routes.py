@@ -31,7 +31,7 @@ class Done:
 @router.post("/akira")
 async def bridge_answer(chat: Chat, listen: Listen, service: Service, hub: Hub, body: BridgeMessage) -> BridgeReply:
     """Remember the message and answer it. One that is older than `AKIRA_BRIDGE_MAX_AGE` is only remembered."""
-    now, who = chat._engine.main.now(), reading.conversation(body, hub)
+    now, who = chat.graph.engine.main.now(), reading.conversation(body, hub)
     message = reading.message(body, who, now)
     if message.sent_at and 0 < service.bridge_max_age < (now - message.sent_at).total_seconds():
         await listen(who, message)
@@ -45,7 +45,7 @@ async def bridge_answer(chat: Chat, listen: Listen, service: Service, hub: Hub, 
 async def bridge_listen(chat: Chat, listen: Listen, hub: Hub, body: BridgeMessage) -> Done:
     """Remember the message without replying."""
     who = reading.conversation(body, hub)
-    await listen(who, reading.message(body, who, chat._engine.main.now()))
+    await listen(who, reading.message(body, who, chat.graph.engine.main.now()))
     return Done()
 
 

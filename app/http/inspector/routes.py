@@ -46,14 +46,16 @@ def asset(name: str) -> Response:
 
 @router.get("/inspection/recalled")
 def recalled(chat: Chat, conversation: Who, reply: str) -> inspection.Explanation:
-    with chat._reading(conversation) as (core, tx, scope):
-        return inspection.explain(core, tx, scope, check_id("reply", reply))
+    services = chat.graph.engine.services(conversation.hub)
+    with services.reading(conversation) as (tx, scope):
+        return inspection.explain(services, tx, scope, check_id("reply", reply))
 
 
 @router.get("/inspection/facts")
 def facts(chat: Chat, conversation: Who) -> list[inspection.FactHistory]:
-    with chat._reading(conversation) as (core, tx, scope):
-        return inspection.fact_histories(core, tx, scope)
+    services = chat.graph.engine.services(conversation.hub)
+    with services.reading(conversation) as (tx, scope):
+        return inspection.fact_histories(services, tx, scope)
 
 
 def _served(name: str) -> Response:

@@ -16,6 +16,8 @@ EXAMPLES = int(os.environ.get("AKIRA_TEST_EXAMPLES", "4"))
 """For each operation and mode."""
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("mode", "usual_status"), [("positive", 200), ("negative", 422)])
 def test_no_request_gets_a_5xx_or_an_answer_that_the_document_does_not_describe(chat, mode, usual_status):

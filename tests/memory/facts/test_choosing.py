@@ -80,8 +80,9 @@ def test_nearness_in_meaning_finds_only_the_askers_facts(chat):
         chat.remember(rui, "Vende mel"),
     )
     similarity = {fact_key(near.id): 0.7, fact_key(far.id): 0.1, fact_key(others.id): 0.9}
-    with chat._reading(ana) as (core, tx, scope):
-        assert [item.id for item in facts.search(core, tx, scope, "apicultura", 12, similarity)] == [near.id]
+    services = chat.graph.engine.main
+    with services.reading(ana) as (tx, scope):
+        assert [item.id for item in facts.search(services, tx, scope, "apicultura", 12, similarity)] == [near.id]
 
 
 @pytest.mark.parametrize(("mode", "expected"), [("shared", [("Ana Silva", "moro no Lobito")]), ("per_member", [])])

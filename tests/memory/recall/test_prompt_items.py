@@ -12,10 +12,10 @@ ANA = Conversation(user="ana")
 
 
 def items(chat, query, shown=()):
-    core = chat._core("default")
-    with core.db.read() as tx:
-        scope = core.find(tx, ANA)
-    return recall.for_prompt(core, scope, query, shown=shown)
+    services = chat.graph.engine.services("default")
+    with services.db.read() as tx:
+        scope = services.find(tx, ANA)
+    return recall.for_prompt(services, scope, query, shown=shown)
 
 
 def texts(chat, query):

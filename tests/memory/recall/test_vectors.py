@@ -27,7 +27,7 @@ def chat(open_chat, meanings):
 
 
 def stored(chat):
-    with chat._core("default").db.read() as tx:
+    with chat.graph.engine.services("default").db.read() as tx:
         return tx.execute(select(vectors.c.kind, vectors.c.item)).all(), tx.execute(select(vector_sketches)).all()
 
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from akira import Conversation, Message, Quote
-from akira.memory.language import fold
+from akira.language import fold
 from akira.memory.summary import rules
 from akira.memory.summary.reading import LONGEST_READ, LONGEST_TOPIC, read
 from akira.state.journal import Entry
-from akira.state.summary import Mind
+from akira.state.summary import SummaryState
 
 NOW = datetime(2026, 3, 6, tzinfo=UTC)
 ANA = Conversation(user="ana")
@@ -27,7 +27,7 @@ def talk(chat, *turns, conversation=ANA):
 def is_understood(dialogue):
     """Through the rules alone, as a database would make these hundreds of dialogues slow."""
     turns, wanted = dialogue.split(" => ")
-    mind = Mind()
+    mind = SummaryState()
     for key, turn in enumerate([OPENING, *turns.split(" | ")], 1):
         said, _, answer = turn.partition(" >> ")
         entry = Entry(id="", key=key, position=key, person=1, role="user", author="", text=said, sent_at=NOW)

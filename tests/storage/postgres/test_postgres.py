@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from akira import BusyError, Conversation, InputError, Message, StorageError
-from akira.storage import hubs, journal
+from akira.storage import hubs
 from tests.support.databases import new_schema
 from tests.support.models import Gate
 from tests.support.processes import free_port
@@ -118,7 +118,9 @@ def test_turns_that_wait_for_the_model_hold_no_connection(postgres, chat, model)
 
 def test_a_lock_keeps_out_other_managers_of_its_schema_only(postgres, open_chat):
     with new_schema() as elsewhere, open_chat(database=elsewhere) as stranger:
-        first, second, third = (chat._core("default").db.locks for chat in (open_chat(), open_chat(), stranger))
+        first, second, third = (
+            chat.graph.engine.services("default").db.locks for chat in (open_chat(), open_chat(), stranger)
+        )
         with first.hold("x"), second.attempt("x") as same, third.attempt("x") as other:
             assert (same, other) == (False, True)
         with second.attempt("x") as afterwards:
@@ -149,7 +151,7 @@ def test_a_checkpoint_is_whole_though_its_thread_was_deleted_during_the_turn(pos
 
 
 def test_a_writer_that_runs_alone_keeps_the_others_out(postgres, chat):
-    with ThreadPoolExecutor() as pool, chat._core("default").db.write(alone=True):
+    with ThreadPoolExecutor() as pool, chat.graph.engine.services("default").db.write(alone=True):
         listening = pool.submit(chat.listen, ANA, "olá")
         with pytest.raises(TimeoutError):
             listening.result(0.3)
@@ -162,10 +164,10 @@ def test_a_deadlock_undoes_one_side_and_says_to_try_again(postgres, chat):
     both_hold_one = threading.Barrier(2)
 
     def lock(first, second):
-        with chat._core("default").db.write() as tx:
-            journal.lock_room(tx, first)
+        db = chat.graph.engine.main.db
+        with db.write(first) as tx:
             both_hold_one.wait(60)
-            journal.lock_room(tx, second)
+            db.lock_room(tx, second)
 
     with ThreadPoolExecutor() as pool:
         sides = [pool.submit(lock, 1, 2), pool.submit(lock, 2, 1)]

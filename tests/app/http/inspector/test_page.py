@@ -11,7 +11,7 @@ from akira.http import create_app
 from tests.support.browser import CHROMIUM, chromium, serving
 from tests.support.service import new_key
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")]
 expect.set_options(timeout=30_000)
 
 ANA = Conversation(user="ana")

@@ -1,0 +1,433 @@
+"""ChatManager: every public method, in one place. Each checks its arguments and hands the work on."""
+
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.types import Checkpointer
+from pydantic import Field, StrictBool
+
+from akira import privacy
+from akira.graph import build_graph
+from akira.graph.engine import DRAIN_SECONDS, Clock
+from akira.graph.runs import Pieces, run_of
+from akira.memory import episodes, facts, history, knowledge, profiles, recall, sessions, summary
+from akira.memory.history import known
+from akira.memory.services import NOBODY, Services
+from akira.nodes import own_agent
+from akira.nodes.steps import receiving
+from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
+from akira.state.concurrency import async_version
+from akira.state.episodes import Episode
+from akira.state.errors import InputError
+from akira.state.facts import MAX_FACT, MAX_TAGS, Fact, FactStatus
+from akira.state.imports import DateOrder, ImportOptions, ImportReport, Progress
+from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Text
+from akira.state.journal import Scope
+from akira.state.knowledge import KnowledgeReport
+from akira.state.messages import from_ai
+from akira.state.ownership import Removed
+from akira.state.recall import ReindexReport
+from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
+from akira.state.summary import MentalSummary
+from akira.storage import directory, journal, keys
+from akira.storage.backup import back_up
+from akira.storage.sql import Tx
+
+_Tags = Annotated[list[Id], Field(max_length=MAX_TAGS)]
+_Short = Annotated[str, Field(max_length=MAX_FACT)]
+
+
+class ChatManager:
+    """Memory for a bot's private and group chats. One manager serves any number of threads and tasks.
+
+    Keywords override `AKIRA_*` variables, which override `.env`.
+    """
+
+    def __init__(self, *, checkpointer: Checkpointer = None, clock: Clock | None = None, **settings: Any) -> None:
+        self.graph = build_graph(checkpointer=checkpointer, clock=clock, **settings)
+        self._engine = self.graph.engine
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Wait for the background work that is due. Returns False if `timeout` seconds passed first."""
+        return self._engine.flush(timeout)
+
+    def shutdown(self, timeout: float = DRAIN_SECONDS) -> None:
+        """Give background work `timeout` seconds, then close. What is left is done after the next start."""
+        self._engine.close(timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.shutdown()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.ashutdown()
+
+    # Turns
+
+    def process_message(
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        config: RunnableConfig | None = None,
+    ) -> Reply:
+        """Remember the message and answer it.
+
+        `instructions` go to the model for this turn only. `config` brings callbacks, tags and metadata to the run.
+        """
+        return from_ai(self.graph.invoke(*run_of(conversation, message, instructions, config))["messages"][-1])
+
+    async def aprocess_message(
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        config: RunnableConfig | None = None,
+    ) -> Reply:
+        """The async version of `process_message`."""
+        return from_ai((await self.graph.ainvoke(*run_of(conversation, message, instructions, config)))["messages"][-1])
+
+    def stream_message(
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        config: RunnableConfig | None = None,
+    ) -> Iterator[str]:
+        """The reply's text in pieces, unredacted. It is stored once it is whole."""
+        pieces = Pieces()
+        events = self.graph.stream(*run_of(conversation, message, instructions, config), stream_mode=Pieces.MODES)
+        return (piece for event in events if (piece := pieces.of(event)))
+
+    async def astream_message(
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        config: RunnableConfig | None = None,
+    ) -> AsyncIterator[str]:
+        """The async version of `stream_message`."""
+        pieces = Pieces()
+        events: Any = self.graph.astream(*run_of(conversation, message, instructions, config), stream_mode=Pieces.MODES)
+        async with aclosing(events):
+            async for event in events:
+                if piece := pieces.of(event):
+                    yield piece
+
+    def prepare(
+        self, conversation: Conversation, message: Message | str, *, instructions: str | None = None
+    ) -> Prepared:
+        """The first half of a turn: remember the message, and give the context for a model of your own."""
+        instructions = checked("instructions", Text | None, instructions)
+        return own_agent.prepare(self._services_of(conversation), conversation, check_message(message), instructions)
+
+    def record_reply(
+        self, conversation: Conversation, text: str, *, id: str | None = None, reply_to: str | None = None
+    ) -> Reply:
+        """The second half: remember what your agent, or a human, answered."""
+        given = check_text("text", text), checked("id", Id | None, id), checked("reply_to", Id | None, reply_to)
+        with self._writing(conversation) as (services, tx, scope):
+            return own_agent.record_reply(services, tx, scope, *given)
+
+    def listen(self, conversation: Conversation, message: Message | str) -> str | None:
+        """Remember a message without replying. Returns its id, or None if it was deleted before it came."""
+        message = receiving.redacted(self._services_of(conversation), check_message(message))
+        with self._writing(conversation) as (services, tx, scope):
+            return message.id if receiving.overhear(services, tx, scope, conversation.user, message) else None
+
+    def mark_sent(self, conversation: Conversation, message_id: str, external_id: str) -> None:
+        """Tie a reply to the id that the platform gave it, so that a quote of that id finds it."""
+        ids = check_id("message_id", message_id), check_id("external_id", external_id)
+        with self._writing(conversation) as (_, tx, scope):
+            own_agent.mark_sent(tx, scope, *ids)
+
+    # Looking at conversations
+
+    def history(
+        self, conversation: Conversation, *, limit: int = 100, before: str | None = None
+    ) -> list[StoredMessage]:
+        """The room's latest messages, oldest first. `before` is a message's id: the page ends just before it."""
+        with self._reading(conversation) as (_, tx, scope):
+            end = None if before is None else known(tx, scope, "before", check_id("before", before))
+            return history.shown(tx, scope, journal.latest(tx, scope, check_count("limit", limit), end))
+
+    def summary(self, conversation: Conversation) -> MentalSummary:
+        """The hidden running picture of the conversation."""
+        with self._reading(conversation) as (services, tx, scope):
+            return summary.current(services, tx, scope)
+
+    def conversations(
+        self, *, hub: str, user: str | None = None, limit: int = 100, offset: int = 0
+    ) -> list[ConversationInfo]:
+        """A page of the hub's conversations, or of one user's, the most recently active first."""
+        with self._services(hub).db.read() as tx:
+            person = None if user is None else directory.find_person(tx, hub, check_id("user", user)) or NOBODY
+            return directory.listed(tx, hub, person, check_count("limit", limit), check_count("offset", offset))
+
+    # Settings and sessions
+
+    def configure(self, /, *, hub: str, group: str | None = None, **settings: Any) -> dict[str, Any]:
+        """Store settings of a hub, or of one group in it, for every worker. Returns all that it has stored.
+
+        They are `persona`, `timezone`, `model` (a name), `retention_days`, `commands` and `group_memory`; None unsets.
+        """
+        return profiles.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
+
+    def get_or_create_session(self, /, conversation: Conversation, **overrides: Any) -> Session:
+        """The conversation's open session, or a new one. `persona`, `model` and `tools` hold until it ends."""
+        changes = sessions.check(self._services_of(conversation), overrides)
+        with self._writing(conversation) as (services, tx, scope):
+            session = sessions.resume(services, tx, scope, changes)
+        chosen = sessions.overrides(services, session)
+        return Session(id=session.id, conversation=conversation, started_at=session.started_at, overrides=chosen)
+
+    def end_session(self, conversation: Conversation) -> None:
+        """Drop the session's overrides and close the room's episode. Memory stays."""
+        with self._writing(conversation) as (services, tx, scope):
+            sessions.end(services, tx, scope)
+
+    # Recall
+
+    def recall(
+        self, conversation: Conversation, query: str, *, limit: int = 12, kinds: Collection[MemoryKind] | None = None
+    ) -> list[Recalled]:
+        """What this conversation may remember about `query`, best first. It changes nothing.
+
+        The query may name a speaker ("o que disse a Ana?") or a date ("em março"). `kinds` narrows the search to
+        some of "message", "fact", "episode" and "knowledge".
+        """
+        query, limit = checked("query", Text, query), check_count("limit", limit)
+        kinds = None if kinds is None else checked("kinds", frozenset[MemoryKind], kinds)
+        with self._reading(conversation) as (services, _, scope):
+            pass  # the search may wait for an embedder, which no transaction should
+        return recall.search(services, scope, query, limit=limit, kinds=kinds)
+
+    def reindex(self, *, hub: str = "default") -> ReindexReport:
+        """Build the hub's word index anew, and its vectors if an embedder is set: for use after changing that.
+
+        Raises ModelError if the embedder fails. The word index is complete by then, and calling again is safe.
+        """
+        return recall.rebuild(self._services(hub), hub)
+
+    # Facts
+
+    def facts(self, conversation: Conversation, *, status: FactStatus | Literal["all"] = "active") -> list[Fact]:
+        """This user's facts in this room, oldest first.
+
+        A fact is "superseded" once its user has contradicted it, and "archived" after long disuse.
+        """
+        checked("status", Literal[FactStatus, "all"], status)
+        with self._reading(conversation) as (services, tx, scope):
+            return facts.listed(services, tx, scope, None if status == "all" else status)
+
+    def remember(self, conversation: Conversation, text: str, *, tags: Sequence[str] = ()) -> Fact:
+        """Add a fact about this user in this room. It supersedes what it contradicts, and is never archived."""
+        text, tags = checked("text", _Short, check_text("text", text)), checked("tags", _Tags, tags)
+        with self._writing(conversation) as (services, tx, scope):
+            fact = facts.remember(services, tx, scope, text, tags)
+            recall.schedule_vectors(services, tx, scope)
+            return fact
+
+    def restore_fact(self, conversation: Conversation, fact_id: str) -> Fact:
+        """Make one of this user's archived facts active again."""
+        check_id("fact_id", fact_id)
+        with self._writing(conversation) as (services, tx, scope):
+            return facts.restore(services, tx, scope, fact_id)
+
+    # Episodes, knowledge and imports
+
+    def episodes(self, conversation: Conversation, *, limit: int = 100) -> list[Episode]:
+        """The room's latest episodes, oldest first. The last may still be open."""
+        check_count("limit", limit)
+        with self._reading(conversation) as (services, tx, scope):
+            return episodes.listed(services, tx, scope, limit)
+
+    def load_knowledge(
+        self, source: knowledge.Source, *, hub: str = DEFAULT_HUB, replace: bool = False
+    ) -> KnowledgeReport:
+        """Load entities that every conversation of the hub may draw on. A bad source changes nothing.
+
+        Args:
+            source: The path of a JSON or YAML file, or the same data as a mapping or a list.
+            hub: The tenant.
+            replace: Also remove the hub's entities that `source` does not have.
+        """
+        return knowledge.load(self._services(hub), hub, source, replace=checked("replace", StrictBool, replace))
+
+    def import_chat(
+        self,
+        path: str | PathLike[str],
+        *,
+        group: str | None = None,
+        user: str | None = None,
+        hub: str = DEFAULT_HUB,
+        bot: str | Sequence[str] = (),
+        names: Mapping[str, str] | None = None,
+        timezone: str | None = None,
+        date_order: DateOrder | None = None,
+        chat: str | None = None,
+        enrich: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Remember a WhatsApp, Telegram, JSON Lines or Akira export, in a `group` or in a `user`'s private chat.
+
+        Only what the room lacks is added, so an import can be interrupted and run again. A file that is refused
+        raises InputError and changes nothing.
+
+        Args:
+            bot: The display names or ids under which the bot itself wrote.
+            names: User ids, by the display names or ids in the file.
+            timezone: The zone of times that carry none. Default: the room's.
+            date_order: For a WhatsApp file whose dates can be read in more than one way.
+            chat: The name or id of the chat to take, where the file holds several.
+            enrich: Have the models go over the room in the background. Without it, none is called.
+            dry_run: Check and count, but store nothing.
+            progress: Called after each batch, with the number of messages done and their total.
+        """
+        from akira import importers  # its parsers are of no use to a bot that never imports
+
+        options = ImportOptions(
+            group=group,
+            user=user,
+            hub=hub,
+            bot=bot,
+            names=names or {},
+            timezone=timezone,
+            date_order=date_order,
+            chat=chat,
+            enrich=enrich,
+            dry_run=dry_run,
+        )
+        return importers.import_chat(self._services(options.hub), path, options, progress)
+
+    # Forgetting, erasure and export
+
+    def forget(
+        self,
+        conversation: Conversation,
+        *,
+        fact_id: str | None = None,
+        matching: str | None = None,
+        dry_run: bool = False,
+    ) -> Removed:
+        """Remove a fact of this user's, its older versions and its source messages, and blank what repeated it.
+
+        Give either `fact_id` or `matching`: a value ("Luanda"), which also takes the user's other messages that hold
+        those words, or a question ("onde moro"). All that matches goes. `dry_run` only counts.
+        """
+        services = self._services_of(conversation)
+        if fact_id is not None and matching is None:
+            return privacy.forget_fact(services, conversation, check_id("fact_id", fact_id), dry_run=dry_run)
+        if matching is not None and fact_id is None:
+            return privacy.forget_matching(services, conversation, check_text("matching", matching), dry_run=dry_run)
+        raise InputError("fact_id, matching: give exactly one of the two")
+
+    def edit_message(self, conversation: Conversation, id: str, text: str | None) -> Removed:
+        """Give one of this user's messages a new text. Facts and all else follow. With no text, nothing changes."""
+        services, id, text = self._services_of(conversation), check_id("id", id), checked("text", Text | None, text)
+        return privacy.edit_message(services, conversation, id, text) if text and text.strip() else Removed()
+
+    def delete_message(self, conversation: Conversation, id: str) -> Removed:
+        """Remove one of this user's messages, or a reply to them. If it has not arrived yet, it is never stored."""
+        return privacy.delete_message(self._services_of(conversation), conversation, check_id("id", id))
+
+    def clear_session_history(self, conversation: Conversation) -> Removed:
+        """Remove the conversation's messages and summary, and keep its facts. Other members lose nothing."""
+        return privacy.clear_history(self._services_of(conversation), conversation)
+
+    def erase_user(self, user: str, *, hub: str) -> Removed:
+        """Remove all of one person's data in the hub, groups included. Other people's own messages stay."""
+        return privacy.erase_user(self._services(hub), hub, check_id("user", user))
+
+    def erase_room(self, *, hub: str, group: str | None = None, user: str | None = None) -> Removed:
+        """Remove a `group` with its settings, or a `user`'s private chat."""
+        if group is not None and user is None:
+            return privacy.erase_group(self._services(hub), hub, check_id("group", group))
+        if user is not None and group is None:
+            return privacy.erase_private_room(self._services(hub), hub, check_id("user", user))
+        raise InputError("group, user: give exactly one of the two")
+
+    def erase_hub(self, hub: str) -> Removed:
+        """Remove every room and person of the hub, and its knowledge, settings and access keys."""
+        services = self._services(hub)
+        # First, so that no client writes meanwhile. Keys are in the main database even where the hub has its own.
+        with self._engine.main.db.write() as tx:
+            keys.revoke_hub(tx, hub)
+        return privacy.erase_hub(services, hub)
+
+    def export_user(self, user: str, *, hub: str) -> dict[str, Any]:
+        """One person's messages, facts and summary, and nobody else's, ready for `json.dump`."""
+        return privacy.export_user(self._services(hub), hub, check_id("user", user))
+
+    def link_user(self, alias: str, user: str, *, hub: str) -> None:
+        """Make two ids one person, for good. What is known under either is known, and erased, under both."""
+        privacy.link_user(self._services(hub), hub, check_id("alias", alias), check_id("user", user))
+
+    def backup(self, path: str | PathLike[str], *, hub: str = DEFAULT_HUB) -> None:
+        """Copy the SQLite database to a new file, while it is in use. `hub` matters only with `database_per_hub`."""
+        back_up(self._services(hub).db, Path(checked("path", Path, path)).expanduser())
+
+    # The same, for async callers
+
+    aflush = async_version(flush)
+    ashutdown = async_version(shutdown)
+    aprepare = async_version(prepare)
+    arecord_reply = async_version(record_reply)
+    alisten = async_version(listen)
+    amark_sent = async_version(mark_sent)
+    ahistory = async_version(history)
+    asummary = async_version(summary)
+    aconversations = async_version(conversations)
+    aconfigure = async_version(configure)
+    aget_or_create_session = async_version(get_or_create_session)
+    aend_session = async_version(end_session)
+    arecall = async_version(recall)
+    areindex = async_version(reindex)
+    afacts = async_version(facts)
+    aremember = async_version(remember)
+    arestore_fact = async_version(restore_fact)
+    aepisodes = async_version(episodes)
+    aload_knowledge = async_version(load_knowledge)
+    aimport_chat = async_version(import_chat)
+    aforget = async_version(forget)
+    aedit_message = async_version(edit_message)
+    adelete_message = async_version(delete_message)
+    aclear_session_history = async_version(clear_session_history)
+    aerase_user = async_version(erase_user)
+    aerase_room = async_version(erase_room)
+    aerase_hub = async_version(erase_hub)
+    aexport_user = async_version(export_user)
+    alink_user = async_version(link_user)
+    abackup = async_version(backup)
+
+    def _services(self, hub: str) -> Services:
+        return self._engine.services(hub)
+
+    def _services_of(self, conversation: Conversation) -> Services:
+        return self._services(check_conversation(conversation).hub)
+
+    @contextmanager
+    def _reading(self, conversation: Conversation) -> Iterator[tuple[Services, Tx, Scope]]:
+        services = self._services_of(conversation)
+        with services.reading(conversation) as (tx, scope):
+            yield services, tx, scope
+
+    @contextmanager
+    def _writing(self, conversation: Conversation) -> Iterator[tuple[Services, Tx, Scope]]:
+        services = self._services_of(conversation)
+        with services.writing(conversation) as (tx, scope):
+            yield services, tx, scope

@@ -1,0 +1,147 @@
+"""The compiled graph, with a guard before it: every run is validated, redacted, queued and tied to its thread's owner.
+
+`invoke`, `astream_events` and the servers all come through `stream` and `astream`.
+"""
+
+import logging
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, closing, contextmanager
+from typing import Any, Self
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import patch_config
+from langgraph._internal._config import ensure_config
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_TASK_ID
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from akira.graph.engine import Engine
+from akira.graph.outputs import OutputFilter
+from akira.graph.run_input import RunInput, check_input
+from akira.graph.wiring import wire
+from akira.memory import threads
+from akira.nodes.run import RunContext
+from akira.state.checks import check_id
+from akira.state.concurrency import to_the_end
+from akira.state.errors import AkiraError, InputError
+from akira.state.graph import Input, Output, State
+from akira.storage import journal, wiping
+
+NAME = "akira"
+STEPS_WITHOUT_TOOLS = 8
+
+log = logging.getLogger(__name__)
+
+
+class Graph(CompiledStateGraph[State, None, Input, Output]):
+    def __init__(self, *, engine: Engine, **parts: Any) -> None:
+        super().__init__(**parts)
+        self.engine = engine
+
+    @classmethod
+    def of(cls, engine: Engine, checkpointer: Checkpointer) -> Self:
+        compiled = wire(engine.metrics).compile(checkpointer, name=NAME)
+        # The way in which LangGraph itself copies a graph.
+        return cls(engine=engine, **{name: part for name, part in vars(compiled).items() if name != "__orig_class__"})
+
+    def close(self) -> None:
+        """Finish background work and close the database."""
+        self.engine.close()
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
+        guarded, view = GuardedRun(self, config), OutputFilter(options)
+        with guarded.counted():
+            run_input = guarded.check_input(input)
+            with run_input.services.db.locks.hold(run_input.conversation.id):
+                context = guarded.enter(run_input)
+                run: Any = super().stream(run_input.input, guarded.config, **guarded.options(context, view.options))
+                try:
+                    with closing(run):
+                        yield from map(view.of, run)
+                finally:
+                    guarded.leave(context)
+
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        guarded, view = GuardedRun(self, config), OutputFilter(options)
+        with guarded.counted():
+            run_input = await to_the_end(lambda: guarded.check_input(input))
+            async with run_input.services.db.locks.ahold(run_input.conversation.id):
+                context = await to_the_end(lambda: guarded.enter(run_input))
+                run: Any = super().astream(run_input.input, guarded.config, **guarded.options(context, view.options))
+                try:
+                    async with aclosing(run):
+                        async for event in run:
+                            yield view.of(event)
+                finally:
+                    await to_the_end(lambda: guarded.leave(context))
+
+
+class GuardedRun:
+    """One run's way through the guard."""
+
+    def __init__(self, graph: Graph, config: RunnableConfig | None) -> None:
+        self.config = config or {}
+        self._engine = graph.engine
+        merged = ensure_config(graph.config, config)
+        given = merged.get("configurable", {})
+        self._limit = merged["recursion_limit"]
+        self._nested = CONFIG_KEY_TASK_ID in given
+        self._saver = given.get(CONFIG_KEY_CHECKPOINTER, graph.checkpointer)
+        self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
+        self._key_hub = _hub_of(given.get("langgraph_auth_user"))
+
+    def check_input(self, given: Any) -> RunInput:
+        run_input = check_input(self._engine, given, self._thread_id, self._key_hub)
+        changes: dict[str, Any] = {}
+        if self._thread_id is None and not self._nested:
+            self._thread_id = changes["thread_id"] = run_input.conversation.id
+        if run_input.services is not self._engine.main and not self._nested and self._engine.main.db.holds(self._saver):
+            if self._saver is not self._engine.main.db.checkpointer:
+                raise InputError("database_per_hub: a LangGraph server has one checkpointer; use `akira serve`")
+            self._saver = changes[CONFIG_KEY_CHECKPOINTER] = run_input.services.db.checkpointer
+        needed = STEPS_WITHOUT_TOOLS + 2 * self._engine.settings.tool_rounds
+        self.config = patch_config(self.config, configurable=changes, recursion_limit=max(self._limit, needed))
+        return run_input
+
+    def enter(self, run_input: RunInput) -> RunContext:
+        services, conversation = run_input.services, run_input.conversation
+        elsewhere = bool(self._saver) and (self._nested or not services.db.holds(self._saver))
+        thread_id = self._thread_id or conversation.id
+        for _ in range(2):
+            with services.reading(conversation) as (tx, scope):
+                bound = threads.is_bound(tx, scope, thread_id, held_elsewhere=elsewhere)
+                context = RunContext.read(services, tx, conversation, scope)
+            if bound:
+                break
+            threads.bind(services, conversation, thread_id, held_elsewhere=elsewhere)
+        return context
+
+    def options(self, context: RunContext, given: dict[str, Any]) -> dict[str, Any]:
+        options = {**given, "context": context}
+        if self._saver and given.get("durability") is None and given.get("checkpoint_during") is None:
+            options["durability"] = "exit"  # one checkpoint a turn
+        return options
+
+    def leave(self, context: RunContext) -> None:
+        """If text was removed during the run, the checkpoint that the run has just written holds it again."""
+        with context.services.db.read() as tx:
+            removed = journal.removed_since(tx, context.scope.room, context.revision)
+        if removed and self._thread_id and not self._nested and context.services.db.holds(self._saver):
+            context.services.db.checkpointer.delete_thread(self._thread_id)
+            wiping.wipe(context.services.db)
+
+    @contextmanager
+    def counted(self) -> Iterator[None]:
+        try:
+            yield
+        except AkiraError as error:
+            self._engine.metrics.turns.labels(type(error).__name__).inc()
+            log.info("a turn on thread %r failed: %s", self._thread_id, error)
+            raise
+        log.debug("a turn on thread %r is done", self._thread_id)
+
+
+def _hub_of(user: Any) -> str | None:
+    """The hub that our auth hook put on a server's user."""
+    hub = user.get("akira_hub") if isinstance(user, Mapping) else getattr(user, "akira_hub", None)
+    return hub if isinstance(hub, str) else None

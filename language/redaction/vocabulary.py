@@ -1,0 +1,80 @@
+"""The words that announce a secret, from every language's `secrets.toml`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+from akira.language import lexicon, stopwords
+from akira.language.redaction.text import flatten
+
+OTHER = "other"
+"""The kind of a label that announces something harmless: a phone number, an order, a user name."""
+
+_JOINER = re.compile(r"[\s._-]+")
+
+
+class Label(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        # Only its accent tells "é" from "e", so copulas are compared as typed.
+        self.copulas = frozenset(_listed("copulas"))
+        self.leads = _plain("leads") | _plain("copulas") | _plain("roles")
+        self.roles = _plain("roles")
+        self.changes = frozenset(tuple(pair.split()) for pair in _plain("changes"))
+        self.attributes = _plain("attributes")
+        self.determiners = _plain("determiners")
+        self.fillers = _plain("fillers") | self.determiners
+        self.measures = _plain("measures")
+        self.units = _plain("units")
+        self.predicates = _plain("predicates") | self.fillers | stopwords()
+        self.predicate_endings = tuple(_plain("predicate_endings"))
+        self.verb_endings = tuple(_plain("verb_endings"))
+        phrases = {
+            flatten(phrase): kind
+            for language in lexicon("secrets").values()
+            for kind, listed in language["labels"].items()
+            for phrase in _split(listed)
+        }
+        self.harmless = frozenset(phrase for phrase, kind in phrases.items() if kind == OTHER)
+        self._kinds = {_JOINER.sub("", phrase): kind for phrase, kind in phrases.items()}
+        self._label = re.compile(rf"(?<![a-z])(?:{_any_of(phrases)})(?![a-z])")
+
+    def labels(self, plain: str) -> list[Label]:
+        return [Label(*found.span(), self._kinds[_JOINER.sub("", found[0])]) for found in self._label.finditer(plain)]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def _any_of(phrases: Iterable[str]) -> str:
+    """Longest first, and grouped by first letter, so that most words are turned down after a few comparisons."""
+    ordered = sorted(phrases, key=lambda phrase: (phrase[0], -len(phrase)))
+    return "|".join(
+        f"{letter}(?:{'|'.join(_loosely(phrase[1:]) for phrase in group)})"
+        for letter, group in groupby(ordered, key=lambda phrase: phrase[0])
+    )
+
+
+def _loosely(phrase: str) -> str:
+    return "[ ._-]{0,2}".join(map(re.escape, _JOINER.split(phrase)))
+
+
+def _split(listed: str) -> list[str]:
+    return [item.strip() for item in listed.split(",")]
+
+
+def _listed(key: str) -> Iterator[str]:
+    return (item for language in lexicon("secrets").values() for item in _split(language[key]))
+
+
+def _plain(key: str) -> frozenset[str]:
+    return frozenset(map(flatten, _listed(key)))

@@ -1,0 +1,39 @@
+"""Dates and set phrases, as a speaker of one language says them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from babel.dates import format_date, format_time
+
+from akira.language import lexicon
+
+LAST_RESORT = "en"
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    language: str
+    zone: ZoneInfo
+
+    @classmethod
+    def first_of(cls, zone: ZoneInfo, *languages: str | None) -> Self:
+        """In the first of `languages` that we have."""
+        return cls(next((code for code in languages if code and code in lexicon("replies")), LAST_RESORT), zone)
+
+    def say(self, phrase: str, **values: str) -> str:
+        return str(lexicon("replies")[self.language]["phrases"][phrase]).format(**values)
+
+    def date(self, moment: datetime) -> str:
+        return format_date(moment.astimezone(self.zone), "long", self._locale)
+
+    def moment(self, moment: datetime) -> str:
+        """With the weekday and the time of day."""
+        local = moment.astimezone(self.zone)
+        time = format_time(local.time(), "short", locale=self._locale).replace("\u202f", " ")
+        return self.say("moment", date=format_date(local, "full", self._locale), time=time)
+
+    @property
+    def _locale(self) -> str:
+        return str(lexicon("replies")[self.language]["locale"])

@@ -1,6 +1,0 @@
-"""Memory commands in the chat: "o que lembras sobre mim?", "esquece 2", "forget everything"."""
-
-from akira.memory.commands.answering import Answer, answer
-from akira.memory.commands.planning import is_command
-
-__all__ = ["Answer", "answer", "is_command"]

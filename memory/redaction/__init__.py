@@ -1,5 +1,0 @@
-"""Replacing secrets with typed placeholders, before anything else sees a text."""
-
-from akira.memory.redaction.redactor import KINDS, Redactor, redact
-
-__all__ = ["KINDS", "Redactor", "redact"]

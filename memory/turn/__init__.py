@@ -1,1 +1,0 @@
-"""The steps of a turn. The graph's nodes and `prepare` / `record_reply` both run these."""

@@ -1,0 +1,79 @@
+"""A turn for callers who keep their own agent: the graph's nodes, run without the graph, around the caller's model."""
+
+from typing import cast
+
+from akira.memory.context import quotes
+from akira.memory.history import known, quoted_by
+from akira.memory.services import Services
+from akira.nodes import turn
+from akira.nodes.analyse_reply import analyse_reply
+from akira.nodes.append import append
+from akira.nodes.recall import recall
+from akira.nodes.run import RunContext
+from akira.nodes.settle import settle
+from akira.nodes.steps import receiving, recording
+from akira.nodes.summarise import summarise
+from akira.state.errors import InputError
+from akira.state.graph import State
+from akira.state.inputs import Conversation, Message, storable
+from akira.state.journal import Entry, Scope
+from akira.state.messages import from_ai, to_human
+from akira.state.results import Prepared, Reply
+from akira.storage import journal, tombstones
+from akira.storage.sql import Tx
+
+
+def prepare(services: Services, conversation: Conversation, message: Message, instructions: str | None) -> Prepared:
+    """The nodes from `append` to `recall`, and then the prompt that `generate` would build."""
+    message = receiving.redacted(services, message)
+    given = {"quote": message.quote, "instructions": instructions and services.redactor(instructions)}
+    state = cast(State, {"messages": [to_human(message)], **given})
+    with services.db.locks.hold(conversation.id):
+        with services.writing(conversation) as (tx, scope):
+            run = RunContext.read(services, tx, conversation, scope, is_callers=True)
+        state = cast(State, state | append(state, run))
+        if state["turn"]["route"] != "model":
+            return Prepared(message_id=str(message.id), reply=from_ai(settle(state, run)["messages"][-1]))
+        for node in (analyse_reply, summarise, recall):
+            state = cast(State, state | node(state, run))
+    asked, built = turn.asked(state), turn.prompt_of(state, run)
+    if built.recalled:
+        with services.db.write(scope.room) as tx:
+            recording.note_recall(services, tx, scope, asked, built.recalled)
+    return Prepared(message_id=asked.id, messages=built.messages, notes=built.notes, recalled=built.recalled)
+
+
+def record_reply(
+    services: Services, tx: Tx, scope: Scope, text: str, reply_id: str | None, reply_to: str | None
+) -> Reply:
+    """Without `reply_to` it answers the user's last message, if that has no answer yet."""
+    if tombstones.among(tx, scope.room, [tombstones.of_id(tx, each) for each in (reply_id, reply_to) if each]):
+        return recording.removed(services, scope, text)
+    asked = (
+        known(tx, scope, "reply_to", reply_to) if reply_to else next(iter(receiving.unanswered_by(tx, scope, 1)), None)
+    )
+    earlier = _recorded_before(services, tx, scope, asked, text, reply_id)
+    entry = earlier or recording.record(services, tx, scope, asked, text, "live", reply_id)[0]
+    context = quotes.analyse(asked, quoted_by(tx, scope, asked)) if asked else quotes.analyse(entry, None)
+    return recording.as_reply(entry.text, entry.id, context, replayed=earlier is not None)
+
+
+def mark_sent(tx: Tx, scope: Scope, message_id: str, external_id: str) -> None:
+    entry = known(tx, scope, "message_id", message_id)
+    if journal.key_of(tx, scope.room, external_id) not in (None, entry.key):
+        raise InputError("external_id: another message in this room has it already")
+    journal.add_id(tx, scope.room, entry.key, external_id)
+
+
+def _recorded_before(
+    services: Services, tx: Tx, scope: Scope, asked: Entry | None, text: str, reply_id: str | None
+) -> Entry | None:
+    if reply_id is None:
+        answer = asked and journal.answer_to(tx, scope, asked.key)
+        return answer if answer and answer.text == services.redactor(storable(text)) else None
+    if journal.key_of(tx, scope.room, reply_id) is None:
+        return None
+    entry = journal.by_id(tx, scope, reply_id)
+    if entry is None or entry.role != "assistant":
+        raise InputError("id: another sender's message in this room has it already")
+    return entry

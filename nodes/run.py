@@ -1,0 +1,31 @@
+"""The context of one run, which the graph's guard or `prepare` hands to the nodes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from akira.memory import sessions
+from akira.memory.services import Services
+from akira.memory.sessions import Responder
+from akira.state.inputs import Conversation
+from akira.state.journal import Scope
+from akira.storage import journal
+from akira.storage.sql import Tx
+
+
+@dataclass(frozen=True, slots=True)
+class RunContext:
+    """One run's checked identity. It is not in the state, because a server's clients can write to that."""
+
+    services: Services
+    conversation: Conversation
+    scope: Scope
+    responder: Responder
+    revision: int
+    """The room's revision when the run began."""
+
+    @classmethod
+    def read(
+        cls, services: Services, tx: Tx, conversation: Conversation, scope: Scope, *, is_callers: bool = False
+    ) -> Self:
+        responder = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=is_callers)
+        return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision)

@@ -1,0 +1,156 @@
+"""Taking a user's message in: redacted, journalled once for its id, and tied to the message that it quotes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import takewhile
+from secrets import token_hex
+from typing import Any
+
+from akira.memory import intake, summary
+from akira.memory.history import quoted_by
+from akira.memory.services import Services
+from akira.privacy import commands
+from akira.state.errors import InputError
+from akira.state.inputs import Message, Quote, every_string
+from akira.state.journal import Draft, Entry, Scope
+from akira.state.service import UNVERIFIED
+from akira.storage import journal, tombstones
+from akira.storage.sql import Tx
+
+MINTED = "ak-"
+"""How the ids that we make up begin."""
+SHORTEST_PARTIAL_QUOTE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    entry: Entry | None
+    """None where the message was removed before, and so stays out."""
+    is_new: bool = False
+    is_command: bool = False
+    answer: Entry | None = None
+    """The reply that a redelivered message has had."""
+    contradictions: list[str] = field(default_factory=list)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it needs no new answer."""
+        return self.entry is None or self.answer is not None
+
+
+def new_id() -> str:
+    return MINTED + token_hex(10)
+
+
+def redacted(services: Services, message: Message) -> Message:
+    """`message` with an id, and no secret in any text of it."""
+    redact = services.redactor
+    changes = {
+        "id": message.id or new_id(),
+        "text": redact(message.text),
+        "name": message.name and redact(message.name),
+        "metadata": every_string(message.metadata, redact),
+        "quote": message.quote and redacted_quote(services, message.quote),
+    }
+    return message.model_copy(update=changes)
+
+
+def redacted_quote(services: Services, quote: Quote) -> Quote:
+    texts = {"text": quote.text, "author_name": quote.author_name}
+    return quote.model_copy(update={name: services.redactor(text) for name, text in texts.items() if text})
+
+
+def receive(services: Services, tx: Tx, scope: Scope, user: str, message: Message, *, to_bot: bool) -> Received:
+    """Journal a redacted message, with the room locked. Only one that is addressed to the bot can be a command."""
+    assert message.id is not None
+    may_command = to_bot and scope.profile.commands and not message.forwarded and not user.startswith(UNVERIFIED)
+    if (key := journal.key_of(tx, scope.room, message.id)) is not None:
+        entry = journal.by_key(tx, scope, key)
+        if entry is None or entry.person != scope.person or entry.role != "user":
+            raise InputError("id: another sender's message in this room has it already")
+        answer = journal.answer_to(tx, scope, key)
+        is_command = may_command and answer is None and commands.is_command(services, tx, scope, entry.text)
+        return Received(entry, is_command=is_command, answer=answer)
+    is_command = may_command and commands.is_command(services, tx, scope, message.text)
+    draft = Draft(
+        id=message.id,
+        person=scope.person,
+        role="user",
+        author=user,
+        name=message.name,
+        text=message.text,
+        sent_at=_in_utc(scope, message.sent_at) if message.sent_at else services.now(),
+        kind=message.kind,
+        origin="command" if is_command else "live",
+        forwarded=message.forwarded,
+        metadata=message.metadata,
+    )
+    if _was_removed(tx, scope, draft, dated=message.sent_at is not None):
+        return Received(None)
+    if message.quote:
+        draft = replace(draft, **_quoting(tx, scope, message.quote))
+    [entry], contradictions = intake.take(services, tx, scope, [draft])
+    return Received(entry, is_new=True, is_command=is_command, contradictions=contradictions)
+
+
+def overhear(services: Services, tx: Tx, scope: Scope, user: str, message: Message) -> Entry | None:
+    """Remember a redacted message that gets no reply of its own."""
+    received = receive(services, tx, scope, user, message, to_bot=False)
+    if received.entry and received.is_new:
+        summary.follow(
+            services, tx, scope, received.entry, quoted_by(tx, scope, received.entry), received.contradictions
+        )
+    return received.entry
+
+
+def receive_earlier(services: Services, tx: Tx, scope: Scope, user: str, messages: Sequence[Message]) -> None:
+    """The messages of one input before its last. A client without ids may be resending some that went unanswered."""
+    unanswered = Counter(entry.text for entry in unanswered_by(tx, scope, len(messages))) if messages else Counter()
+    for message in messages:
+        if unanswered[message.text] and str(message.id).startswith(MINTED):
+            unanswered[message.text] -= 1
+        else:
+            overhear(services, tx, scope, user, message)
+
+
+def unanswered_by(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
+    """What this user has said since the bot's last reply to them, newest first."""
+    return list(takewhile(lambda entry: entry.role == "user", journal.latest_of_person(tx, scope, limit)))
+
+
+def _in_utc(scope: Scope, moment: datetime) -> datetime:
+    return (moment if moment.utcoffset() is not None else moment.replace(tzinfo=scope.profile.zone)).astimezone(UTC)
+
+
+def _was_removed(tx: Tx, scope: Scope, draft: Draft, *, dated: bool) -> bool:
+    """By its id; or, for a message that came without one, by its minute and text."""
+    marks = [tombstones.of_id(tx, draft.id)]
+    if dated and draft.id.startswith(MINTED):
+        marks.append(tombstones.of_line(tx, journal.fingerprint(tx, draft), 1))
+    return bool(tombstones.among(tx, scope.room, marks))
+
+
+def _quoting(tx: Tx, scope: Scope, quote: Quote) -> dict[str, Any]:
+    """A draft's `quote` and `quoted`. The text is kept only where the journal does not have it, and never had."""
+    fields = quote.model_dump(exclude_none=True)
+    quoted = journal.by_id(tx, scope, quote.message_id) if quote.message_id else None
+    if not quoted and quote.message_id and tombstones.among(tx, scope.room, [tombstones.of_id(tx, quote.message_id)]):
+        return {"quote": {"message_id": quote.message_id}}
+    if not quoted and quote.text:
+        said = journal.starting_with(tx, scope, quote.text.strip().removesuffix("…").removesuffix("..."))
+        quoted = next((entry for entry in said if _could_be(entry, quote)), None)
+    if quoted and quoted.text:
+        fields.pop("text", None)
+    return {"quote": fields if quoted or any(fields.values()) else None, "quoted": quoted and quoted.key}
+
+
+def _could_be(entry: Entry, quote: Quote) -> bool:
+    """Bridges cut long quotes short, so the start of a message counts, if it is long enough to be no accident."""
+    text = (quote.text or "").strip()
+    if text != entry.text.strip() and len(text) < SHORTEST_PARTIAL_QUOTE:
+        return False
+    if entry.role == "assistant":
+        return quote.from_bot is not False
+    return not quote.from_bot and quote.author_id in (None, entry.author)

@@ -1,0 +1,115 @@
+"""Carrying a memory command out, and saying what was done."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from akira.language import lexicon
+from akira.memory.quoting import clipped
+from akira.memory.services import Services
+from akira.privacy.commands.planning import Plan, Step, plan
+from akira.privacy.forgetting import forget, forget_everything
+from akira.privacy.removal import sweep
+from akira.state.facts import StoredFact
+from akira.state.journal import Entry, Scope
+from akira.storage import facts as stored_facts
+from akira.storage import journal, offers
+from akira.storage.offers import Offer, OfferKind
+from akira.storage.sql import Tx
+
+MOST_LISTED = 100
+ITEM_LENGTH = 200
+
+
+class Answer(NamedTuple):
+    text: str
+    """What the user is told."""
+    stored: str
+    """What the journal keeps of it: no forgotten value."""
+
+
+def answer(services: Services, scope: Scope, entry: Entry) -> Answer:
+    """Carry out the command in `entry`, which is journalled already."""
+    with services.db.write(scope.room) as tx:
+        revision = journal.head(tx, scope.room).revision
+        # What it matched a moment ago may have been removed since.
+        language = scope.profile.language if scope.profile.language in lexicon("commands") else "en"
+        chosen = plan(services, tx, scope, entry.text) or Plan("cancel", language)
+        given = _Execution(services, tx, scope, entry, chosen).run()
+        changed = journal.head(tx, scope.room).revision != revision
+    if changed:
+        sweep(services, [scope.room])
+    return given
+
+
+class _Execution:
+    def __init__(self, services: Services, tx: Tx, scope: Scope, entry: Entry, plan: Plan) -> None:
+        self._services, self._tx, self._scope, self._entry, self._plan = services, tx, scope, entry, plan
+        self._room = "group" if scope.in_group else "private"
+
+    def run(self) -> Answer:
+        if self._plan.settles:
+            offers.withdraw(self._tx, self._scope)
+        if self._plan.step == "forget":
+            return self._forget()
+        steps: dict[Step, Callable[[], str]] = {
+            "list": self._list,
+            "ask_which": self._ask_which,
+            "ask_everything": self._ask_everything,
+            "forget_everything": self._forget_everything,
+            "cancel": lambda: self._say("cancelled"),
+            "no_such_number": lambda: self._say("no_such_number"),
+        }
+        text = steps[self._plan.step]()
+        return Answer(text, text)
+
+    def _list(self) -> str:
+        known = stored_facts.of_person(self._tx, self._scope.room, self._scope.person)
+        current = [fact for fact in known if fact.superseded_at is None]
+        return self._say("listing", items=self._offer("listing", current)) if current else self._say("empty")
+
+    def _ask_which(self) -> str:
+        matches = self._plan.target.facts
+        return self._say("which" if len(matches) > 1 else "this_one", items=self._offer("choice", matches))
+
+    def _ask_everything(self) -> str:
+        self._offer("everything", [])
+        return self._say(f"confirm_{self._room}")
+
+    def _forget(self) -> Answer:
+        target = self._plan.target
+        # Even where nothing else holds the words, the command does.
+        removed = forget(self._services, self._tx, self._scope, target, self._entry)
+        if not target:
+            return Answer(self._say("not_found"), self._say("not_found"))
+        lines = (
+            [self._say("forgot", items="\n".join(f"- {_shown(fact)}" for fact in target.facts))] if target.facts else []
+        )
+        if removed.messages:
+            lines.append(self._say("forgot_messages", count=removed.messages))
+        return Answer("\n".join(lines), self._say("forgot_stored"))
+
+    def _forget_everything(self) -> str:
+        removed = forget_everything(self._services, self._tx, self._scope, self._entry)
+        return self._say("forgot_everything", messages=removed.messages, facts=removed.facts)
+
+    def _offer(self, kind: OfferKind, choices: Sequence[StoredFact]) -> str:
+        """Remember what each number stands for, and return the numbered lines."""
+        shown, messages = choices[:MOST_LISTED], [entry.key for entry in self._plan.target.messages]
+        keys = [fact.key for fact in shown]
+        offers.make(
+            self._tx,
+            self._scope,
+            Offer(kind, keys, messages, self._plan.language, self._entry.position, self._services.now()),
+        )
+        lines = [f"{number}. {_shown(fact)}" for number, fact in enumerate(shown, 1)]
+        if len(choices) > len(shown):
+            lines.append(self._say("more", count=len(choices) - len(shown)))
+        return "\n".join(lines)
+
+    def _say(self, phrase: str, **values: object) -> str:
+        phrases = lexicon("commands")[self._plan.language]["phrases"]
+        return str(phrases[phrase]).format(room=phrases[self._room], **values)
+
+
+def _shown(fact: StoredFact) -> str:
+    return clipped(" ".join(fact.text.split()), ITEM_LENGTH)

@@ -1,0 +1,157 @@
+"""What a message could be asking of memory, going by its wording alone."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from akira.language import lexicon, words
+from akira.privacy.masking import telling_terms
+
+LONGEST_COMMAND = 240
+LONGEST_ANSWER = 40
+MOST_CLAUSES = 3
+
+Kind = Literal[
+    "list",
+    "everything",
+    "numbers",  # "esquece 2"
+    "about",  # "esquece o que eu disse sobre o divórcio", "esquece onde eu moro"
+    "statement",  # "esquece que sou vegana"
+    "mine",  # "esquece a minha morada"
+    "bare",  # "esquece Luanda"
+    "yes",
+    "no",
+    "every",
+    "picks",  # "2", "o primeiro"
+]
+
+_NOISE = re.compile(r"(?<!\S)@\S+|\.(?=[º°])")
+_CLAUSE_END = re.compile(r"[;!?\n…]|[.,](?!\s?\d)|(?<!\d)[.,]| - ")
+_REFERENCE = re.compile(r"(?<!\?P)<(\w+)>")
+_NUMERAL = re.compile(r"(?:no?)?(\d{1,3})(?:[oa]|st|nd|rd|th)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    kind: Kind
+    language: str
+    query: str = ""
+    numbers: tuple[int, ...] = ()
+    """From 1; -1 is the last."""
+    firm: bool = True
+    """False where the verb may be meant for something else ("apaga a minha reunião"), or the message goes on."""
+
+
+class Grammar:
+    """One language's commands."""
+
+    def __init__(self, code: str, data: dict[str, Any]) -> None:
+        self.code = code
+        self.cues = tuple(data["cues"].split())
+        self._numbers: dict[str, int] = data["numbers"]
+        self._patterns: dict[str, str] = data["patterns"]
+        self._courtesy = self._compile("(?:(?:<opening>|<closing>)(?: |$)){1,5}")
+        self._list = self._framed("<list>")
+        self._order = self._framed("(?:(?P<forget><forget>)|<delete>)(?P<memory> <from_memory>)? (?P<object>.+?)")
+        self._from_memory = self._compile("(.+) <from_memory>")
+        self._all, self._all_of_mine = self._compile("<all>"), self._compile("<all_of_mine>")
+        self._about = self._compile("<about> (.+)")
+        self._question = self._compile("<question> .+")
+        self._statement = self._compile("<statement>(.+)")
+        self._mine = self._compile("<mine> .+")
+        self._item = self._compile(r"\b<item>\b")
+        self._answers: dict[Kind, re.Pattern[str]] = {
+            "yes": self._framed("<yes>(?: <yes>){0,2}(?: (?:<forget>|<delete>)(?: <all>)?)?"),
+            "no": self._framed("<no>(?: <no>){0,2}"),
+            "every": self._framed("(?:(?:<forget>|<delete>) )?<every>"),
+        }
+
+    def answers(self, said: str) -> Iterator[Reading]:
+        """As a reply to a question of ours."""
+        yield from (Reading(kind, self.code) for kind, pattern in self._answers.items() if pattern.fullmatch(said))
+        if numbers := self._numbers_in(said):
+            yield Reading("picks", self.code, numbers=numbers)
+
+    def commands(self, clauses: list[str]) -> Iterator[Reading]:
+        meant = [clause for clause in clauses if not self._courtesy.fullmatch(clause)]
+        # One word before a comma is the bot's name, whatever its operator calls it.
+        alone = len(meant) == 1 or (len(meant) == 2 and " " not in meant[0])
+        for clause in meant if len(meant) <= MOST_CLAUSES else ():
+            if self._list.fullmatch(clause) or self._list.fullmatch(" ".join(meant)):
+                yield Reading("list", self.code)
+            elif (order := self._order.fullmatch(clause)) and (reading := self._ordered(order, alone)):
+                yield reading
+
+    def _ordered(self, order: re.Match[str], alone: bool) -> Reading | None:
+        target, forgets = order["object"], bool(order["forget"])
+        trailing = self._from_memory.fullmatch(target)
+        of_memory = bool(order["memory"] or trailing)
+        target = trailing[1] if trailing else target
+        if self._all_of_mine.fullmatch(target):
+            return Reading("everything", self.code)
+        if self._all.fullmatch(target):
+            return Reading("everything", self.code) if alone or of_memory else None
+        if numbers := self._numbers_in(target):
+            return Reading("numbers", self.code, numbers=numbers, firm=forgets or of_memory) if alone else None
+        kind, query = self._kind_of(target, plainly=alone and forgets)
+        # "Esquece o que eu disse" and "forget that I asked" only mean "never mind".
+        if not telling_terms([query]):
+            return None
+        if of_memory or kind == "about":
+            return Reading("about", self.code, query)
+        if kind == "bare" and not (alone and forgets):
+            return None
+        return Reading(kind, self.code, query, firm=forgets and (alone or kind == "statement"))
+
+    def _kind_of(self, target: str, *, plainly: bool) -> tuple[Kind, str]:
+        if about := self._about.fullmatch(target):
+            return "about", about[1]
+        if self._question.fullmatch(target):
+            return "about" if plainly else "statement", target
+        if statement := self._statement.fullmatch(target):
+            return "statement", statement[1]
+        return "mine" if self._mine.fullmatch(target) else "bare", target
+
+    def _numbers_in(self, said: str) -> tuple[int, ...]:
+        """Those of "o 1 e o terceiro"; none if anything else is said."""
+        numbers = []
+        for word in self._item.sub("", said).split():
+            numeral = _NUMERAL.fullmatch(word)
+            if not numeral and word not in self._numbers:
+                return ()
+            numbers.append(int(numeral[1]) if numeral else self._numbers[word])
+        return tuple(dict.fromkeys(numbers))
+
+    def _framed(self, pattern: str) -> re.Pattern[str]:
+        return self._compile(f"(?:<opening> ){{0,4}}{pattern}(?: <closing>){{0,3}}")
+
+    def _compile(self, pattern: str) -> re.Pattern[str]:
+        return re.compile(self._expanded(pattern))
+
+    def _expanded(self, pattern: str) -> str:
+        def part(found: re.Match[str]) -> str:
+            return f"(?:{self._expanded(self._patterns[found[1]])})"
+
+        return _REFERENCE.sub(part, pattern.replace("\n", ""))
+
+
+@cache
+def _grammars() -> list[Grammar]:
+    return [Grammar(code, data) for code, data in lexicon("commands").items()]
+
+
+def readings(text: str) -> list[Reading]:
+    """Every way to take `text`, answers to a question first. For an ordinary message there is none."""
+    if len(text) > LONGEST_COMMAND:
+        return []
+    text = _NOISE.sub(" ", text)
+    said, found = words(text), list[Reading]()
+    for grammar in _grammars() if len(text) <= LONGEST_ANSWER and "?" not in text else ():
+        found += grammar.answers(" ".join(said))
+    for grammar in _grammars():
+        if any(word.startswith(grammar.cues) for word in said):
+            clauses = [" ".join(words(clause)) for clause in _CLAUSE_END.split(text)]
+            found += grammar.commands([clause for clause in clauses if clause])
+    return found

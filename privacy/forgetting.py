@@ -1,0 +1,96 @@
+"""Forgetting facts, or whatever a person said about something."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from akira.memory import facts
+from akira.memory.services import Services
+from akira.privacy.echoes import Loss
+from akira.privacy.masking import Finder, telling_terms
+from akira.privacy.messages import lost_since, terms_of_facts, values_of
+from akira.privacy.removal import removing, take_out
+from akira.privacy.targets import Target, target_by_words
+from akira.state.facts import Statement
+from akira.state.inputs import Conversation
+from akira.state.journal import Entry, Scope
+from akira.state.ownership import Removed
+from akira.storage import directory, journal, removal
+from akira.storage import facts as stored_facts
+from akira.storage.sql import Tx
+
+
+def forget_fact(services: Services, conversation: Conversation, fact_id: str, *, dry_run: bool) -> Removed:
+    def work(tx: Tx, scope: Scope) -> Removed:
+        fact = facts.own(tx, scope, fact_id)
+        return forget(services, tx, scope, Target([fact])) if fact else Removed()
+
+    return removing(services, conversation, work, dry_run=dry_run)
+
+
+def forget_matching(services: Services, conversation: Conversation, query: str, *, dry_run: bool) -> Removed:
+    def work(tx: Tx, scope: Scope) -> Removed:
+        target = target_by_words(services, tx, scope, query)
+        return forget(services, tx, scope, target) if target and not target.doubtful else Removed()
+
+    return removing(services, conversation, work, dry_run=dry_run)
+
+
+def forget(services: Services, tx: Tx, scope: Scope, target: Target, command: Entry | None = None) -> Removed:
+    """Remove the target with its older versions and its sources. The `command` that asked for it loses its words."""
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    keys = {key for fact in target.facts for key in facts.line(tx, scope.room, fact).messages}
+    sources = journal.by_keys(tx, scope, keys)
+    facts.drop(tx, scope.room, [fact.key for fact in target.facts])
+    others = [entry for entry in target.messages if entry.key not in keys]
+    facts.unlearn(services, tx, scope, others)
+    values = values_of(lost_since(tx, scope, known)) | (target.words if others else set())
+    _keep_other_facts(tx, scope, sources, Finder(values))
+
+    deleted = [entry for entry in (*sources, *others) if not command or entry.key != command.key]
+    edits = _without_name(tx, scope, Finder(values), deleted)
+    if command:
+        asked = telling_terms([command.text]) & (target.words | values)
+        _, nameless = edits.get(command.key, (command, command))
+        edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked))
+    loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope), ever=True)
+    removed = take_out(services, tx, scope, loss, list(edits.values()))
+    return removed + Removed(facts=len(lost_since(tx, scope, known)))
+
+
+def forget_everything(services: Services, tx: Tx, scope: Scope, command: Entry) -> Removed:
+    """All that the person has in this room, but for the message that confirmed it."""
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    deleted = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key != command.key]
+    _withdraw(tx, scope, stored_facts.statements(tx, scope.room, scope.person))
+    loss = Loss(deleted=deleted, values=values_of(known), ever=True)
+    return take_out(services, tx, scope, loss) + Removed(facts=len(known))
+
+
+def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:
+    """One message may give a name and an age. The other fact stays, unless its wording holds the forgotten value."""
+    keys = {entry.key for entry in sources}
+    said = stored_facts.statements(tx, scope.room, scope.person)
+    _withdraw(tx, scope, [each for each in said if each.message in keys and values.found_in(each.text)])
+    facts.detach(tx, scope.room, keys)
+
+
+def _withdraw(tx: Tx, scope: Scope, said: Sequence[Statement]) -> None:
+    """Remove statements with their facts. One that only takes something back ("já não fumo") has no fact."""
+    senses = {(each.slot, each.sense) for each in said}
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    facts.drop(tx, scope.room, [fact.key for fact in known if (fact.slot, fact.sense) in senses])
+    for slot, sense in senses:
+        stored_facts.remove_statements_in(tx, scope.room, scope.person, slot, [sense])
+    if senses:
+        facts.resettle(tx, scope.room, scope.person)
+
+
+def _without_name(tx: Tx, scope: Scope, values: Finder, deleted: Sequence[Entry]) -> dict[int, tuple[Entry, Entry]]:
+    """Whoever has their name forgotten is no longer shown under it."""
+    members = directory.members(tx, scope.room)
+    if not any(member.person == scope.person and values.found_in(member.name) for member in members):
+        return {}
+    removal.forget_name(tx, scope.room, scope.person)
+    gone = {entry.key for entry in deleted}
+    left = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key not in gone]
+    return {entry.key: (entry, replace(entry, name=None)) for entry in left if values.found_in(entry.name)}

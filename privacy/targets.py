@@ -1,0 +1,79 @@
+"""Which of a person's facts and messages some words point at."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cache
+
+from akira.language import lexicon
+from akira.language.terms import content_words, terms
+from akira.memory import facts
+from akira.memory.facts import tags
+from akira.memory.services import Services
+from akira.privacy.masking import Finder, telling_terms, value_terms
+from akira.state.facts import StoredFact
+from akira.state.journal import Entry, Scope
+from akira.storage import facts as stored_facts
+from akira.storage import removal
+from akira.storage.sql import Tx
+
+# Any word for one of these means the fact. Under other tags, "o meu gato" must not take the fact about the dog.
+ONE_SUBJECT = frozenset({"name", "age", "birthday", "home", "origin", "work", "study", "religion", "languages"})
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What is to be forgotten. All of it is one person's own."""
+
+    facts: Sequence[StoredFact] = ()
+    messages: Sequence[Entry] = ()
+    """Their messages that hold every word that was asked for."""
+    words: Set[str] = frozenset()
+    """The terms that were asked for."""
+    doubtful: bool = False
+    """The facts are only the nearest: some of the words do not fit them."""
+
+    def __bool__(self) -> bool:
+        return bool(self.facts or self.messages)
+
+
+def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Target:
+    """Facts by their words or by the question that they answer ("onde moro"), and messages by their words."""
+    asked = value_terms([query])
+    finder = Finder(asked)
+
+    def says_it(text: str) -> bool:
+        return bool(asked) and finder.found_in(text) == asked
+
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    # "Luanda" names a value, and finds it in an older version too. "Onde moro" asks a question.
+    named = [fact for fact in known if says_it(fact.text) and finder.found_in(fact.value)]
+    nearest = [] if named else facts.matching(services, tx, scope, query)
+    if answering := [fact for fact in nearest if _fits(fact, query, finder)]:
+        return Target(answering, words=asked)
+    own = removal.exchanges(tx, scope.room, scope.person)
+    said = [entry for entry in own if entry.role == "user" and entry.is_evidence and says_it(entry.text)]
+    if asked <= tags.generic_terms():
+        # With only a verb to go by, its form counts: "onde moro" is not about "a minha irmã mora no Porto".
+        said = [entry for entry in said if set(content_words(query)) <= set(content_words(entry.text))]
+    if named or said:
+        current = {fact.slot for fact in named if fact.superseded_at is None}
+        return Target([fact for fact in named if not (fact.superseded_at and fact.slot in current)], said, asked)
+    return Target(nearest, words=asked, doubtful=bool(nearest))
+
+
+def _fits(fact: StoredFact, query: str, finder: Finder) -> bool:
+    """Whether every word of the query is about this fact: "que gosto de xadrez" is not about liking kizomba."""
+    explained = finder.found_in([fact.text, *fact.tags]) | _listed("vague")
+    anchored = bool(finder.found_in(fact.text) - tags.generic_terms())
+    if anchored:  # "o nome do meu cão"
+        explained |= tags.generic_terms()
+    for phrase in tags.phrases(query):
+        called = tags.called_for({phrase}, personal=True).intersection(fact.tags)
+        if called & ONE_SUBJECT or (called and (anchored or _listed("categories").issuperset(terms(phrase)))):
+            explained.update(terms(phrase))
+    return telling_terms([query]) <= explained
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(term for data in lexicon("commands").values() for term in terms(data[name]))

@@ -1,0 +1,8 @@
+"""What removals keep track of."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

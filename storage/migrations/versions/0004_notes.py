@@ -1,0 +1,8 @@
+"""Notes, and the tokens that models use."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

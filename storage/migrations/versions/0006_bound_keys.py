@@ -1,0 +1,8 @@
+"""Keys that open one conversation."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass
