@@ -1,4 +1,4 @@
-"""Words and patterns of each language.
+"""The words of a text and its language.
 
 A language is a folder beside this file, named by its ISO 639-1 code, with one TOML file for each job.
 """
@@ -13,9 +13,11 @@ from typing import Any
 
 import Stemmer
 
-_WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_stemming = threading.Lock()  # a Snowball stemmer keeps state while it works
+_PLAIN_WORD = re.compile(r"[a-z0-9]+")
+# Marks that writers may leave out: accents, and the vowel points of Hebrew and Arabic. Cyrillic "й" keeps its mark.
+_OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652](?<!и\u0306)")
+_SYMBOL_RUN = re.compile(r"(?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){16,}")
+_stemming = threading.Lock()  # A Snowball stemmer keeps state while it works.
 
 
 @cache
@@ -29,31 +31,50 @@ def fold(text: str) -> str:
     """Lower case and without accents, as people type in a hurry."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    text = _SYMBOL_RUN.sub(_without_marks, text)
+    return unicodedata.normalize("NFC", _OPTIONAL_MARK.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _without_marks(run: re.Match[str]) -> str:
+    """No script stacks this many marks, and Unicode normalisation takes quadratic time to sort them."""
+    return run[0].translate({ord(sign): None for sign in set(run[0]) if unicodedata.category(sign)[0] in "ML"})
 
 
 def words(text: str) -> list[str]:
     """The folded words of `text`."""
-    return _WORD.findall(fold(text))
+    folded = fold(text)
+    return (_PLAIN_WORD if folded.isascii() else _any_word()).findall(folded)
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    """To `re`, the vowel signs of Indian and South-East Asian scripts are no letters, yet they tell words apart."""
+    blocks = (*range(0x0600, 0x1D00), *range(0xA800, 0xAC00))
+    signs = "".join(sign for sign in map(chr, blocks) if unicodedata.category(sign)[0] == "M")
+    return re.compile(rf"[^\W_]+(?:[{signs}]+[^\W_]*)*")
 
 
 @cache
 def stopwords(code: str | None = None) -> frozenset[str]:
-    """The folded function words of one language, or of all."""
-    chosen = [data for name, data in lexicon("common").items() if code in (None, name)]
+    """The folded function words of one language, or of Portuguese and English together."""
+    chosen = [data for name, data in lexicon("common").items() if name in ([code] if code else ["pt", "en"])]
     return frozenset(word for data in chosen for word in words(data["stopwords"]))
 
 
-@cache
-def _stemmer(code: str) -> Any:
-    return Stemmer.Stemmer(lexicon("common")[code]["stemmer"], 0)
+@lru_cache(maxsize=256)
+def stemmer(code: str) -> Any:
+    """Snowball's stemmer for a language code, or None if it has none."""
+    try:
+        return Stemmer.Stemmer(code, 0)
+    except (KeyError, UnicodeError):
+        return None
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str, code: str) -> str:
     """The Snowball stem of a lower-case word."""
     with _stemming:
-        return str(_stemmer(code).stemWord(word))
+        return str(stemmer(code).stemWord(word))
 
 
 @cache
@@ -67,7 +88,7 @@ def detect(text: str) -> str | None:
     """The code of the language that `text` is in, or None where it gives no clear sign."""
     lowered, found = text.lower(), words(text)
     votes = {
-        code: sum(word in telltales for word in found)
+        code: sum(map(telltales.__contains__, found))
         + any(letter in lowered for letter in lexicon("common")[code]["letters"])
         for code, telltales in _telltales().items()
     }
