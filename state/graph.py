@@ -1,5 +1,6 @@
 """The graph's typed state. All but `messages` and `steps` is plain data."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NotRequired
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, convert_to_messages
@@ -7,6 +8,7 @@ from langgraph.channels import UntrackedValue
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from typing_extensions import TypedDict
 
+from akira.state.inputs import Conversation
 from akira.state.journal import Origin
 from akira.state.lines import Line
 from akira.state.results import ContextHint
@@ -35,6 +37,16 @@ def trailing_input(messages: list[Any]) -> list[HumanMessage]:
     """The user's messages after the last one that is anybody else's."""
     others = [n for n, message in enumerate(messages) if not isinstance(message, HumanMessage)]
     return messages[others[-1] + 1 :] if others else messages
+
+
+@dataclass(frozen=True, slots=True)
+class ToolContext:
+    """Who is asking. A tool gets it as `runtime.context`, by declaring `runtime: ToolRuntime[ToolContext]`."""
+
+    conversation: Conversation
+    message_id: str
+    metadata: dict[str, Any]
+    """That of the message being answered, redacted."""
 
 
 class Cursor(TypedDict):
@@ -82,6 +94,7 @@ class Input(TypedDict):
     hub: NotRequired[Annotated[str | None, UntrackedValue]]
     quote: NotRequired[Annotated[dict[str, Any] | None, UntrackedValue]]
     instructions: NotRequired[Annotated[str | None, UntrackedValue]]
+    listen: NotRequired[Annotated[bool | None, UntrackedValue]]
 
 
 class Output(TypedDict):
