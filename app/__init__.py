@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from akira.state.episodes import Episode
     from akira.state.errors import AkiraError, BusyError, InputError, IsolationError, ModelError, StorageError
     from akira.state.facts import Fact
+    from akira.state.graph import ToolContext
     from akira.state.imports import ImportReport
     from akira.state.inputs import Conversation, Message, Quote
     from akira.state.knowledge import KnowledgeReport
@@ -34,6 +35,7 @@ _HOMES = {
     "akira.state.episodes": ["Episode"],
     "akira.state.errors": ["AkiraError", "BusyError", "InputError", "IsolationError", "ModelError", "StorageError"],
     "akira.state.facts": ["Fact"],
+    "akira.state.graph": ["ToolContext"],
     "akira.state.imports": ["ImportReport"],
     "akira.state.inputs": ["Conversation", "Message", "Quote"],
     "akira.state.knowledge": ["KnowledgeReport"],
@@ -71,6 +73,7 @@ __all__ = [
     "Specialist",
     "StorageError",
     "StoredMessage",
+    "ToolContext",
     "build_graph",
     "create_app",
     "redact",

@@ -8,6 +8,7 @@ from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     InstanceOf,
@@ -16,6 +17,7 @@ from pydantic import (
     PositiveInt,
     model_validator,
 )
+from pydantic_settings import NoDecode
 
 from akira.state.inputs import Input, Name, Text
 
@@ -31,6 +33,13 @@ def _known_zone(name: str) -> str:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError("not a time zone; use a name such as Africa/Luanda") from None
     return name
+
+
+def _comma_separated(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+ModelNames = Annotated[frozenset[str], NoDecode, BeforeValidator(_comma_separated)]
 
 
 def as_tools(given: list[Any]) -> list[BaseTool]:
@@ -94,6 +103,7 @@ class Settings(Profile):
     fallback_model: Any = "none"
     summary_model: Any = None
     embeddings: Any = None
+    allowed_models: ModelNames = frozenset()
     model_retries: Annotated[int, Field(ge=0, le=10)] = 2
     model_timeout: PositiveFloat = 60
 
