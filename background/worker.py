@@ -6,7 +6,7 @@ A new thread starts with an empty context, so nothing that a pass generates can 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 from akira.background import digest, episodes, facts, retention, sessions, summary, sweep, vectors
@@ -37,8 +37,22 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, services: Services) -> None:
+    """Runs the kinds of job in `passes` and no others, so that a channel's replies can have threads of their own."""
+
+    def __init__(
+        self,
+        services: Services,
+        passes: Mapping[str, Callable[[Services, Scope], None]] = PASSES,
+        *,
+        threads: int | None = None,
+        poll: float = POLL,
+        wake: threading.Event | None = None,
+    ) -> None:
         self._services = services
+        self._passes = passes
+        self._threads = threads or services.settings.background_workers
+        self._poll = poll
+        self._wake = wake or services.db.new_work
         self._running: set[Job] = set()
         self._resting: dict[Job, float] = {}  # held by another process, or refused by the database: not before then
         self._changed = threading.Condition()
@@ -60,7 +74,7 @@ class Worker:
         except StorageError as error:
             log.warning("background work is left for the next start: %s", error)
         self._stopped = True
-        self._services.db.new_work.set()
+        self._wake.set()
         self._dispatcher.join()
 
     def _drain(self, timeout: float | None) -> bool:
@@ -73,13 +87,13 @@ class Worker:
                     raise self._trouble
                 if (left := deadline - time.monotonic()) <= 0:
                     return False
-                self._services.db.new_work.set()
+                self._wake.set()
                 self._changed.wait(min(left, POLL))
         return True
 
     def _due(self) -> list[Job]:
         with self._services.db.read() as tx:
-            return jobs.due(tx, self._services.now(), LOOKAHEAD)
+            return jobs.due(tx, self._services.now(), LOOKAHEAD + self._threads, self._passes.keys())
 
     def _dispatch(self) -> None:
         while not self._stopped:
@@ -87,15 +101,15 @@ class Worker:
                 self._start(self._due())
             except StorageError as error:
                 log.debug("cannot look for background work: %s", error)
-            self._services.db.new_work.wait(POLL)
-            self._services.db.new_work.clear()
+            self._wake.wait(self._poll)
+            self._wake.clear()
 
     def _start(self, due: list[Job]) -> None:
         with self._changed:
             now = time.monotonic()
             self._resting = {job: until for job, until in self._resting.items() if until > now}
             waiting = [job for job in due if job not in self._running and job not in self._resting]
-            for job in waiting[: self._services.settings.background_workers - len(self._running)]:
+            for job in waiting[: self._threads - len(self._running)]:
                 self._running.add(job)
                 threading.Thread(target=self._work, args=(job,), name=f"akira-{job.kind}", daemon=True).start()
 
@@ -117,7 +131,7 @@ class Worker:
                 if not done:
                     self._resting[job] = time.monotonic() + POLL
                 self._changed.notify_all()
-            self._services.db.new_work.set()
+            self._wake.set()
 
     def _run(self, job: Job) -> None:
         services = self._services
@@ -127,7 +141,7 @@ class Worker:
                 return
             scope = services.scope_of(tx, job.room, job.person)
         try:
-            PASSES[job.kind](services, scope)
+            self._passes[job.kind](services, scope)
         except Exception as error:
             # Only our own errors are known to hold no message text.
             reason = error if isinstance(error, AkiraError) else type(error).__name__

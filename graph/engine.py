@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Protocol
 
 from akira.background.worker import Worker
 from akira.language.redaction import Redactor
@@ -22,6 +23,14 @@ Clock = Callable[[], datetime]
 DRAIN_SECONDS = 10.0
 
 
+class Attached(Protocol):
+    """Something with background work of its own, such as a channel, that must end before the database closes."""
+
+    def flush(self, timeout: float | None = None) -> bool: ...
+
+    def stop(self, timeout: float) -> None: ...
+
+
 class Engine:
     def __init__(self, settings: Settings, clock: Clock | None = None) -> None:
         self.settings = settings
@@ -32,6 +41,7 @@ class Engine:
         )
         self._models = Models(settings, self._redactor, metrics)
         self._open: dict[str, tuple[Services, Worker]] = {}
+        self.attached: list[Attached] = []
         self._opening = threading.Lock()
         self._closed = False
         self.main = self._at(settings.database)
@@ -49,7 +59,8 @@ class Engine:
         return [services for services, _ in list(self._open.values())]
 
     def flush(self, timeout: float | None = None) -> bool:
-        return all([worker.flush(timeout) for _, worker in list(self._open.values())])  # noqa: C419 (flush every one)
+        workers: list[Attached] = [*self.attached, *(worker for _, worker in list(self._open.values()))]
+        return all([worker.flush(timeout) for worker in workers])  # noqa: C419 (flush every one)
 
     def close(self, timeout: float = DRAIN_SECONDS) -> None:
         with self._opening:
@@ -57,6 +68,8 @@ class Engine:
                 return
             self._closed = True
         deadline = time.monotonic() + timeout
+        for attached in list(self.attached):
+            attached.stop(max(deadline - time.monotonic(), 0))
         for services, worker in self._open.values():
             worker.stop(max(deadline - time.monotonic(), 0))
             services.db.close()

@@ -1,5 +1,6 @@
 """Which background passes are due. A job says only where to look; each pass keeps its own cursor."""
 
+from collections.abc import Collection
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,7 +10,11 @@ from sqlalchemy import ColumnElement, Executable, and_, bindparam, delete, func,
 from akira.storage.sql import Tx, dialect_insert
 from akira.storage.tables.journal import jobs
 
-_SOME = select(jobs.c.kind, jobs.c.room, jobs.c.person).limit(bindparam("limit"))
+_SOME = (
+    select(jobs.c.kind, jobs.c.room, jobs.c.person)
+    .where(jobs.c.kind.in_(bindparam("kinds", expanding=True)))
+    .limit(bindparam("limit"))
+)
 _STARTED = _SOME.where(jobs.c.due_at.is_(None))
 _COME = _SOME.where(jobs.c.due_at <= bindparam("now")).order_by(jobs.c.due_at)
 
@@ -27,9 +32,10 @@ def schedule(tx: Tx, job: Job, due_at: datetime) -> None:
         tx.info["new_work"] = True
 
 
-def due(tx: Tx, now: datetime, limit: int) -> list[Job]:
+def due(tx: Tx, now: datetime, limit: int, kinds: Collection[str]) -> list[Job]:
     """Two searches, because with OR and ORDER BY the database reads every job that is still to come."""
-    return [Job(*row) for query in (_STARTED, _COME) for row in tx.execute(query, {"now": now, "limit": limit})]
+    values = {"now": now, "limit": limit, "kinds": list(kinds)}
+    return [Job(*row) for query in (_STARTED, _COME) for row in tx.execute(query, values)]
 
 
 def backlog(tx: Tx, now: datetime) -> int:
