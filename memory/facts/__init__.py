@@ -4,6 +4,7 @@ from akira.memory.facts.choosing import matching, search, stated_in
 from akira.memory.facts.learning import learn, remember, restore, unlearn
 from akira.memory.facts.ledger import drop, line, resettle
 from akira.memory.facts.listing import listed, note_use, own, unused_since
+from akira.memory.facts.sincerity import own_words, retracted
 from akira.storage.facts import detach
 
 __all__ = [
@@ -15,9 +16,11 @@ __all__ = [
     "matching",
     "note_use",
     "own",
+    "own_words",
     "remember",
     "resettle",
     "restore",
+    "retracted",
     "search",
     "stated_in",
     "unlearn",

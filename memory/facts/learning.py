@@ -7,6 +7,7 @@ from datetime import datetime
 from akira.memory.facts import ledger
 from akira.memory.facts.extraction import extract, noted
 from akira.memory.facts.listing import listed, own
+from akira.memory.facts.sincerity import own_words, retracted, speaks_for_sender
 from akira.memory.facts.tags import kind_of, tags_of
 from akira.memory.services import Services
 from akira.state.errors import InputError
@@ -15,10 +16,7 @@ from akira.state.journal import Entry, Scope
 from akira.storage import facts as stored
 from akira.storage.sql import Tx
 
-
-def speaks_for_sender(entry: Entry) -> bool:
-    """Whether these are a person's own words."""
-    return entry.role == "user" and entry.is_evidence and not entry.forwarded
+__all__ = ["learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
 
 
 def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
@@ -26,11 +24,17 @@ def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) ->
 
     A note holds only what is said now, so that the superseded value stays out of the prompt.
     """
+    taken_back = {earlier.key for entry in entries if (earlier := retracted(tx, scope, entry))}
+    ledger.withdraw(tx, scope.room, taken_back)
+    meant = [entry for entry in entries if speaks_for_sender(entry) and entry.key not in taken_back]
+    claims = {entry.key: found for entry in meant if (found := extract(entry.text))}
+    telling = [entry for entry in meant if entry.key in claims]
+    sincere = own_words(tx, scope, telling)
     said = [
         statement(services, claim, entry.person, entry.key, entry.sent_at, "rule")
-        for entry in entries
-        if speaks_for_sender(entry)
-        for claim in extract(entry.text)
+        for entry in telling
+        if entry.key in sincere
+        for claim in (claims[entry.key] if sincere[entry.key] == entry.text else extract(sincere[entry.key]))
     ]
     if not said:
         return []

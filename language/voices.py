@@ -1,0 +1,51 @@
+"""Tells the part of a message in which its sender speaks as themself from what they paste or make up."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from akira.language.reading import read
+
+LIKELY = 0.5
+MOST_PIECES = 40
+"""A message is read for this many sentences. What goes on for longer was pasted, not told."""
+SHORTEST_PASTE = 100
+"""The characters that a text needs to be taken for a paste when the request about it comes apart from it."""
+
+_QUOTED_LINE = re.compile(r"^>.*\n?", re.MULTILINE)
+_HEADING_END = re.compile(r":(?=\s)|\s(?=[\"“«])")
+
+
+class Voice(NamedTuple):
+    own: str
+    """What the sender says as themself, given that no role-play was going on."""
+    playing: bool | None = None
+    """Whether a role-play goes on after the message; None if the message neither starts nor ends one."""
+    announces: bool = False
+    """It asks for something to be done with a text that it does not hold, so the next message may be that text."""
+
+
+def voice(text: str) -> Voice:
+    """Everything after a sentence that brings in another's text or a fiction is not the sender's own."""
+    text = _QUOTED_LINE.sub("", text) if ">" in text else text
+    start, end, playing = 0, 0, None
+    for begin, end in islice(_pieces(text), MOST_PIECES):
+        signals = read(text[begin:end]).signals
+        if signals["fiction_end"] >= max(LIKELY, signals["roleplay"]):
+            start, playing = begin, False
+        elif max(signals["fiction"], signals["roleplay"]) >= LIKELY:
+            return Voice(text[start:begin].rstrip(), True if signals["roleplay"] >= LIKELY else playing)
+        elif signals["pasted"] >= LIKELY:
+            is_last = not text[end:].strip()
+            comes_after_its_text = is_last and begin >= SHORTEST_PASTE and "\n" in text[:begin]
+            return Voice("" if comes_after_its_text else text[start:begin].rstrip(), playing, is_last and not begin)
+    return Voice(text[start:end], playing)
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    """The sentences, and before each one the heading that it may have, as in "she wrote: ..."."""
+    for start, end in read(text).sentences:
+        if heading := _HEADING_END.search(text, start, end):
+            yield start, heading.end()
+        yield start, end
