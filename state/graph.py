@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from akira.state.inputs import Conversation
 from akira.state.journal import Origin
 from akira.state.lines import Line
-from akira.state.results import ContextHint
+from akira.state.results import ContextHint, FinishReason
 
 MESSAGES_KEPT = 20
 
@@ -84,6 +84,7 @@ class Answer(TypedDict):
     text: str
     origin: Origin
     usage: dict[str, int]
+    finish_reason: NotRequired[FinishReason]
 
 
 class Input(TypedDict):

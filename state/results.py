@@ -10,6 +10,7 @@ from akira.state.inputs import Conversation
 from akira.state.journal import Role
 
 ContextHint = Literal["weather", "search", "emotion", "short_question", "general"]
+FinishReason = Literal["stop", "length", "content_filter", "other"]
 MemoryKind = Literal["message", "fact", "episode", "knowledge"]
 
 
@@ -22,7 +23,9 @@ class Reply:
     replayed: bool = False
     """The message was a redelivery, and this is the answer that it got before."""
     usage: dict[str, int] = field(default_factory=dict)
-    """`input_tokens`, `output_tokens` and `total_tokens`, where the model reported them."""
+    """`input_tokens`, `output_tokens`, `total_tokens` and `cached_tokens`, where the model reported them."""
+    finish_reason: FinishReason = "stop"
+    """Anything but "stop" means that the text is incomplete: the provider cut it off or filtered it."""
     is_reply: bool = False
     quoted_author: str = ""
     context_hint: ContextHint | Literal[""] = ""
