@@ -1,8 +1,9 @@
 """Akira's memory for an agent that LangChain's `create_agent` made."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired, TypeVar, cast
 
@@ -14,6 +15,8 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from akira.manager import ChatManager
+from akira.models.answers import finish_reason
+from akira.models.thinking import without_thinking
 from akira.state.errors import InputError
 from akira.state.graph import Update
 from akira.state.inputs import MAX_TEXT, Conversation
@@ -22,6 +25,9 @@ from akira.state.results import Prepared, Reply
 
 MARK = "akira"
 """The key in `response_metadata` of a message that has been dealt with. On a reply it holds the Reply's fields."""
+
+# LangChain's own middleware ends a failed run with one of these, written as if the model had said it.
+_FAILURE = re.compile(r"Model call (?:failed after \d+ attempts?|limits exceeded)|(?:'.+' t|T)ool call limit reached")
 
 M = TypeVar("M", bound=BaseMessage)
 Request = ModelRequest[Any]
@@ -81,17 +87,19 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response | AIMessage:
         completed = self._with_memory(request)
-        return completed if isinstance(completed, AIMessage) else handler(completed)
+        return completed if isinstance(completed, AIMessage) else _receipts_marked(handler(completed))
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> Update:
         """Remember the answer: the model's, or that of a tool that returns directly."""
-        turn, last = state.get("akira_turn"), state["messages"][-1]
+        turn, last = state.get("akira_turn"), _final_message(state["messages"])
         # Other middleware may end a run before ours has begun it, so no turn is left for the next run to find.
         if not turn or "conversation" not in turn or not _is_new_answer(last, turn):
             return {"akira_turn": {}}
-        text, asked = last.text[:MAX_TEXT], _input(state)[-1]
+        text, asked = without_thinking(last.text)[:MAX_TEXT], _input(state)[-1]
         reply = self._chat.record_reply(self._conversation(state, runtime), text, reply_to=asked.id)
-        stored = last if reply.text == text else last.model_copy(update={"content": reply.text})
+        if isinstance(last, AIMessage):
+            reply = replace(reply, finish_reason=finish_reason(last))
+        stored = last if reply.text == last.text[:MAX_TEXT] else last.model_copy(update={"content": reply.text})
         return {"messages": [_marked(stored, _details(reply))], "akira_turn": {}}
 
     async def abefore_agent(self, state: State, runtime: Runtime[Any]) -> Update:
@@ -104,7 +112,7 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response | AIMessage:
         completed = await asyncio.to_thread(self._with_memory, request)
-        return completed if isinstance(completed, AIMessage) else await handler(completed)
+        return completed if isinstance(completed, AIMessage) else _receipts_marked(await handler(completed))
 
     async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
@@ -185,7 +193,22 @@ def _steps(messages: list[AnyMessage], turn: Turn) -> list[AnyMessage]:
 
 def _is_new_answer(message: AnyMessage, turn: Turn) -> bool:
     is_new = message.id != turn["after"] and MARK not in message.response_metadata
-    return is_new and isinstance(message, AIMessage | ToolMessage) and bool(message.text.strip())
+    is_failure = not message.response_metadata and _FAILURE.match(message.text)
+    says_something = bool(without_thinking(message.text).strip()) and not is_failure
+    return is_new and isinstance(message, AIMessage | ToolMessage) and says_something
+
+
+def _receipts_marked(response: Response) -> Response:
+    """`ToolStrategy` acknowledges a structured response with a tool message, which is not meant for the user."""
+    result = [_marked(each, {}) if isinstance(each, ToolMessage) else each for each in response.result]
+    return replace(response, result=result)
+
+
+def _final_message(messages: Sequence[AnyMessage]) -> AnyMessage:
+    """The last message; or, if that only acknowledges a structured response, what the model said along with it."""
+    last = messages[-1]
+    is_receipt = isinstance(last, ToolMessage) and last.response_metadata.get(MARK) == {}
+    return next((each for each in reversed(messages) if isinstance(each, AIMessage)), last) if is_receipt else last
 
 
 def _text_of(block: str | dict[str, Any]) -> str | None:

@@ -1,5 +1,6 @@
 """Clients of chat and embedding models."""
 
+from akira.models.calls import Usage
 from akira.models.pool import Models
 
-__all__ = ["Models"]
+__all__ = ["Models", "Usage"]

@@ -10,9 +10,11 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from akira.models.calls import Bound, Call
+from akira.models.answers import is_notice
+from akira.models.calls import Call, OnUsage, RefusedOptions
 from akira.models.embeddings import open_embedder
 from akira.models.providers import default_model, is_mistral, open_chat_model
+from akira.models.requests import OUTPUT_TOKENS, Request
 from akira.state.errors import ModelError
 from akira.state.inputs import every_string, storable
 from akira.state.metrics import Metrics
@@ -27,6 +29,7 @@ class Models:
         self._settings = settings
         self._redact = redact
         self._metrics = metrics
+        self._refused: RefusedOptions = set()
         opened = partial(open_chat_model, timeout=settings.model_timeout)
         self.chat = opened("model", default_model() if settings.model is None else settings.model)
         self.fallback = opened("fallback_model", settings.fallback_model)
@@ -38,39 +41,58 @@ class Models:
         self.named: Callable[[str], BaseChatModel | None] = lru_cache(NAMED_CLIENTS)(partial(opened, "model"))
         """The one client for a `provider:name` that a hub, group or session has chosen."""
 
-    def reply(self, model: BaseChatModel, tools: Sequence[BaseTool] = ()) -> Call:
-        """A call to `model`, and then to the fallback."""
+    def reply(self, model: BaseChatModel, tools: Sequence[BaseTool] = (), cache_key: str | None = None) -> Call:
+        """A call to `model`, and then to the fallback. Calls whose prompts begin alike should share a `cache_key`."""
         models = [model, self.fallback] if self.fallback else [model]
-        return self._call(models, lambda each: each.bind_tools(tools) if tools else each, "reply")
+        request = Request(purpose="reply", tools=tools, cache_key=cache_key)
+        return Call(models, request, self._settings, self._metrics, self._refused)
 
-    def write(self, instructions: str, data: str) -> str:
-        """Redacted text from the background model."""
-        return self._clean(self._ask(instructions, data, lambda model: model))
+    def write(
+        self, instructions: str, data: str, *, max_tokens: int = OUTPUT_TOKENS, on_usage: OnUsage | None = None
+    ) -> str:
+        """Redacted text from the background model. An unfinished answer, or an error sent as one, raises ModelError.
 
-    def extract(self, schema: type[Schema], instructions: str, data: str) -> Schema:
-        """Redacted, validated output from the background model."""
-        shape = schema.model_json_schema()
-        enforced = {"type": "json_schema", "json_schema": {"name": schema.__name__, "schema": shape}}
+        `on_usage` hears the model's name and tokens for each answer that arrives, also one that is then rejected.
+        """
+        text = self._clean(self._ask(instructions, data, None, max_tokens, on_usage))
+        if is_notice(text):
+            raise self._rejection("the model answered with an error or a refusal")
+        return text
+
+    def extract(
+        self,
+        schema: type[Schema],
+        instructions: str,
+        data: str,
+        *,
+        max_tokens: int = OUTPUT_TOKENS,
+        on_usage: OnUsage | None = None,
+    ) -> Schema:
+        """Redacted, validated output from the background model. The keywords are those of `write`."""
         # Every model can be asked for JSON. Tool calling, LangChain's default way, is missing from many small ones.
-        text = self._ask(
-            f"{instructions}\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n"
-            + json.dumps(shape, ensure_ascii=False),
-            data,
-            lambda model: model.bind(response_format=enforced) if is_mistral(model) else model,
-        )
+        shape = json.dumps(schema.model_json_schema(), ensure_ascii=False)
+        instructions += f"\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{shape}"
+        text = self._ask(instructions, data, schema, max_tokens, on_usage)
         try:
             found, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-            return schema.model_validate(every_string(found, self._clean))
+            # Where every field has a default, a gateway's `{"error": ...}` would validate as "nothing to note".
+            if not found or found.keys() & schema.model_fields.keys():
+                return schema.model_validate(every_string(found, self._clean))
         except (ValueError, RecursionError):
-            self._metrics.model_errors.labels("background").inc()
-            raise ModelError(f"the model's answer was not a valid {schema.__name__}") from None
+            pass
+        raise self._rejection(f"the model's answer was not a valid {schema.__name__}")
 
-    def _ask(self, instructions: str, data: str, bind: Callable[[BaseChatModel], Bound]) -> str:
-        call = self._call([self.background] if self.background else [], bind, "background")
+    def _ask(
+        self, instructions: str, data: str, schema: type[BaseModel] | None, max_tokens: int, on_usage: OnUsage | None
+    ) -> str:
+        request = Request(purpose="background", cache_key=instructions, schema=schema, max_tokens=max_tokens)
+        models = [self.background] if self.background else []
+        call = Call(models, request, self._settings, self._metrics, self._refused, on_usage)
         return call.run([SystemMessage(instructions), HumanMessage(data)]).text
 
-    def _call(self, models: Sequence[BaseChatModel], bind: Callable[[BaseChatModel], Bound], purpose: str) -> Call:
-        return Call(models, bind, purpose, self._settings, self._metrics)
+    def _rejection(self, reason: str) -> ModelError:
+        self._metrics.model_errors.labels("background").inc()
+        return ModelError(reason)
 
     def _clean(self, text: str) -> str:
         return self._redact(storable(text)).strip()

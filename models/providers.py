@@ -8,10 +8,13 @@ from akira.state.environment import variable
 from akira.state.errors import InputError
 
 NO_MODEL = "none"
-MISTRAL = "mistralai"
+MISTRAL, GEMINI, OLLAMA, OPENAI = "mistralai", "google_genai", "ollama", "openai"
+ALWAYS_GIVE_A_REASON = (MISTRAL, GEMINI, OLLAMA)
+"""An answer of these providers that does not say why it ended was broken off."""
 DEFAULT_MISTRAL = f"{MISTRAL}:mistral-small-latest"
 LOCAL_REPLY_TOKENS = 256
 
+_CLIENTS = {"ChatMistralAI": MISTRAL, "ChatGoogleGenerativeAI": GEMINI, "ChatOllama": OLLAMA, "BaseChatOpenAI": OPENAI}
 _ALIASES = {"mistral": MISTRAL, "gemini": "google_genai", "google": "google_genai", "hf": "huggingface"}
 _EXTRAS = {"google_genai": "gemini", "huggingface": "huggingface", "ollama": "ollama", "openai": "openai"}
 _VARIABLES = {
@@ -45,8 +48,19 @@ def default_model() -> str:
     return DEFAULT_MISTRAL if variable("MISTRAL_API_KEY") else NO_MODEL
 
 
+def provider_of(model: BaseChatModel | None) -> str | None:
+    """Goes by the names of the classes, because most of their packages may not be installed."""
+    return next((_CLIENTS[kind.__name__] for kind in type(model).__mro__ if kind.__name__ in _CLIENTS), None)
+
+
 def is_mistral(model: BaseChatModel | None) -> bool:
-    return any(kind.__name__ == "ChatMistralAI" for kind in type(model).__mro__)
+    return provider_of(model) == MISTRAL
+
+
+def name_of(model: BaseChatModel) -> str:
+    """The name that the model was opened under, or else its class's."""
+    names = (getattr(model, field, None) for field in ("model_name", "model", "model_id"))
+    return next((name for name in names if name and isinstance(name, str)), type(model).__name__)
 
 
 def open_chat_model(setting: str, given: object, timeout: float) -> BaseChatModel | None:
@@ -81,6 +95,8 @@ def _arguments(provider: str, timeout: float) -> dict[str, Any]:
             return {**arguments, "max_retries": 1, "timeout": int(timeout) + 1}
         case "openai":
             return {**arguments, "max_retries": 0, "timeout": timeout + 1}
+        case "ollama":
+            return {**arguments, "client_kwargs": {"timeout": timeout + 1}}
         case "huggingface":
             return {"pipeline_kwargs": {"max_new_tokens": LOCAL_REPLY_TOKENS, "return_full_text": False}}
     return arguments

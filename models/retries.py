@@ -67,9 +67,22 @@ class Attempts:
         return explained
 
 
+def is_refused_request(error: Exception) -> bool:
+    return _status(error) in (400, 422)
+
+
+def _with_cause(error: BaseException) -> list[BaseException]:
+    """Some of LangChain's clients raise an error of their own, with the provider's as its cause."""
+    return [error, error.__cause__] if error.__cause__ else [error]
+
+
 def _status(error: Exception) -> int | None:
-    status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
-    return status if isinstance(status, int) else None
+    for each in _with_cause(error):
+        response = getattr(each, "response", None)
+        for status in (getattr(each, "status_code", 0), getattr(response, "status_code", 0), getattr(each, "code", 0)):
+            if isinstance(status, int) and 400 <= status < 600:
+                return status
+    return None
 
 
 def _is_passing(error: Exception) -> bool:
@@ -82,6 +95,11 @@ def _is_passing(error: Exception) -> bool:
 
 
 def _retry_after(error: Exception) -> float | None:
+    """The pause that the provider asked for: in a header or, as Gemini does, in the body's `RetryInfo`."""
+    for each in _with_cause(error):
+        with suppress(AttributeError, KeyError, TypeError, ValueError, StopIteration):
+            details = vars(each)["details"]["error"]["details"]
+            return max(0.0, float(next(part for part in details if "retryDelay" in part)["retryDelay"].rstrip("s")))
     header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(header))

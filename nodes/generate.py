@@ -1,12 +1,12 @@
 """Builds the prompt within its budget and calls the model; with no model, answers from memory alone."""
 
 import asyncio
-from typing import Final
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import BaseTool
 
 from akira.memory.context.prompt import Prompt
+from akira.models import answers
 from akira.models.calls import Call
 from akira.nodes import turn
 from akira.nodes.run import RunContext
@@ -14,8 +14,6 @@ from akira.nodes.steps import from_memory, tools
 from akira.state.errors import ModelError
 from akira.state.graph import Answer, State, Update
 from akira.state.inputs import storable
-
-USAGE: Final = ("input_tokens", "output_tokens", "total_tokens")
 
 
 def generate(state: State, run: RunContext) -> Update:
@@ -40,7 +38,10 @@ def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
 def _plan(state: State, run: RunContext) -> tuple[Prompt, Call]:
     assert run.responder.model is not None
     built, toolbox = equip(state, run)
-    return built, run.services.models.reply(run.responder.model, toolbox if _may_use_tools(state, run) else ())
+    offered = toolbox if _may_use_tools(state, run) else ()
+    # The key is made of row numbers: the hash of a phone number could be undone by trying every number.
+    cache_key = f"{run.conversation.hub}:{run.scope.room}:{run.scope.member}"
+    return built, run.services.models.reply(run.responder.model, offered, cache_key)
 
 
 def _may_use_tools(state: State, run: RunContext) -> bool:
@@ -48,18 +49,26 @@ def _may_use_tools(state: State, run: RunContext) -> bool:
 
 
 def _outcome(state: State, run: RunContext, built: Prompt, message: AIMessage) -> Update:
-    if message.tool_calls and _may_use_tools(state, run):
-        return {"steps": [*state["steps"], tools.redacted_request(run.services, message)], "answer": None}
+    if _may_use_tools(state, run):
+        if retry := answers.unreadable_request(message):
+            return {"steps": [*state["steps"], *(_redacted(run, step) for step in retry)], "answer": None}
+        if message.tool_calls:
+            return {"steps": [*state["steps"], tools.redacted_request(run.services, message)], "answer": None}
     if not message.text.strip():
         raise ModelError("the model kept calling tools and gave no answer")
-    text = run.services.redactor(storable(str(message.text)))
-    answer = Answer(id=message.id, text=text, origin="live", usage=_usage([*state["steps"], message]))
+    answer = Answer(
+        id=message.id,
+        text=run.services.redactor(storable(str(message.text))),
+        origin="live",
+        usage=answers.usage_of([*state["steps"], message]),
+        finish_reason=answers.finish_reason(message),
+    )
     return {"answer": answer, "recalled": state["recalled"][: len(built.recalled)]}
 
 
-def _usage(steps: list[AnyMessage]) -> dict[str, int]:
-    reports = [step.usage_metadata for step in steps if isinstance(step, AIMessage) and step.usage_metadata]
-    return {name: sum(report[name] for report in reports) for name in USAGE} if reports else {}
+def _redacted(run: RunContext, step: BaseMessage) -> BaseMessage:
+    """A parser's error quotes the arguments that it could not read."""
+    return answers.with_text(step, run.services.redactor(storable(str(step.text))))
 
 
 def _from_memory(state: State, run: RunContext) -> Update:

@@ -16,7 +16,7 @@ class Metrics:
         )
         self.model_errors = Counter("akira_model_errors", "Failed model calls.", ["purpose"], registry=registry)
         self.model_tokens = Counter(
-            "akira_model_tokens", "Tokens that models reported.", ["purpose", "direction"], registry=registry
+            "akira_model_tokens", "Tokens that models reported.", ["purpose", "direction", "model"], registry=registry
         )
         self.backlog = Gauge("akira_background_backlog", "Background jobs that are due.", registry=registry)
         self.redactions = Counter("akira_redactions", "Secrets replaced, by kind.", ["kind"], registry=registry)

@@ -23,6 +23,8 @@ SUPPORTED = 0.6
 """The share of a note's words that must occur in the messages."""
 SUPPORTED_PROSE = 0.3
 """Lower, because an account of a talk needs words of its own."""
+LEAST_SHARED = 4
+"""A short sentence about anything may share a word or two with a talk by chance. A digest shares more."""
 LEAST_VARIETY = 0.3
 """A text with a smaller share of distinct words is a model going round in circles."""
 
@@ -113,7 +115,8 @@ def checked_prose(text: str, sources: Iterable[str]) -> str:
         raise ModelError("the model's digest was empty or repeated itself")
     if '": "' in text:
         raise ModelError("the model's digest was a copy of the messages")
-    if _share(text, {term for each in sources for term in terms(each[:LONGEST_PROSE])}) < SUPPORTED_PROSE:
+    said = {term for each in sources for term in terms(each[:LONGEST_PROSE])}
+    if _share(text, said) < SUPPORTED_PROSE or len(said.intersection(terms(text))) < min(LEAST_SHARED, len(said) // 3):
         raise ModelError("the model's digest was not about the conversation")
     return text
 

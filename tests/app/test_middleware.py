@@ -3,7 +3,14 @@ from dataclasses import dataclass
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, PIIMiddleware, SummarizationMiddleware, before_agent
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelRetryMiddleware,
+    PIIMiddleware,
+    SummarizationMiddleware,
+    before_agent,
+)
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.tools import tool
 from langchain_mistralai import ChatMistralAI
@@ -274,3 +281,31 @@ def test_mistral_accepts_a_group_turn_with_a_tool_round(chat, mistral):
     result = agent.invoke(said("vai estar sol?"), context=Conversation(user="ana", group="familia"))
     assert result["messages"][-1].text == "Dá praia."
     assert "vamos à praia" in mistral.prompts[-1]
+
+
+@pytest.mark.parametrize("place", ["first", "then"])
+def test_the_failure_message_of_a_retry_is_not_remembered(chat, model, make, ask, place):
+    model.answer = ConnectionError("key sk-live refused")
+    last = ask(make(**{place: [ModelRetryMiddleware(max_retries=0)]}), said("olá"))
+    assert "Model call failed" in last.text
+    assert texts(chat) == ["olá"]
+
+
+@pytest.mark.parametrize("receipt", [None, "Captured."])
+@pytest.mark.parametrize("words", ["", "Está anotado."])
+def test_of_a_structured_response_only_the_words_for_the_user_are_remembered(chat, model, make, words, receipt):
+    @dataclass
+    class Order:
+        item: str
+
+    model.answer = calls("Order", item="gelo").model_copy(update={"content": words})
+    result = make(response_format=ToolStrategy(Order, tool_message_content=receipt)).invoke(said("gelo"), context=ANA)
+    assert result["structured_response"] == Order("gelo")
+    assert texts(chat) == ["gelo", *filter(None, [words])]
+
+
+def test_thoughts_are_taken_out_and_a_cut_off_answer_is_marked(chat, model, make, ask):
+    model.answer = AIMessage("<think>Hum.</think>Ferve a", response_metadata={"finish_reason": "length"})
+    last = ask(make(), said("olá"))
+    assert (last.text, last.response_metadata["akira"]["finish_reason"]) == ("Ferve a", "length")
+    assert texts(chat) == ["olá", "Ferve a"]

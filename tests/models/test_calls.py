@@ -121,7 +121,7 @@ def test_the_fallback_answers_when_the_model_cannot(open_chat, mistral, ask):
 @pytest.mark.parametrize(
     ("name", "module", "extra"),
     [
-        ("gemini:gemini-2.5-flash", "langchain_google_genai", "gemini"),
+        ("gemini:gemini-3.5-flash-lite", "langchain_google_genai", "gemini"),
         ("ollama:llama3.2:3b", "langchain_ollama", "ollama"),
         ("openai:gpt-5-mini", "langchain_openai", "openai"),
         ("huggingface:HuggingFaceTB/SmolLM2-135M-Instruct", "langchain_huggingface", "huggingface"),

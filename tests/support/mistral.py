@@ -31,7 +31,8 @@ class BreakOff:
 @dataclass
 class CallTool:
     name: str
-    arguments: dict
+    arguments: dict | str
+    """Text is sent as it is, so that it can be broken JSON."""
 
 
 class Mistral:
@@ -42,6 +43,8 @@ class Mistral:
 
     def __init__(self):
         self.answer = "Ok."
+        self.finish_reason = "stop"
+        self.usage = USAGE
         self.script = []
         self.requests = []
         self.embedded = []
@@ -100,8 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(answer, BreakOff):
             self.close_connection = True
             return
-        choice = {"index": 0, "message": _message(answer), "finish_reason": "stop"}
-        self._json(200, {"id": "c", "model": "stand-in", "choices": [choice], "usage": USAGE})
+        choice = {"index": 0, "message": _message(answer), "finish_reason": self.api.finish_reason}
+        self._json(200, {"id": "c", "model": "stand-in", "choices": [choice], "usage": self.api.usage})
 
     def _stream(self, answer):
         self.send_response(200)
@@ -112,8 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
         for piece in [text] if isinstance(text, CallTool) else re.findall(r"\s*\S+", text):
             self._event({"choices": [{"index": 0, "delta": _message(piece), "finish_reason": None}]})
         if not isinstance(answer, BreakOff):
-            last = {"index": 0, "delta": {"content": ""}, "finish_reason": "stop"}
-            self._event({"model": "stand-in", "choices": [last], "usage": USAGE})
+            last = {"index": 0, "delta": {"content": ""}, "finish_reason": self.api.finish_reason}
+            self._event({"model": "stand-in", "choices": [last], "usage": self.api.usage})
             self._chunk(b"data: [DONE]\n\n")
         elif not answer.cleanly:
             self.close_connection = True
@@ -138,7 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
 def _message(answer):
     if not isinstance(answer, CallTool):
         return {"role": "assistant", "content": answer}
-    call = {"id": "a1b2c3d4e", "index": 0, "function": {"name": answer.name, "arguments": json.dumps(answer.arguments)}}
+    arguments = answer.arguments if isinstance(answer.arguments, str) else json.dumps(answer.arguments)
+    call = {"id": "a1b2c3d4e", "index": 0, "function": {"name": answer.name, "arguments": arguments}}
     return {"role": "assistant", "content": "", "tool_calls": [call]}
 
 

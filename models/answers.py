@@ -1,0 +1,136 @@
+"""Reading a model's answer, whichever provider gave it: its text, how it ended and what it cost."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Final, TypeVar
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
+
+from akira.models.thinking import without_thinking
+from akira.state.results import FinishReason
+
+M = TypeVar("M", bound=BaseMessage)
+
+COUNTS: Final = ("input_tokens", "output_tokens", "total_tokens")
+UNFINISHED: dict[FinishReason, str] = {
+    "length": "the model's answer was cut off at its token limit",
+    "content_filter": "the provider's content filter stopped the answer",
+    "other": "the provider stopped the answer early",
+}
+LONGEST_PARSE_ERROR = 500
+
+_REASON_KEYS = ("finish_reason", "done_reason", "stop_reason", "stopReason")
+# Matched against a reason's start, because LangChain joins the reasons of a stream that repeats one ("STOPSTOP").
+_REASONS: dict[FinishReason, tuple[str, ...]] = {
+    "length": ("length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"),
+    "content_filter": (
+        *("content_filter", "refusal", "guardrail"),
+        *("safety", "recitation", "blocklist", "prohibited_content", "spii", "image_"),
+    ),
+}
+# Gateways and free tiers send their errors as an ordinary answer, with HTTP 200. A refusal comes in the same way.
+_NOTICE = re.compile(
+    r"""
+      ^\W*(?:\w+[ ]){0,3}\w*(?:error|erro|exception|exceção|failed|failure|falha|warning|aviso)\b[ \d]*[:\]!(–—-]
+    | ^\W*(?:http\W*)?[45]\d\d\b(?:[ ]?[:-]|[ ](?-i:[A-Z]))
+    | ^\W*(?:an?[ ](?:\w+[ ])?error[ ](?:has[ ])?occurred|ocorreu[ ]um[ ]erro|something[ ]went[ ]wrong|traceback)\b
+    | ^\W*(?:(?:i'm|i[ ]am|we're)[ ](?:sorry|unable)|sorry|i[ ](?:cannot|can't|apologi[sz]e)|as[ ]an[ ]ai)\b
+    | ^\W*(?:desculp[ae]|lamento|sinto[ ]muito|não[ ](?:posso|consigo))\b
+    | ^\W*(?:you(?:[ ]have|'ve)?[ ](?:exceeded|reached|hit)[ ](?:your|the)|você[ ](?:excedeu|atingiu))\b
+    | ^\s*(?:\{\s*["']|<[!a-z])
+    | (?:^|[.!,;][ ])(?:please|por[ ]favor)?,?[ ]?(?:try[ ]again|retry|tente[ ](?:novamente|de[ ]novo))\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def with_text(message: M, text: str) -> M:
+    """`message` with `text` for content, and without the thoughts that some clients keep beside it."""
+    extras = {key: value for key, value in message.additional_kwargs.items() if not key.startswith("reasoning")}
+    return message.model_copy(update={"content": text, "additional_kwargs": extras})
+
+
+def answer_alone(message: M) -> M:
+    return with_text(message, without_thinking(str(message.text)))
+
+
+def given_reason(message: AIMessage) -> str:
+    """The provider's own word for why the answer ended, in lower case. Empty if it gave none."""
+    details = message.response_metadata
+    reasons = [*map(details.get, _REASON_KEYS), (details.get("incomplete_details") or {}).get("reason")]
+    if (details.get("prompt_feedback") or {}).get("block_reason"):  # Gemini refused the prompt itself
+        return "safety"
+    return str(next(filter(None, reasons), "")).lower()
+
+
+def finish_reason(message: AIMessage) -> FinishReason:
+    given = given_reason(message)
+    for reason, words in _REASONS.items():
+        if given.startswith(words):
+            return reason
+    # Gemini has one word for a whole answer. Other servers have many ("eos", "end_turn", "tool_calls").
+    is_gemini = message.response_metadata.get("model_provider") == "google_genai"
+    return "other" if is_gemini and given and not given.startswith("stop") else "stop"
+
+
+def carried_by(error: Exception) -> AIMessage | None:
+    """The unfinished answer behind the error that OpenAI's client raises when a schema was asked for."""
+    reasons = {"LengthFinishReasonError": "length", "ContentFilterFinishReasonError": "content_filter"}
+    if (reason := reasons.get(type(error).__name__)) is None:
+        return None
+    answer = AIMessage("", response_metadata={"finish_reason": reason})
+    if usage := getattr(getattr(error, "completion", None), "usage", None):
+        answer.usage_metadata = {
+            "input_tokens": usage.prompt_tokens,
+            "output_tokens": usage.completion_tokens,
+            "total_tokens": usage.total_tokens,
+        }
+    return answer
+
+
+def is_notice(text: str) -> bool:
+    """Whether `text` is an error message or a refusal, and not the writing that was asked for."""
+    return _NOTICE.search(text.replace("’", "'")) is not None
+
+
+def usage_of(messages: Iterable[BaseMessage]) -> dict[str, int]:
+    """The tokens that the providers reported for these answers, added up."""
+    total: Counter[str] = Counter()
+    for message in messages:
+        if isinstance(message, AIMessage) and (usage := message.usage_metadata):
+            total.update({name: usage[name] for name in COUNTS})
+            # Mistral's client leaves the cached tokens in the raw report.
+            raw = (message.response_metadata.get("token_usage") or {}).get("prompt_tokens_details") or {}
+            cached = usage.get("input_token_details", {}).get("cache_read", raw.get("cached_tokens"))
+            if cached is not None:
+                total.update(cached_tokens=cached)
+    return dict(total)
+
+
+def unreadable_request(message: AIMessage) -> list[AnyMessage]:
+    """If the model's tool calls cannot be read, its request and the results that tell it why. Otherwise nothing.
+
+    No tool is run: the arguments of a request that was cut off may parse and still be incomplete.
+    """
+    reason = finish_reason(message)
+    if not message.invalid_tool_calls and not (message.tool_calls and reason != "stop"):
+        return []
+    errors = [UNFINISHED.get(reason, "another call of this request could not be read")] * len(message.tool_calls)
+    errors += [
+        f"its arguments were not a valid JSON object. {(call['error'] or '')[-LONGEST_PARSE_ERROR:]}".strip()
+        for call in message.invalid_tool_calls
+    ]
+    # Providers refuse a history that holds broken JSON, so the request goes back to them without arguments.
+    calls = [
+        ToolCall(name=call["name"] or "unknown", args={}, id=call["id"] or uuid4().hex[:9], type="tool_call")
+        for call in (*message.tool_calls, *message.invalid_tool_calls)
+    ]
+    extras = {key: value for key, value in message.additional_kwargs.items() if key != "tool_calls"}
+    request = {"content": "", "tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
+    results = [
+        ToolMessage(f"The tool was not run: {error}", tool_call_id=call["id"], name=call["name"], status="error")
+        for call, error in zip(calls, errors, strict=True)
+    ]
+    return [message.model_copy(update=request), *results]
