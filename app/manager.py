@@ -17,6 +17,7 @@ from akira.graph.runs import Pieces, run_of
 from akira.memory import episodes, facts, history, knowledge, profiles, recall, sessions, summary
 from akira.memory.history import known
 from akira.memory.services import NOBODY, Services
+from akira.models.thinking import without_thinking
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
@@ -138,6 +139,7 @@ class ChatManager:
         self, conversation: Conversation, text: str, *, id: str | None = None, reply_to: str | None = None
     ) -> Reply:
         """The second half: remember what your agent, or a human, answered."""
+        text = without_thinking(check_text("text", text))
         given = check_text("text", text), checked("id", Id | None, id), checked("reply_to", Id | None, reply_to)
         with self._writing(conversation) as (services, tx, scope):
             return own_agent.record_reply(services, tx, scope, *given)

@@ -23,10 +23,11 @@ def record(state: State, run: RunContext) -> Update:
             if journal.by_key(tx, scope, asked.key) is None:
                 return {**done, "messages": [to_ai(recording.removed(services, scope, asked.text))]}
             text, recalled = recording.without_removed(tx, scope, text, turn.remembered_texts(state)), []
-        entry, summary = recording.record(services, tx, scope, asked, text, answer["origin"], answer["id"])
+        ending = answer.get("finish_reason", "stop")
+        entry, summary = recording.record(services, tx, scope, asked, text, answer["origin"], answer["id"], ending)
         recording.note_recall(services, tx, scope, asked, recalled)
         lines, cursor = window.catch_up(tx, scope, services.settings.window_size, state["window"], known)
     services.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
-    reply = recording.as_reply(entry.text, entry.id, state["reply_context"], usage=answer["usage"])
+    reply = recording.as_reply(entry.text, entry.id, state["reply_context"], usage=answer["usage"], ending=ending)
     update = {"messages": [to_ai(reply)], "window": lines, "cursor": cursor, "summary": summary.model_dump(mode="json")}
     return {**done, **update}

@@ -16,7 +16,7 @@ from akira.privacy import commands
 from akira.state.graph import ReplyContext
 from akira.state.inputs import MAX_ID, storable
 from akira.state.journal import Draft, Entry, Origin, Scope
-from akira.state.results import Recalled, Reply
+from akira.state.results import FinishReason, Recalled, Reply
 from akira.state.summary import MentalSummary
 from akira.storage import index, journal, traces
 from akira.storage.sql import Tx
@@ -32,6 +32,7 @@ def record(
     text: str,
     origin: Origin,
     wanted_id: str | None = None,
+    ending: FinishReason = "stop",
 ) -> tuple[Entry, MentalSummary]:
     """Journal a reply, with the room locked, and fold it into the summary."""
     usable = wanted_id and len(wanted_id) <= MAX_ID and journal.key_of(tx, scope.room, wanted_id) is None
@@ -43,6 +44,7 @@ def record(
         text=services.redactor(storable(text)),
         sent_at=_time_of_reply(services, asked),
         origin=origin,
+        metadata={} if ending == "stop" else {"finish_reason": ending},
         answers=asked.key if asked else None,
     )
     [entry], _ = intake.take(services, tx, scope, [draft])
@@ -72,7 +74,8 @@ def replay(services: Services, tx: Tx, scope: Scope, entry: Entry | None) -> Rep
     answer = entry and journal.answer_to(tx, scope, entry.key)
     if entry is None or answer is None:
         return removed(services, scope)
-    return as_reply(answer.text, answer.id, quotes.analyse(entry, quoted_by(tx, scope, entry)), replayed=True)
+    quote, ending = quotes.analyse(entry, quoted_by(tx, scope, entry)), answer.metadata.get("finish_reason", "stop")
+    return as_reply(answer.text, answer.id, quote, replayed=True, ending=ending)
 
 
 def removed(services: Services, scope: Scope, text: str = "") -> Reply:
@@ -81,13 +84,20 @@ def removed(services: Services, scope: Scope, text: str = "") -> Reply:
 
 
 def as_reply(
-    text: str, message_id: str, quote: ReplyContext, *, replayed: bool = False, usage: dict[str, int] | None = None
+    text: str,
+    message_id: str,
+    quote: ReplyContext,
+    *,
+    replayed: bool = False,
+    usage: dict[str, int] | None = None,
+    ending: FinishReason = "stop",
 ) -> Reply:
     return Reply(
         text=text,
         message_id=message_id,
         replayed=replayed,
         usage=usage or {},
+        finish_reason=ending,
         is_reply=quote["priority"] > quotes.PLAIN,
         quoted_author=quote["author"],
         context_hint=quote["hint"],

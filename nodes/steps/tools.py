@@ -18,6 +18,7 @@ from akira.memory.context.prompt import Prompt, item_line
 from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
 from akira.memory.sessions import Responder
+from akira.models.answers import unreadable_request
 from akira.state.inputs import MAX_TEXT, every_string, storable
 from akira.state.journal import Scope
 from akira.state.settings import Specialist
@@ -113,6 +114,9 @@ def _consult(services: Services, model: BaseChatModel, specialist: Specialist, m
         return last.text if isinstance(last, BaseMessage) else str(last["content"])
     for _ in range(services.settings.tool_rounds):
         answer = services.models.reply(model, specialist.tools).run(messages)
+        if retry := unreadable_request(answer):
+            messages = [*messages, *retry]
+            continue
         if not answer.tool_calls:
             return answer.text
         messages = [*messages, answer, *(use(services, specialist.tools, call) for call in answer.tool_calls)]
