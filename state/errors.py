@@ -10,15 +10,17 @@ class AkiraError(Exception):
     """The base of Akira's errors. Messages name the cause and never repeat a user's text."""
 
 
-class InputError(AkiraError):
+# A LangGraph server tells its client an error's message only for a few built-in types, RuntimeError among them.
+# StorageError is left out, because its message names the server's files.
+class InputError(AkiraError, RuntimeError):
     """An argument, setting or file is not acceptable. Nothing was stored."""
 
 
-class IsolationError(AkiraError):
+class IsolationError(AkiraError, RuntimeError):
     """A thread was used for a conversation that it does not belong to."""
 
 
-class ModelError(AkiraError):
+class ModelError(AkiraError, RuntimeError):
     """The model gave no usable reply. The user's message is kept, and can be sent again under its id."""
 
 
@@ -26,7 +28,7 @@ class StorageError(AkiraError):
     """The database could not be opened, read or written."""
 
 
-class BusyError(AkiraError):
+class BusyError(AkiraError, RuntimeError):
     """Too much is waiting already. Trying again later is safe."""
 
 
