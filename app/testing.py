@@ -68,6 +68,6 @@ class FakeModel(BaseChatModel):
     ) -> Iterator[ChatGenerationChunk]:
         answer = self._next(messages)
         for piece in re.findall(r"\s*\S+", answer.text):
-            yield ChatGenerationChunk(message=AIMessageChunk(piece))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
         rest = answer.model_dump(include={"tool_calls", "invalid_tool_calls", "usage_metadata", "response_metadata"})
-        yield ChatGenerationChunk(message=AIMessageChunk("", **rest))
+        yield ChatGenerationChunk(message=AIMessageChunk(content="", **rest))

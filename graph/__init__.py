@@ -1,4 +1,4 @@
-"""The wiring of the graph, and the guard that guards its entry."""
+"""The wiring of the graph, and the guard that every run passes first."""
 
 from typing import Any
 

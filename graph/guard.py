@@ -6,15 +6,18 @@
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, closing, contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import patch_config
 from langgraph._internal._config import ensure_config
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_TASK_ID
+from langgraph._internal._constants import CONFIG_KEY_TASK_ID
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
+from akira.graph import assistant, branching
 from akira.graph.engine import Engine
 from akira.graph.outputs import OutputFilter
 from akira.graph.run_input import RunInput, check_input
@@ -33,7 +36,7 @@ STEPS_WITHOUT_TOOLS = 8
 log = logging.getLogger(__name__)
 
 
-class Graph(CompiledStateGraph[State, None, Input, Output]):
+class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
     def __init__(self, *, engine: Engine, **parts: Any) -> None:
         super().__init__(**parts)
         self.engine = engine
@@ -48,12 +51,16 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
         """Finish background work and close the database."""
         self.engine.close()
 
+    def get_context_jsonschema(self) -> dict[str, Any]:
+        return assistant.form(self.engine.settings)
+
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         guarded, view = GuardedRun(self, config), OutputFilter(options)
         with guarded.counted():
-            run_input = guarded.check_input(input)
+            run_input = guarded.check_input(input, options.get("context"))
             with run_input.services.db.locks.hold(run_input.conversation.id):
                 context = guarded.enter(run_input)
+                self._refuse_going_back(guarded.config)
                 run: Any = super().stream(run_input.input, guarded.config, **guarded.options(context, view.options))
                 try:
                     with closing(run):
@@ -64,9 +71,10 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         guarded, view = GuardedRun(self, config), OutputFilter(options)
         with guarded.counted():
-            run_input = await to_the_end(lambda: guarded.check_input(input))
+            run_input = await to_the_end(lambda: guarded.check_input(input, options.get("context")))
             async with run_input.services.db.locks.ahold(run_input.conversation.id):
                 context = await to_the_end(lambda: guarded.enter(run_input))
+                await self._arefuse_going_back(guarded.config)
                 run: Any = super().astream(run_input.input, guarded.config, **guarded.options(context, view.options))
                 try:
                     async with aclosing(run):
@@ -74,6 +82,23 @@ class Graph(CompiledStateGraph[State, None, Input, Output]):
                             yield view.of(event)
                 finally:
                     await to_the_end(lambda: guarded.leave(context))
+
+    def bulk_update_state(self, config: RunnableConfig, *updates: Any, **options: Any) -> RunnableConfig:
+        """`update_state` comes through here. It is how Studio forks a thread."""
+        self._refuse_going_back(config)
+        return super().bulk_update_state(config, *updates, **options)
+
+    async def abulk_update_state(self, config: RunnableConfig, *updates: Any, **options: Any) -> RunnableConfig:
+        await self._arefuse_going_back(config)
+        return await super().abulk_update_state(config, *updates, **options)
+
+    def _refuse_going_back(self, config: RunnableConfig) -> None:
+        if latest := branching.latest_of(config):
+            branching.refuse_going_back(self.get_state(config), self.get_state(latest))
+
+    async def _arefuse_going_back(self, config: RunnableConfig) -> None:
+        if latest := branching.latest_of(config):
+            branching.refuse_going_back(await self.aget_state(config), await self.aget_state(latest))
 
 
 class GuardedRun:
@@ -89,8 +114,10 @@ class GuardedRun:
         self._saver = given.get(CONFIG_KEY_CHECKPOINTER, graph.checkpointer)
         self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
         self._key_hub = _hub_of(given.get("langgraph_auth_user"))
+        self._profile_changes: dict[str, Any] = {}
 
-    def check_input(self, given: Any) -> RunInput:
+    def check_input(self, given: Any, context: Any) -> RunInput:
+        self._profile_changes = assistant.profile_changes(self._engine.settings, context)
         run_input = check_input(self._engine, given, self._thread_id, self._key_hub)
         changes: dict[str, Any] = {}
         if self._thread_id is None and not self._nested:
@@ -110,6 +137,10 @@ class GuardedRun:
         for _ in range(2):
             with services.reading(conversation) as (tx, scope):
                 bound = threads.is_bound(tx, scope, thread_id, held_elsewhere=elsewhere)
+                if run_input.possible_edit:
+                    branching.refuse_an_edit(tx, scope, run_input.possible_edit)
+                if self._profile_changes:
+                    scope = replace(scope, profile=scope.profile.model_copy(update=self._profile_changes))
                 context = RunContext.read(services, tx, conversation, scope)
             if bound:
                 break

@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import convert_to_messages
 from langgraph.types import Command
+from pydantic import StrictBool
 
 from akira.graph.engine import Engine
 from akira.memory import threads
@@ -14,11 +15,15 @@ from akira.nodes.steps.receiving import redacted
 from akira.state.checks import checked
 from akira.state.errors import InputError, IsolationError
 from akira.state.graph import trailing_input
-from akira.state.inputs import DEFAULT_HUB, Conversation, Text
+from akira.state.inputs import DEFAULT_HUB, Conversation, Message, Text
 from akira.state.messages import from_human, to_human
 
 MOST_MESSAGES = 100
 """Unanswered messages in one input."""
+
+
+class Delivery(dict[str, Any]):
+    """An input that ChatManager made. There a known id is a platform's redelivery, whatever the text has become."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,8 @@ class RunInput:
     services: Services
     conversation: Conversation
     input: Any
+    possible_edit: Message | None = None
+    """The last message, if a LangGraph client chose its id: such a client edits by sending an id again."""
 
 
 def check_input(engine: Engine, given: Any, thread_id: str | None, key_hub: str | None) -> RunInput:
@@ -69,7 +76,11 @@ def _new(engine: Engine, given: Mapping[str, Any], conversation: Conversation) -
         "quote": quote and quote.model_dump(exclude_none=True),
         "instructions": instructions and services.redactor(instructions),
     }
-    return RunInput(services, conversation, clean)
+    if "listen" in given:
+        clean["listen"] = checked("listen", StrictBool | None, given["listen"])
+    return RunInput(
+        services, conversation, clean, messages[-1] if last.id and not isinstance(given, Delivery) else None
+    )
 
 
 def _unanswered(given: Any) -> list[Any]:

@@ -1,17 +1,19 @@
 """The graph.
 
 START -> isolate -> append -+-> analyse_reply -+-> recall -> generate <-> tools
-                            +-> summarise -----+                 |
-                            +-> settle -> END                 record -> END
+            |               +-> summarise -----+                 |
+         listen -> END      +-> settle -> END                 record -> END
 """
 
 from langgraph.graph import END, START, StateGraph
 
-from akira.graph.timing import timed
+from akira.graph.assistant import Assistant
+from akira.graph.timing import TimedNode
 from akira.nodes.analyse_reply import analyse_reply
 from akira.nodes.append import append
 from akira.nodes.generate import agenerate, generate
 from akira.nodes.isolate import isolate
+from akira.nodes.listen import listen
 from akira.nodes.recall import recall
 from akira.nodes.record import record
 from akira.nodes.settle import settle
@@ -29,15 +31,16 @@ def after_generate(state: State) -> str:
     return "record" if state["answer"] else "tools"
 
 
-def wire(metrics: Metrics) -> StateGraph[State, None, Input, Output]:
-    graph = StateGraph(State, input_schema=Input, output_schema=Output)
-    for node in (isolate, append, analyse_reply, summarise, recall, record, settle):
-        graph.add_node(node.__name__, timed(metrics, node))
-    graph.add_node("generate", timed(metrics, generate, agenerate))
-    graph.add_node("tools", timed(metrics, tools, atools))
+def wire(metrics: Metrics) -> StateGraph[State, Assistant, Input, Output]:
+    graph = StateGraph(State, Assistant, input_schema=Input, output_schema=Output)
+    graph.add_node("isolate", TimedNode(metrics, isolate), destinations=("append", "listen"))
+    for node in (listen, append, analyse_reply, summarise, recall, record, settle):
+        graph.add_node(node.__name__, TimedNode(metrics, node))
+    graph.add_node("generate", TimedNode(metrics, generate, agenerate))
+    graph.add_node("tools", TimedNode(metrics, tools, atools))
 
     graph.add_edge(START, "isolate")
-    graph.add_edge("isolate", "append")
+    graph.add_edge("listen", END)
     graph.add_conditional_edges("append", after_append, ["analyse_reply", "summarise", "settle"])
     graph.add_edge(["analyse_reply", "summarise"], "recall")
     graph.add_edge("recall", "generate")

@@ -2,18 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, SecretStr
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, SecretStr
 
 from akira.state.environment import variable
 from akira.state.inputs import Input
+from akira.state.settings import ModelNames
 
 MIB = 1024 * 1024
 UNVERIFIED = "unverified:"
 """How the id of a sender begins who is known only by a display name. Such a sender has no memory commands."""
-
-
-def _comma_separated(value: Any) -> Any:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
 class ServiceSettings(Input):
@@ -23,7 +20,7 @@ class ServiceSettings(Input):
     max_body: PositiveInt = 2 * MIB
     max_upload: PositiveInt = 32 * MIB
     drain_seconds: NonNegativeInt = 20
-    allowed_models: Annotated[frozenset[str], BeforeValidator(_comma_separated)] = frozenset()
+    allowed_models: ModelNames = frozenset()
     metrics_token: SecretStr | None = None
     bridge_max_age: NonNegativeFloat = 3600
     bridge_bare_reset: bool = False

@@ -42,6 +42,8 @@ def build_auth(engine: Engine) -> Auth:
 
     @auth.on
     async def authorise(ctx: Auth.types.AuthContext, value: Any) -> Filter:
+        if ctx.resource == "threads":
+            _refuse_branching(ctx.action, value)
         if ctx.user.identity == "operator":
             return None
         match ctx.resource, ctx.action:
@@ -54,6 +56,14 @@ def build_auth(engine: Engine) -> Auth:
     return auth
 
 
+def _refuse_branching(action: str, value: Mapping[str, Any]) -> None:
+    """These hold for the operator too."""
+    if action == "create" and "metadata" not in value:  # only a copy is made without
+        raise Refusal(403, "a thread cannot be copied: erasure would not find the copy")
+    if "rollback" in (value.get("multitask_strategy"), value.get("action")):
+        raise Refusal(403, "rollback: the run's message is remembered already. Use interrupt, and delete_message")
+
+
 class _Threads:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -64,9 +74,9 @@ class _Threads:
         owned = all([await self._is_own(hub, each) for each in value.get("thread_ids") or [thread_id]])
         reserved = thread_id is not None and UUID(str(thread_id)).version == CONVERSATION_UUID_VERSION
         match action:
-            case "create" | "update" if "metadata" not in value:
-                # Erasure would not find a copy, and the graph trusts the keys of rows that its state holds.
-                raise Refusal(403, "an API key may not copy a thread or write its state")
+            case "update" if "metadata" not in value:
+                # The graph trusts the keys of rows that its state holds.
+                raise Refusal(403, "an API key may not write a thread's state")
             case "update" if owned and "action" not in value:
                 value["metadata"][STAMP] = hub
                 return None  # whoever made the record, the thread is this hub's

@@ -9,7 +9,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.errors import GraphBubbleUp
+from langgraph.prebuilt import ToolNode, ToolRuntime
 from langgraph.pregel import Pregel
+from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
 from akira.language.wording import Wording
@@ -19,6 +21,7 @@ from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
 from akira.memory.sessions import Responder
 from akira.models.answers import unreadable_request
+from akira.state.graph import ToolContext
 from akira.state.inputs import MAX_TEXT, every_string, storable
 from akira.state.journal import Scope
 from akira.state.settings import Specialist
@@ -49,30 +52,37 @@ def redacted_request(services: Services, message: AIMessage) -> AIMessage:
     return message.model_copy(update={"content": services.redactor(str(message.text)), "tool_calls": calls})
 
 
-def use(services: Services, tools: Sequence[BaseTool], call: ToolCall) -> ToolMessage:
+def use(services: Services, tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
     """A tool's redacted result, or its failure put in words, so that the turn goes on."""
     try:
-        return _result(services, call, _named(tools, call).invoke(call))
+        return _result(services, call, _runner(tools, call).invoke(_asking(call), runtime=runtime))
     except Exception as error:
         return _failure(services, call, error)
 
 
-async def ause(services: Services, tools: Sequence[BaseTool], call: ToolCall) -> ToolMessage:
+async def ause(
+    services: Services, tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]
+) -> ToolMessage:
     try:
-        return _result(services, call, await _named(tools, call).ainvoke(call))
+        return _result(services, call, await _runner(tools, call).ainvoke(_asking(call), runtime=runtime))
     except Exception as error:
         return _failure(services, call, error)
 
 
-def _named(tools: Sequence[BaseTool], call: ToolCall) -> BaseTool:
+def _runner(tools: Sequence[BaseTool], call: ToolCall) -> ToolNode:
+    """LangGraph's ToolNode injects the runtime, and drops whatever the model wrote for an injected argument."""
     for tool in tools:
         if tool.name == call["name"]:
-            return tool
+            return ToolNode([tool], handle_tool_errors=False)
     raise ToolException("there is no such tool")
 
 
+def _asking(call: ToolCall) -> dict[str, list[AIMessage]]:
+    return {"messages": [AIMessage("", tool_calls=[call])]}
+
+
 def _result(services: Services, call: ToolCall, output: Any, *, failed: bool = False) -> ToolMessage:
-    text = output.text if isinstance(output, BaseMessage) else str(output)
+    text = output["messages"][-1].text if isinstance(output, dict) else str(output)
     content = defused(clipped(services.redactor(storable(text)), RESULT_LENGTH)) or "(no output)"
     return ToolMessage(content, tool_call_id=call["id"], name=call["name"], status="error" if failed else "success")
 
@@ -96,21 +106,25 @@ def _memory_search(services: Services, scope: Scope, wording: Wording) -> BaseTo
 
 
 def _delegation(services: Services, model: BaseChatModel, specialist: Specialist, prompt: Prompt) -> BaseTool:
-    def delegate(task: str) -> str:
+    def delegate(task: str, runtime: ToolRuntime[ToolContext]) -> str:
         system = SystemMessage("\n\n".join(filter(None, [specialist.prompt, prompt.notes])))
         *history, last = prompt.transcript
         messages = [system, *history, HumanMessage(f"{last.text}\n\nYour task: {task}")]
         # In an empty context, so that the specialist's tokens stay out of the user's stream.
-        return Context().run(_consult, services, model, specialist, messages)
+        return Context().run(_consult, services, model, specialist, messages, runtime.context)
 
     return StructuredTool.from_function(delegate, name=specialist.name, description=specialist.description)
 
 
-def _consult(services: Services, model: BaseChatModel, specialist: Specialist, messages: list[BaseMessage]) -> str:
+def _consult(
+    services: Services, model: BaseChatModel, specialist: Specialist, messages: list[BaseMessage], context: ToolContext
+) -> str:
     if (graph := specialist.graph) is not None:
         # Checkpoints of its own would carry one conversation into the next, out of erasure's reach.
         graph = graph.copy({"checkpointer": None}) if isinstance(graph, Pregel) else graph
-        last = graph.invoke({"messages": messages})["messages"][-1]
+        takes_ours = isinstance(graph, Pregel) and graph.context_schema in (None, ToolContext)
+        options: dict[str, Any] = {"context": context} if takes_ours else {}
+        last = graph.invoke({"messages": messages}, **options)["messages"][-1]
         return last.text if isinstance(last, BaseMessage) else str(last["content"])
     for _ in range(services.settings.tool_rounds):
         answer = services.models.reply(model, specialist.tools).run(messages)
@@ -119,5 +133,6 @@ def _consult(services: Services, model: BaseChatModel, specialist: Specialist, m
             continue
         if not answer.tool_calls:
             return answer.text
-        messages = [*messages, answer, *(use(services, specialist.tools, call) for call in answer.tool_calls)]
+        results = [use(services, specialist.tools, call, Runtime(context=context)) for call in answer.tool_calls]
+        messages = [*messages, answer, *results]
     return services.models.reply(model).run(messages).text

@@ -30,7 +30,11 @@ def api():
 
 @pytest.fixture(scope="module")
 def server(folder, api):
-    settings = {"AKIRA_DATABASE": str(folder / "akira.db"), "AKIRA_EMBEDDINGS": "none"}
+    settings = {
+        "AKIRA_DATABASE": str(folder / "akira.db"),
+        "AKIRA_EMBEDDINGS": "none",
+        "AKIRA_ALLOWED_MODELS": "mistral:large",
+    }
     with langgraph_dev(folder, {**api.environment, **settings, "AKIRA_SUMMARY_MODEL": "mistral:background"}) as server:
         yield server
 
@@ -139,3 +143,46 @@ def test_forgetting_reaches_the_servers_checkpoints(client, folder):
     assert "Quibala" in wait(client, thread, "esquece onde eu moro", user="discreta")["messages"][-1]["content"]
     assert b"quibala" not in b"".join(f.read_bytes() for f in folder.glob("akira.db*") if f.is_file()).lower()
     assert wait(client, thread, "olá", user="discreta")["messages"][-1]["content"] == "Ok."
+
+
+def test_an_assistants_context_is_a_form_and_is_honoured(client, api):
+    context = {"persona": "You are a pirate.", "model": "mistral:large", "timezone": "Asia/Tokyo"}
+    assistant = client.assistants.create("akira", context=context)["assistant_id"]
+    form = client.assistants.get_schemas(assistant)["context_schema"]["properties"]
+    assert list(form) == ["persona", "model", "timezone", "language"]
+    assert form["model"]["anyOf"][0]["enum"] == ["mistral:large", "none"]
+
+    given = {"user": "marujo", "group": "navio"}
+    client.runs.wait(None, assistant, input={**given, "messages": "o tesouro está na ilha", "listen": True})
+    client.runs.wait(None, assistant, input={**given, "messages": "onde está?"})
+    [request] = [each for each in api.requests if each["model"] == "large"]
+    assert request["messages"][0]["content"].startswith("You are a pirate.")
+    assert "tesouro" in str(request)
+    with pytest.raises(Exception, match="allowed_models"):
+        client.runs.wait(None, "akira", input={**given, "messages": "olá"}, context={"model": "mistral:other"})
+
+
+def test_branching_is_refused_even_to_the_operator(client):
+    thread, given = client.threads.create()["thread_id"], {"user": "ramos"}
+    client.runs.wait(thread, "akira", input={**given, "messages": [{"type": "human", "id": "m1", "content": "olá"}]})
+    history = client.threads.get_history(thread, limit=20)
+    earlier = next(state["checkpoint"] for state in history if state["next"] == ["generate"])
+    edited = {**given, "messages": [{"type": "human", "id": "m1", "content": "adeus"}]}
+    new = {**given, "messages": "adeus"}
+    later = client.runs.create(client.threads.create()["thread_id"], "akira", input=new, after_seconds=3600)
+    for reason, attempt in [
+        ("cannot be undone", lambda: client.runs.wait(thread, "akira", checkpoint=earlier)),
+        (
+            "cannot be undone",
+            lambda: client.runs.wait(thread, "akira", input=new, checkpoint=history[-1]["checkpoint"]),
+        ),
+        ("cannot be undone", lambda: client.threads.update_state(thread, new, checkpoint=earlier)),
+        ("another text", lambda: client.runs.wait(thread, "akira", input=edited)),
+        ("cannot be copied", lambda: client.threads.copy(thread)),
+        ("rollback", lambda: client.runs.wait(thread, "akira", input=new, multitask_strategy="rollback")),
+        ("rollback", lambda: client.runs.cancel(later["thread_id"], later["run_id"], action="rollback")),
+    ]:
+        with pytest.raises(Exception, match=reason):
+            attempt()
+    result = client.runs.wait(thread, "akira", input=new, checkpoint=history[0]["checkpoint"])
+    assert [message["content"] for message in result["messages"]] == ["olá", "Ok.", "adeus", "Ok."]
