@@ -1,8 +1,9 @@
-"""API keys. Each opens one hub, and only its hash is kept."""
+"""API keys. Each opens one hub, or one conversation in it, and only its hash is kept."""
 
 import hashlib
 import secrets
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import astuple, dataclass
 from datetime import datetime
 
 from sqlalchemy import bindparam, delete, insert, select, true
@@ -23,29 +24,36 @@ class ApiKey:
     hub: str
     name: str | None
     created_at: datetime
+    user: str | None = None
+    """With `group`, the one conversation that the key opens. None where it opens the whole hub."""
+    group: str | None = None
 
 
 _key = api_keys.c
-_HUB_OF = select(_key.hub).where(_key.digest == bindparam("digest"))
+_COLUMNS = (_key.id, _key.hub, _key.name, _key.created_at, _key.user_id, _key.group_id)
+_FIND = select(*_COLUMNS).where(_key.digest == bindparam("digest"))
 _KEYED = select(access_mode)
 
 
-def create(tx: Tx, hub: str, name: str | None, now: datetime) -> tuple[ApiKey, str]:
+def create(
+    tx: Tx, hub: str, name: str | None, now: datetime, user: str | None = None, group: str | None = None
+) -> tuple[ApiKey, str]:
     """The record and the key itself, which cannot be had again."""
-    record = ApiKey(secrets.token_hex(ID_BYTES), hub, name, now)
+    record = ApiKey(secrets.token_hex(ID_BYTES), hub, name, now, user, group)
     key = f"{PREFIX}{record.id}_{secrets.token_hex(SECRET_BYTES)}"
-    tx.execute(insert(api_keys), {**asdict(record), "digest": _digest(key)})
+    values = {column.name: value for column, value in zip(_COLUMNS, astuple(record), strict=True)}
+    tx.execute(insert(api_keys), {**values, "digest": _digest(key)})
     tx.execute(insert_missing(tx, access_mode), {"keyed": True})
     return record, key
 
 
-def hub_of(tx: Tx, key: str) -> str | None:
-    hub: str | None = tx.scalar(_HUB_OF, {"digest": _digest(key)})
-    return hub
+def find(tx: Tx, key: str) -> ApiKey | None:
+    row = tx.execute(_FIND, {"digest": _digest(key)}).first()
+    return ApiKey(*row) if row else None
 
 
 def listed(tx: Tx, hub: str | None = None) -> list[ApiKey]:
-    query = select(_key.id, _key.hub, _key.name, _key.created_at).where(true() if hub is None else _key.hub == hub)
+    query = select(*_COLUMNS).where(true() if hub is None else _key.hub == hub)
     return [ApiKey(*row) for row in tx.execute(query.order_by(_key.created_at))]
 
 
@@ -57,6 +65,12 @@ def revoke(tx: Tx, id_or_key: str) -> bool:
 
 def revoke_hub(tx: Tx, hub: str) -> None:
     tx.execute(delete(api_keys).where(_key.hub == hub))
+
+
+def revoke_bound(tx: Tx, hub: str, users: Collection[str], group: str | None) -> None:
+    """The keys that are bound to any of `users`, in any room, or to anyone in `group`."""
+    groups = [] if group is None else [group]
+    tx.execute(delete(api_keys).where(_key.hub == hub, _key.user_id.in_(users) | _key.group_id.in_(groups)))
 
 
 def are_required(tx: Tx) -> bool:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from akira.cli.chat import Model
-from akira.cli.common import AsJson, Database, Hub, print_json, printable
+from akira.cli.common import AsJson, Database, Hub, conversation, print_json, printable
 
 if TYPE_CHECKING:
+    from akira.storage.keys import ApiKey
     from akira.storage.sql import Tx
 
 commands = typer.Typer()
@@ -29,7 +30,7 @@ def serve(
     database: Database = None,
     model: Model = None,
 ) -> None:
-    """Serve the HTTP API, the bridge protocol and the inspector."""
+    """Serve the HTTP API, the OpenAI-compatible routes, MCP, the bridge protocol and the inspector."""
     from akira.http import serving
 
     given = {"AKIRA_DATABASE": database, "AKIRA_MODEL": model}
@@ -40,18 +41,26 @@ def serve(
 @key_commands.command()
 def create(
     hub: Hub = "default",
+    user: Annotated[str | None, typer.Option(help="Bind the key to this user's conversation.")] = None,
+    group: Annotated[str | None, typer.Option(help="With --user: in this group, not their private chat.")] = None,
     name: Annotated[str | None, typer.Option(help="A note of who holds the key.")] = None,
     database: Database = None,
 ) -> None:
-    """Print a new key for one hub. From the first key on, every request needs one."""
+    """Print a new key for one hub, or for one conversation. From the first key on, every request needs one."""
     from akira.state.checks import check_id
+    from akira.state.errors import InputError
     from akira.storage import keys
 
+    if user is not None:
+        conversation(user, group, hub)  # checks the ids: an empty --user must not yield a key to the whole hub
+    elif group is not None:
+        raise InputError("--group: needs --user, since a key is bound to one user's conversation")
     hub, name = check_id("--hub", hub), name and check_id("--name", name)
     with _main_database(database) as tx:
-        record, key = keys.create(tx, hub, name, datetime.now(UTC))
+        record, key = keys.create(tx, hub, name, datetime.now(UTC), user, group)
     print(key)
-    print(f"Key {record.id} opens the hub {printable(hub)}. It cannot be shown again.", file=sys.stderr)
+    reach = f"only the conversation of {_binding(record)}, in " if user else ""
+    print(printable(f"Key {record.id} opens {reach}the hub {hub}. It cannot be shown again."), file=sys.stderr)
 
 
 @key_commands.command("list")
@@ -60,7 +69,7 @@ def list_keys(
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:
-    """List the keys: id, date, hub and name."""
+    """List the keys: id, date, hub, name and, for a bound key, its conversation."""
     from akira.state.checks import check_id
     from akira.storage import keys
 
@@ -70,7 +79,8 @@ def list_keys(
         print_json(found)
         return
     for key in found:
-        print(printable(f"{key.id}  {key.created_at:%Y-%m-%d}  {key.hub}  {key.name or ''}".rstrip()))
+        columns = [key.id, f"{key.created_at:%Y-%m-%d}", key.hub, key.name, key.user and f"({_binding(key)})"]
+        print(printable("  ".join(filter(None, columns))))
 
 
 @key_commands.command()
@@ -98,6 +108,10 @@ def off(database: Database = None) -> None:
             raise InputError("there are keys still: revoke them first")
         keys.stop_requiring(tx)
     print("Requests from this machine need no key now, and all others are refused.")
+
+
+def _binding(key: "ApiKey") -> str:
+    return f"{key.user} in the group {key.group}" if key.group else f"{key.user} in private"
 
 
 @contextmanager

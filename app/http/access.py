@@ -1,4 +1,4 @@
-"""Who is calling: the holder of a hub's key or, until there are keys, anyone on this machine."""
+"""Who is calling: the holder of a key or, until there are keys, anyone on this machine."""
 
 import re
 from collections.abc import Collection
@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
+from akira.state.inputs import Conversation
 from akira.storage import keys
 from akira.storage.database import Database
 
@@ -22,6 +23,13 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 class Caller:
     hub: str | None
     """The one hub that its key opens. None for the operator, on loopback, where there are no keys."""
+    conversation: Conversation | None = None
+    """Set where the key is bound: it opens this conversation, and nothing else of the hub."""
+
+    @property
+    def account(self) -> str | None:
+        """Whose limits its requests count against. The holder of a bound key must not use up the whole hub's."""
+        return self.conversation.id if self.conversation else self.hub
 
 
 def unauthorized(detail: str = "send an API key as `Authorization: Bearer KEY`") -> HTTPException:
@@ -49,9 +57,10 @@ def identify(database: Database, scope: Scope, key: str | None, origins: Collect
     """None for someone with no key where one is required. Nothing is cached, so a revocation holds at once."""
     with database.read() as tx:
         if key is not None:
-            if (hub := keys.hub_of(tx, key)) is None:
+            if (found := keys.find(tx, key)) is None:
                 raise unauthorized("the API key is unknown or revoked")
-            return Caller(hub)
+            bound = None if found.user is None else Conversation(user=found.user, group=found.group, hub=found.hub)
+            return Caller(found.hub, bound)
         if keys.are_required(tx):
             return None
     if reason := _why_foreign(scope, origins):

@@ -6,10 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from akira.graph.engine import DRAIN_SECONDS
-from akira.http import bridge, inspector, monitoring, v1
+from akira.http import bridge, completions, inspector, mcp, monitoring, v1
+from akira.http.dependencies import confine_bound_keys
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
@@ -54,6 +55,7 @@ def assemble(
         version=version("akira-memory"),
         lifespan=lifespan,
         responses=_ERRORS,
+        dependencies=[Depends(confine_bound_keys)],
         redoc_url=None,
         redirect_slashes=False,  # a redirect would lose a key that is in the path
         telemetry={"tracing": False, "logs": False},  # they would record that key before the gate takes it out
@@ -65,6 +67,8 @@ def assemble(
     app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses)
     handle_errors(app)
     app.include_router(v1.router)
+    app.include_router(completions.router)
+    app.include_router(mcp.router)
     app.include_router(bridge.router)
     app.include_router(bridge.router, prefix="/api", include_in_schema=False)
     app.include_router(monitoring.router)

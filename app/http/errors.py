@@ -2,9 +2,11 @@
 
 import json
 import logging
+import re
 import traceback
 from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -30,6 +32,11 @@ CODES = {
     502: "model_error",
     503: "unavailable",
 }
+_OPENAI_ROUTES = re.compile(
+    r"/v1/((chat|completions|embeddings|models|responses|audio|images|files|moderations)(/.*)?)"
+)
+_OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_NAMED_FIELD = re.compile(r"([\w.]+): ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,17 +74,28 @@ def problem(error: AnyHTTPException) -> dict[str, str]:
     return {"error": CODES.get(error.status_code) or HTTPStatus(error.status_code).name.lower(), "detail": error.detail}
 
 
-def error_response(error: Exception) -> Response:
+def openai_problem(error: AnyHTTPException) -> dict[str, Any]:
+    status, field = error.status_code, _NAMED_FIELD.match(error.detail)
+    kind = "server_error" if status >= 500 else _OPENAI_TYPES.get(status, "invalid_request_error")
+    code = problem(error)["error"]
+    return {"error": {"message": error.detail, "type": kind, "param": field and field[1], "code": code}}
+
+
+def error_response(error: Exception, path: str = "") -> Response:
+    """On OpenAI's routes the error has OpenAI's shape, which their clients read."""
     told = explained(error)
+    status, body = told.status_code, problem(told)
+    if _OPENAI_ROUTES.fullmatch(path):
+        status, body = 400 if status == 422 else status, openai_problem(told)
     # Written as ASCII: the name of an unknown field may hold a lone surrogate.
-    return Response(json.dumps(problem(told)), told.status_code, told.headers, "application/json")
+    return Response(json.dumps(body), status, told.headers, "application/json")
 
 
 def handle_errors(app: FastAPI) -> None:
     """Anything else reaches the gate."""
 
     async def handler(request: Request, error: Exception) -> Response:
-        return error_response(error)
+        return error_response(error, request.scope["path"].removeprefix(request.scope.get("root_path", "")))
 
     for kind in (AnyHTTPException, RequestValidationError, AkiraError):
         app.add_exception_handler(kind, handler)

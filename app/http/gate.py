@@ -20,6 +20,7 @@ from akira.storage.database import Database
 
 CALLER = "akira.caller"
 """Where in the ASGI scope the gate leaves the Caller, if there is one."""
+BOUND = "the API key is bound to one conversation, and this route reaches beyond it"
 UPLOADS_AT_ONCE = 8
 """The bodies that one hub has under way may weigh as much as this many of the largest."""
 KEY_THREADS = 8
@@ -32,6 +33,8 @@ _METRICS = re.compile(r"/metrics(/akira)?")
 _BRIDGE = re.compile(r"(/api)?/(akira|escutar|reset)")
 _LISTENING = re.compile(r"(/api)?/escutar|/v1/listen")
 _UPLOADS = re.compile(r"/v1/(import|knowledge)")
+_CONFINED = re.compile(r"/(v1|inspection)/.*|/mcp")
+"""Where a bound key may go at all. There, `confine_bound_keys` decides for each route."""
 _UNGUARDED = re.compile(r"/(internal|deploy)\b", re.ASCII)
 """Routes of `langgraph dev` that skip its auth hooks, and read or wipe every thread."""
 
@@ -74,7 +77,7 @@ class Gate:
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = error_response(error)
+            response = error_response(error, path)
             if not started:
                 await response(scope, receive, send_counted)
 
@@ -89,9 +92,10 @@ class Gate:
             )
             self._authorise(scope, path, lane, caller)
             if caller is None or lane == "public":  # no such route reads a body
+                scope[CALLER] = None if caller and caller.conversation else caller
                 return await self._app(scope, receive, send)
-            with self._memory.tab(caller.hub) as weigh:
-                self._rates[lane].spend(caller.hub)
+            with self._memory.tab(caller.account) as weigh:
+                self._rates[lane].spend(caller.account)
                 if scope["type"] == "http":
                     receive = await read_body(scope, receive, self._body_limit(path), weigh)
                 return await self._app(scope, receive, send)
@@ -108,6 +112,8 @@ class Gate:
                 raise HTTPException(403, "metrics cover every hub: send AKIRA_METRICS_TOKEN as the bearer token")
         elif caller is None and lane != "public":
             raise unauthorized()
+        elif caller and caller.conversation and lane != "public" and not _CONFINED.fullmatch(path):
+            raise HTTPException(403, BOUND)
         elif _UNGUARDED.match(path):
             raise HTTPException(403, "this route is closed while API keys are required")
 

@@ -16,7 +16,7 @@ from langgraph_sdk.errors import NotFoundError
 
 from akira.graph.engine import Engine
 from akira.http.access import Caller
-from akira.http.gate import CALLER
+from akira.http.gate import BOUND, CALLER
 from akira.memory.threads import bind
 from akira.state.errors import InputError
 from akira.state.inputs import DEFAULT_HUB, Conversation
@@ -38,6 +38,8 @@ def build_auth(engine: Engine) -> Auth:
         caller: Caller | None = scope.get(CALLER)
         if caller is None:
             raise Refusal(401, "send an API key as `X-API-Key`, to a server that has Akira's app as its `http.app`")
+        if caller.conversation:
+            raise Refusal(403, BOUND)
         return {"identity": "operator"} if caller.hub is None else {"identity": f"hub:{caller.hub}", STAMP: caller.hub}
 
     @auth.on

@@ -2,31 +2,49 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import asdict
 from typing import Any
 
 from fastapi import Response
+from langchain_core.runnables import RunnableConfig
 from starlette.types import Receive, Scope, Send
 
 from akira.graph.runs import Pieces, run_of
 from akira.http.errors import explained, problem
 from akira.manager import ChatManager
 from akira.state.inputs import Conversation, Message
+from akira.state.results import Reply
 
-Events = AsyncGenerator[tuple[str, dict[str, Any]], None]
+Turn = AsyncGenerator[str | Reply, None]
+"""The pieces of a reply's text, and then the reply."""
+Events = AsyncGenerator[str, None]
 
 
-async def turn_events(chat: ChatManager, who: Conversation, message: Message, instructions: str | None) -> Events:
+async def streamed_turn(chat: ChatManager, given: Any, config: RunnableConfig, context: Any = None) -> Turn:
     pieces = Pieces()
-    run: Any = chat.graph.astream(*run_of(who, message, instructions), stream_mode=Pieces.MODES)
+    run: Any = chat.graph.astream(given, config, stream_mode=Pieces.MODES, context=context)
     async with aclosing(run):
         async for event in run:
             if piece := pieces.of(event):
-                yield "piece", {"text": piece}
-    assert pieces.reply is not None, "every run ends in `record` or `settle`"
-    yield "reply", asdict(pieces.reply)
+                yield piece
+    assert pieces.reply is not None, "every run that answers ends in `record` or `settle`"
+    yield pieces.reply
+
+
+async def turn_events(chat: ChatManager, who: Conversation, message: Message, instructions: str | None) -> Events:
+    async with aclosing(streamed_turn(chat, *run_of(who, message, instructions))) as turn:
+        async for step in turn:
+            yield _event("piece", {"text": step}) if isinstance(step, str) else _event("reply", asdict(step))
+
+
+def _error_event(error: Exception) -> str:
+    return _event("error", problem(explained(error)))
+
+
+def _event(name: str, data: dict[str, Any]) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
 
 
 class EventStream(Response):
@@ -37,8 +55,8 @@ class EventStream(Response):
 
     media_type = "text/event-stream"
 
-    def __init__(self, events: Events) -> None:
-        self._events = events
+    def __init__(self, events: Events, error_event: Callable[[Exception], str] = _error_event) -> None:
+        self._events, self._error_event = events, error_event
         self.status_code, self.background = 200, None
         self.init_headers({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
 
@@ -58,17 +76,16 @@ class EventStream(Response):
             first = await anext(events)
             await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
             try:
-                await _send_event(send, *first)
+                await _send_event(send, first)
                 async for event in events:
-                    await _send_event(send, *event)
+                    await _send_event(send, event)
             except Exception as error:
-                await _send_event(send, "error", problem(explained(error)))
+                await _send_event(send, self._error_event(error))
         await send({"type": "http.response.body"})
 
 
-async def _send_event(send: Send, name: str, data: dict[str, Any]) -> None:
-    body = f"event: {name}\ndata: {json.dumps(data)}\n\n".encode()
-    await send({"type": "http.response.body", "body": body, "more_body": True})
+async def _send_event(send: Send, event: str) -> None:
+    await send({"type": "http.response.body", "body": event.encode(), "more_body": True})
 
 
 async def _departure(receive: Receive) -> None:

@@ -12,6 +12,9 @@ api_keys = Table(
     Column("name", Text),
     Column("created_at", Moment, nullable=False),
     Column("digest", LargeBinary, nullable=False, unique=True),
+    # These are set on a key that is bound to one conversation.
+    Column("user_id", Text),
+    Column("group_id", Text),
 )
 
 # One row, from the first key on. It outlives the keys, so that revoking or erasing the last one opens nothing.

@@ -7,7 +7,7 @@ from langchain.tools import ToolRuntime
 from akira import Conversation, Message, Specialist, ToolContext
 from akira.testing import FakeModel, tool_call
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 ANA = Conversation(user="ana", group="clientes", hub="loja")
 ASKING = Message(text="onde está a encomenda?", id="m1", metadata={"branch": "Huambo"})

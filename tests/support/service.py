@@ -21,10 +21,10 @@ def bearing(key):
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def new_key(chat, hub):
+def new_key(chat, hub, user=None, group=None):
     services = chat.graph.engine.main
     with services.db.write() as tx:
-        return keys.create(tx, hub, None, services.now())[1]
+        return keys.create(tx, hub, None, services.now(), user, group)[1]
 
 
 def akira_serve(folder, env, *options):

@@ -1,0 +1,61 @@
+"""`akira recall` and `akira mcp`: memory without a turn."""
+
+from typing import Annotated
+
+import typer
+
+from akira.cli.common import (
+    DEFAULT_USER,
+    AsJson,
+    Database,
+    Group,
+    Hub,
+    User,
+    conversation,
+    open_manager,
+    print_json,
+    printable,
+)
+
+EMPTY = "This conversation has no messages. Check --user, --group, --hub and --database."
+
+commands = typer.Typer()
+
+
+@commands.command()
+def recall(
+    query: Annotated[str, typer.Argument(help="A question or some words. It may name a speaker or a date.")],
+    user: User = DEFAULT_USER,
+    group: Group = None,
+    hub: Hub = "default",
+    limit: Annotated[int, typer.Option(min=1, help="The most items to show.")] = 5,
+    database: Database = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search memory, best first. Unlike `ask`, it stores nothing."""
+    from akira.state.checks import check_text
+
+    asker, query = conversation(user, group, hub), check_text("query", query)
+    with open_manager(database) as chat:
+        found, is_empty = chat.recall(asker, query, limit=limit), not chat.history(asker, limit=1)
+        with chat.graph.engine.services(hub).reading(asker) as (_, scope):
+            zone = scope.profile.zone
+    if as_json:
+        print_json(found)
+        return
+    for item in found:
+        day = f"{item.at.astimezone(zone):%Y-%m-%d}  " if item.at else ""
+        source = item.author or ("bot" if item.kind == "message" else item.kind)
+        print(printable(day + " ".join(f"{source}: {item.text}".split())))
+    if not found:
+        print(EMPTY if is_empty else "Nothing found.")
+
+
+@commands.command()
+def mcp(user: User, group: Group = None, hub: Hub = "default", database: Database = None) -> None:
+    """Serve one conversation's memory to an MCP client, over standard input and output."""
+    from akira.mcp_server import build_server
+
+    chosen = conversation(user, group, hub)
+    with open_manager(database) as chat:
+        build_server(chat, lambda _: chosen).run("stdio")

@@ -1,0 +1,107 @@
+"""What an OpenAI client sends, and what of it is new."""
+
+from itertools import takewhile
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote
+
+from pydantic import BaseModel, Field, StrictBool
+from starlette.datastructures import Headers
+
+from akira.state.errors import InputError
+
+TASK_OPENING = "### Task:"
+"""How Open WebUI's prompts for titles, tags and follow-ups begin."""
+INSTRUCTING = ("system", "developer")
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[Part] | None = None
+    name: str | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class ChatRequest(BaseModel):
+    """Fields that are not named here, such as `temperature`, are ignored: the server's model has its own settings."""
+
+    model: str
+    messages: Annotated[list[ChatMessage], Field(min_length=1)]
+    stream: StrictBool | None = None
+    stream_options: StreamOptions | None = None
+    user: str | dict[str, Any] | None = None
+    safety_identifier: str | None = None
+
+    n: int | None = None
+    tools: list[Any] | None = None
+    tool_choice: Any = None
+    functions: list[Any] | None = None
+    response_format: dict[str, Any] | None = None
+    logprobs: bool | None = None
+    modalities: list[str] | None = None
+    web_search_options: Any = None
+
+    @property
+    def instructions(self) -> str | None:
+        return "\n\n".join(each.text for each in self.messages if each.role in INSTRUCTING).strip() or None
+
+    @property
+    def talk(self) -> list[ChatMessage]:
+        return [each for each in self.messages if each.role not in INSTRUCTING]
+
+    @property
+    def unanswered(self) -> list[ChatMessage]:
+        """The user's messages after the last reply. All before them is resent history, which memory has already."""
+        return [*takewhile(lambda each: each.role == "user", reversed(self.talk))][::-1]
+
+    def refuse_what_is_unsupported(self) -> None:
+        """These would change the shape of the answer, so ignoring them would mislead the client."""
+        asked = {
+            "tools": self.tools and self.tool_choice != "none",
+            "functions": self.functions,
+            "n": self.n not in (None, 1),
+            "response_format": self.response_format and self.response_format.get("type") != "text",
+            "logprobs": self.logprobs,
+            "modalities": set(self.modalities or ()) - {"text"},
+            "web_search_options": self.web_search_options is not None,
+        }
+        for name in filter(asked.get, asked):
+            raise InputError(
+                f"{name}: is not supported. Akira gives one plain text answer, with the server's own tools"
+            )
+        if not self.unanswered:
+            raise InputError("messages: the last one must be the user's. Tool results and prefills are not supported")
+        parts = [part for each in self.unanswered if isinstance(each.content, list) for part in each.content]
+        if any(part.type != "text" for part in parts):
+            raise InputError("messages: images, audio and files are not supported; send text")
+
+    def person(self, headers: Headers) -> str | None:
+        """A header goes first: the front end sets it, whereas the body may be passed on from one of its users."""
+        user = self.user.get("id") if isinstance(self.user, dict) else self.user
+        named = [header(headers, "x-akira-user"), header(headers, "x-openwebui-user-id"), user, self.safety_identifier]
+        return next((each for each in named if isinstance(each, str) and each.strip()), None)
+
+    def is_task(self, headers: Headers) -> bool:
+        """Whether the front end wrote it, to get a title or tags. It streams only what its user said."""
+        if header(headers, "x-akira-task"):
+            return True
+        return not self.stream and len(self.talk) == 1 and self.talk[0].text.lstrip().startswith(TASK_OPENING)
+
+
+def header(headers: Headers, name: str) -> str | None:
+    """Its value, percent-decoded. A placeholder that the client left unfilled would be everybody's, so it is none."""
+    value = unquote(headers.get(name, "").encode("latin-1")).strip()
+    return None if not value or "{{" in value else value

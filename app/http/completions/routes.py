@@ -1,0 +1,138 @@
+"""`/v1/chat/completions` and `/v1/models`. OpenAI's reference describes them, so our OpenAPI document does not."""
+
+from secrets import token_hex
+from typing import Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from starlette.datastructures import Headers
+
+from akira.graph.run_input import MOST_MESSAGES
+from akira.graph.runs import run_of
+from akira.http.completions import retries
+from akira.http.completions.answers import Completion, error_chunk
+from akira.http.completions.request import ChatRequest, header
+from akira.http.dependencies import Chat, Resolve, refuse_unknown_parameters
+from akira.http.streaming import EventStream, Turn, streamed_turn
+from akira.manager import ChatManager
+from akira.memory import sessions
+from akira.memory.services import Services
+from akira.models import answers
+from akira.state.checks import check_text
+from akira.state.errors import InputError
+from akira.state.inputs import MAX_ID, Conversation, Message, storable
+from akira.state.messages import from_ai, to_human
+from akira.state.results import Reply
+
+OWN_MODEL = "akira"
+"""Stands for whichever model the server, the hub, the group or the session has set."""
+NOBODY_NAMED = (
+    "user: Akira must know whose memory this is. Use a key from `akira keys create --user`, or send `user`, "
+    "`safety_identifier` or the header X-Akira-User. In Open WebUI set ENABLE_FORWARD_USER_INFO_HEADERS, "
+    "with no JWT secret"
+)
+
+router = APIRouter(prefix="/v1", include_in_schema=False, dependencies=[Depends(refuse_unknown_parameters)])
+
+
+@router.get("/models")
+async def list_models(chat: Chat, _: Resolve) -> dict[str, Any]:
+    return {"object": "list", "data": [_described(name) for name in _models(chat)]}
+
+
+@router.get("/models/{name:path}")
+async def retrieve_model(chat: Chat, _: Resolve, name: str) -> dict[str, Any]:
+    return _described(_known(chat, name))
+
+
+@router.post("/responses")
+@router.post("/completions")
+@router.post("/embeddings")
+async def unsupported(_: Resolve) -> None:
+    raise HTTPException(
+        404, 'this API is not supported: use /v1/chat/completions. In n8n, turn off "Use Responses API"'
+    )
+
+
+@router.post("/chat/completions", response_model=None)
+async def create_completion(request: Request, chat: Chat, resolve: Resolve, body: ChatRequest) -> Any:
+    headers = request.headers
+    if (who := resolve(body.person(headers), header(headers, "x-akira-group"))) is None:
+        raise InputError(NOBODY_NAMED)
+    body.refuse_what_is_unsupported()
+    context: Any = None if _known(chat, body.model) == OWN_MODEL else {"model": body.model}
+    services = await run_in_threadpool(chat.graph.engine.services, who.hub)
+    completion = Completion(f"chatcmpl-{token_hex(12)}", int(services.now().timestamp()), body.model)
+
+    if body.is_task(headers):
+        model, prompt = await run_in_threadpool(_task, services, who, body)
+        reply = await _answer_without_memory(services, model, prompt)
+        if not body.stream:
+            return completion.whole(reply)
+        turn = _at_once(reply)
+    else:
+        given, config = await run_in_threadpool(_run, services, who, body, headers)
+        if not body.stream:
+            return completion.whole(from_ai((await chat.graph.ainvoke(given, config, context=context))["messages"][-1]))
+        turn = streamed_turn(chat, given, config, context)
+    with_usage = bool(body.stream_options and body.stream_options.include_usage)
+    return EventStream(completion.chunks(turn, with_usage=with_usage), error_chunk)
+
+
+def _run(services: Services, who: Conversation, body: ChatRequest, headers: Headers) -> tuple[Any, Any]:
+    """The graph's input and config."""
+    if len(body.unanswered) > MOST_MESSAGES:
+        raise InputError(f"messages: at most {MOST_MESSAGES} may follow the last reply")
+    name = (header(headers, "x-openwebui-user-name") or "")[:MAX_ID]
+    *earlier, last = [
+        Message(text=check_text("messages", each.text), name=each.name or name) for each in body.unanswered
+    ]
+    message_id, is_stored = retries.message_id(services, who, body, headers)
+    given, config = run_of(who, last.model_copy(update={"id": message_id}), body.instructions)
+    if not is_stored:
+        given["messages"][:0] = map(to_human, earlier)
+    return given, config
+
+
+def _task(services: Services, who: Conversation, body: ChatRequest) -> tuple[BaseChatModel | None, list[BaseMessage]]:
+    """The model for a title or tags, and a redacted prompt that holds nothing of memory."""
+    asked = check_text("messages", "\n\n".join(each.text for each in body.talk))
+    system = [SystemMessage(services.redactor(storable(body.instructions)))] if body.instructions else []
+    with services.reading(who) as (_, scope):
+        pass  # opening a model may take long, which no transaction should wait for
+    model = (
+        sessions.responder(services, scope, None).model
+        if body.model == OWN_MODEL
+        else services.models.named(body.model)
+    )
+    return model, [*system, HumanMessage(services.redactor(asked))]
+
+
+async def _answer_without_memory(services: Services, model: BaseChatModel | None, prompt: list[BaseMessage]) -> Reply:
+    """With no model the answer is empty, and the front end keeps its default title."""
+    if model is None:
+        return Reply(text="", message_id="")
+    answer = await services.models.reply(model).arun(prompt)
+    text, usage = services.redactor(storable(str(answer.text))), answers.usage_of([answer])
+    return Reply(text=text, message_id="", usage=usage, finish_reason=answers.finish_reason(answer))
+
+
+async def _at_once(reply: Reply) -> Turn:
+    yield reply.text
+    yield reply
+
+
+def _models(chat: ChatManager) -> list[str]:
+    return [OWN_MODEL, *sorted(chat.graph.engine.settings.allowed_models)]
+
+
+def _known(chat: ChatManager, name: str) -> str:
+    if name not in _models(chat):
+        raise HTTPException(404, f"model: there is no such model. Use {' or '.join(_models(chat))}")
+    return name
+
+
+def _described(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "akira"}
