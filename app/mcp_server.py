@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -14,7 +14,6 @@ from akira.manager import ChatManager
 from akira.state.errors import AkiraError, InputError
 from akira.state.facts import Fact
 from akira.state.inputs import Conversation
-from akira.state.ownership import Removed
 from akira.state.results import Recalled
 
 try:
@@ -72,13 +71,13 @@ def build_server(chat: ChatManager, conversation_of: Callable[[Context], Convers
         return TurnContext(prepared.notes, [{"role": each["role"], "content": each["content"]} for each in talk])
 
     @server.tool(title="Remember a fact", annotations=ADDS)
-    def remember(text: str, call: Context) -> Fact:
+    def remember(text: str, call: Context) -> dict[str, Any]:
         """Keep one lasting fact about the user, as a short sentence in their voice: "I live in Luanda".
 
         It supersedes a fact that it contradicts, which stays in the history.
         """
         with asking(call) as who:
-            return chat.remember(who, text)
+            return asdict(chat.remember(who, text))
 
     @server.tool(title="List facts", annotations=READS)
     def facts(call: Context) -> list[Fact]:
@@ -89,13 +88,13 @@ def build_server(chat: ChatManager, conversation_of: Callable[[Context], Convers
     @server.tool(title="Forget", annotations=REMOVES)
     def forget(
         call: Context, fact_id: str | None = None, matching: str | None = None, dry_run: bool = False
-    ) -> Removed:
+    ) -> dict[str, Any]:
         """Remove for good a fact of the user's and the messages that state it. Do so only when the user asks.
 
         Give either `fact_id`, or `matching`: a value ("Luanda") or a question ("where I live"). All that matches
         goes. `dry_run` only counts.
         """
         with asking(call) as who:
-            return chat.forget(who, fact_id=fact_id, matching=matching, dry_run=dry_run)
+            return asdict(chat.forget(who, fact_id=fact_id, matching=matching, dry_run=dry_run))
 
     return server

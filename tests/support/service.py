@@ -2,9 +2,12 @@
 
 import json
 import sys
+import threading
 import time
+from contextlib import contextmanager
 
 import httpx
+import uvicorn
 from fastapi.testclient import TestClient
 
 from akira.http import create_app
@@ -29,6 +32,20 @@ def new_key(chat, hub, user=None, group=None):
 
 def akira_serve(folder, env, *options):
     return Server([sys.executable, "-m", "akira", "serve", "--port", "{port}", *options], folder, env)
+
+
+@contextmanager
+def listening(chat, **settings):
+    """The address of a real server on loopback, in a thread, so that the test keeps its manager and fake model."""
+    server = uvicorn.Server(uvicorn.Config(create_app(chat, **settings), "127.0.0.1", 0, log_config=None))
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    until(lambda: server.started)
+    try:
+        yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 def until(condition):

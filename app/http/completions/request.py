@@ -101,6 +101,12 @@ class ChatRequest(BaseModel):
         return not self.stream and len(self.talk) == 1 and self.talk[0].text.lstrip().startswith(TASK_OPENING)
 
 
+def group(headers: Headers) -> str | None:
+    if "{{" in headers.get("x-akira-group", ""):  # ignored, it would answer a group from the user's private chat
+        raise InputError("X-Akira-Group: holds a placeholder that the client did not fill in")
+    return header(headers, "x-akira-group")
+
+
 def header(headers: Headers, name: str) -> str | None:
     """Its value, percent-decoded. A placeholder that the client left unfilled would be everybody's, so it is none."""
     value = unquote(headers.get(name, "").encode("latin-1")).strip()

@@ -13,7 +13,7 @@ from akira.graph.run_input import MOST_MESSAGES
 from akira.graph.runs import run_of
 from akira.http.completions import retries
 from akira.http.completions.answers import Completion, error_chunk
-from akira.http.completions.request import ChatRequest, header
+from akira.http.completions.request import ChatRequest, group, header
 from akira.http.dependencies import Chat, Resolve, refuse_unknown_parameters
 from akira.http.streaming import EventStream, Turn, streamed_turn
 from akira.manager import ChatManager
@@ -59,7 +59,7 @@ async def unsupported(_: Resolve) -> None:
 @router.post("/chat/completions", response_model=None)
 async def create_completion(request: Request, chat: Chat, resolve: Resolve, body: ChatRequest) -> Any:
     headers = request.headers
-    if (who := resolve(body.person(headers), header(headers, "x-akira-group"))) is None:
+    if (who := resolve(body.person(headers), group(headers))) is None:
         raise InputError(NOBODY_NAMED)
     body.refuse_what_is_unsupported()
     context: Any = None if _known(chat, body.model) == OWN_MODEL else {"model": body.model}

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from akira import Conversation
 from akira.cli import main
 from tests.support.service import bearing, client_of
 
@@ -33,6 +34,32 @@ def test_a_key_works_from_its_making_to_its_revocation(akira, chat):
     assert "nobody is served" in akira("keys", "revoke", listed["id"])[1]
     assert client.get("/v1/hub", headers=bearing(key)).status_code == 401
     assert akira("keys", "revoke", listed["id"])[0] == 1
+
+
+def test_a_key_can_be_bound_to_a_conversation(akira, chat):
+    key = akira("keys", "create", "--user", "+5511", "--group", "g")[1].strip()
+    client_of(chat, key).post("/v1/listen", json={"text": "olá"}).raise_for_status()
+    assert [each.conversation for each in chat.conversations(hub="default")] == [Conversation(user="+5511", group="g")]
+    assert "(+5511 in the group g)" in akira("keys", "list")[1]
+
+
+@pytest.mark.parametrize("options", [("--user", ""), ("--group", "g")])
+def test_half_a_binding_makes_no_key(akira, options):
+    assert akira("keys", "create", *options)[:2] == (1, "")
+    assert akira("keys", "list")[1] == ""
+
+
+def test_recall_finds_what_was_said_and_stores_nothing(akira, chat):
+    ana = Conversation(user="ana")
+    chat.listen(ana, "o jantar é no \x1b[31m Kintal")
+    before = chat.history(ana)
+    assert (
+        akira("recall", "onde é o jantar?", "--user", "ana", "--limit", 1)[1]
+        == "2026-03-06  ana: o jantar é no \ufffd[31m Kintal\n"
+    )
+    assert json.loads(akira("recall", "jantar", "--user", "ana", "--json")[1])[0]["id"] == before[0].id
+    assert "Check --user" in akira("recall", "jantar")[1]
+    assert (chat.history(ana), len(chat.conversations(hub="default"))) == (before, 1)
 
 
 def test_keys_go_off_only_on_purpose_and_once_all_are_revoked(akira, chat):

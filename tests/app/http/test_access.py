@@ -1,4 +1,5 @@
 import json
+from urllib.parse import parse_qsl
 
 import pytest
 from fastapi.testclient import TestClient
@@ -90,6 +91,19 @@ def test_on_no_route_does_a_key_get_or_change_anything_of_another_hubs(open_chat
         assert all_of(chat) == before, route
         chat.erase_room(hub="loja", user=NUMBER)
     assert SECRET in client.get("/v1/history", params=WHO, headers=bearing(their_key)).text
+
+
+@pytest.mark.parametrize("query", ["user=+5511900000001", "user=ana&group=+5511900000001"])
+def test_a_plus_that_became_a_space_is_refused_unless_that_id_exists(chat, query):
+    client = client_of(chat)
+    for route in ("POST /v1/listen", "GET /v1/history", "DELETE /v1/room", "POST /mcp"):
+        refusal = client.request(*f"{route}?{query}".split(), json={"text": "olá"})
+        assert (refusal.status_code, "%2B" in refusal.text) == (422, True), route
+    assert chat.conversations(hub="default") == []
+    assert client.post(f"/v1/listen?{query.replace('+', '%2B')}", json={"text": "olá"}).is_success
+
+    chat.listen(Conversation(**dict(parse_qsl(query))), "stored before")
+    assert client.get(f"/v1/history?{query}").json()[0]["text"] == "stored before"
 
 
 def test_a_key_is_taken_from_either_header(chat):

@@ -1,9 +1,12 @@
 """The app and its keys on `langgraph dev`, over real HTTP."""
 
+import re
 from uuid import uuid4
 
 import httpx
 import pytest
+from langgraph_sdk import get_sync_client
+from langgraph_sdk.errors import PermissionDeniedError
 
 from akira import ChatManager, Conversation
 from akira.state.service import MIB
@@ -218,6 +221,29 @@ def test_after_an_erasure_the_hub_can_delete_the_servers_record(owner, other, th
     assert owner.delete(f"/threads/{theirs.id}").status_code == 204
 
 
+def test_a_bound_key_gets_nothing_from_any_route_of_the_server_itself(server, keyless, chat, theirs):
+    paths = keyless.get("/openapi.json").json()["paths"]
+    key = new_key(chat, theirs.hub, "rui")
+    with httpx.Client(base_url=server.url, timeout=60, headers={"X-API-Key": new_key(chat, theirs.hub)}) as owner:
+        tell_the_secret(owner, theirs.id, theirs.user)
+    routes = [(method, path) for path in paths for method in paths[path] if not path.startswith("/v1/")]
+    assert len(routes) > 50
+    for method, path in routes:
+        url = server.url + re.sub(r"\{\w+\}", theirs.id, path)
+        response = httpx.request(method, url, json=run(user=theirs.user), headers={"X-API-Key": key, **STUDIO})
+        assert response.status_code == 403 or path in ("/ok", "/info", "/docs", "/health"), (method, path)
+        assert SECRET not in response.text
+    with pytest.raises(PermissionDeniedError, match="bound to one conversation"):
+        get_sync_client(url=server.url, api_key=key).threads.get_state(theirs.id)
+
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "facts"}}
+    for user, knows in [("rui", False), (theirs.user, True)]:
+        headers = {"X-API-Key": new_key(chat, theirs.hub, user), "Accept": "application/json, text/event-stream"}
+        assert (SECRET in keyless.post("/mcp", json=call, headers=headers).raise_for_status().text) == knows
+    asking = {"model": "akira", "messages": [{"role": "user", "content": "olá"}]}
+    assert keyless.post("/v1/chat/completions", json=asking, headers=headers).json()["object"] == "chat.completion"
+
+
 def test_what_is_not_a_thread_is_closed_to_keys(keyless, client_for):
     item = {"namespace": ["notes"], "key": "k", "value": {"place": SECRET}}
     keyless.put("/store/items", json=item).raise_for_status()
@@ -244,7 +270,6 @@ def test_what_is_not_a_thread_is_closed_to_keys(keyless, client_for):
         ("GET", f"/runs/crons/{cron}", None),
         ("PATCH", f"/runs/crons/{cron}", {"enabled": False}),
         ("DELETE", f"/runs/crons/{cron}", None),
-        ("POST", "/mcp", {}),
         ("POST", f"/a2a/{shared}", {}),
         ("POST", "/internal/truncate", None),
         ("GET", "/deploy", None),
