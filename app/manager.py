@@ -20,6 +20,7 @@ from akira.memory.services import NOBODY, Services
 from akira.models.thinking import without_thinking
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
+from akira.privacy.keys import revoke_bound
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
 from akira.state.concurrency import async_version
 from akira.state.episodes import Episode
@@ -353,11 +354,13 @@ class ChatManager:
 
     def erase_user(self, user: str, *, hub: str) -> Removed:
         """Remove all of one person's data in the hub, groups included. Other people's own messages stay."""
+        revoke_bound(self._engine.main, self._services(hub), hub, user=check_id("user", user), group=None)
         return privacy.erase_user(self._services(hub), hub, check_id("user", user))
 
     def erase_room(self, *, hub: str, group: str | None = None, user: str | None = None) -> Removed:
         """Remove a `group` with its settings, or a `user`'s private chat."""
         if group is not None and user is None:
+            revoke_bound(self._engine.main, self._services(hub), hub, user=None, group=check_id("group", group))
             return privacy.erase_group(self._services(hub), hub, check_id("group", group))
         if user is not None and group is None:
             return privacy.erase_private_room(self._services(hub), hub, check_id("user", user))
