@@ -7,7 +7,11 @@ import sys
 
 import typer
 
+<<<<<<< Updated upstream
 from akira.cli import chat, imports, inspect, knowledge, memory, migrate, ownership, reindex, serve
+=======
+from akira.cli import chat, imports, inspect, knowledge, migrate, ownership, reindex, serve, telegram
+>>>>>>> Stashed changes
 from akira.cli.common import printable
 
 app = typer.Typer(
@@ -16,7 +20,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
+<<<<<<< Updated upstream
 for module in (chat, memory, imports, inspect, ownership, knowledge, reindex, serve, migrate):
+=======
+for module in (chat, imports, inspect, ownership, knowledge, reindex, serve, telegram, migrate):
+>>>>>>> Stashed changes
     app.add_typer(module.commands)
 
 

@@ -1,6 +1,6 @@
 """Puts the app together."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -8,9 +8,15 @@ from typing import Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI
 
+from akira.channels import Channel
 from akira.graph.engine import DRAIN_SECONDS
+<<<<<<< Updated upstream
 from akira.http import bridge, completions, inspector, mcp, monitoring, v1
 from akira.http.dependencies import confine_bound_keys
+=======
+from akira.http import bridge, inspector, monitoring, v1
+from akira.http.channels import serve_channels
+>>>>>>> Stashed changes
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
@@ -25,12 +31,13 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(chat: ChatManager, **settings: Any) -> FastAPI:
+def create_app(chat: ChatManager, *, channels: Sequence[Channel] | None = None, **settings: Any) -> FastAPI:
     """The HTTP service over a manager, which stays yours to shut down.
 
-    Keywords are the service's settings, and override `AKIRA_*` variables.
+    Keywords are the service's settings, and override `AKIRA_*` variables. So do `channels`, which answer until the
+    manager is shut down.
     """
-    return assemble(chat, load_service_settings(**settings), on_stop=chat.aflush)
+    return assemble(chat, load_service_settings(**settings), on_stop=chat.aflush, channels=channels)
 
 
 def assemble(
@@ -39,6 +46,7 @@ def assemble(
     *,
     on_stop: Callable[[float], Awaitable[object]],
     origins: Collection[str] = (),
+    channels: Sequence[Channel] | None = None,
 ) -> FastAPI:
     """`on_stop` drains background work after the last request. `origins` are sites that count as this machine."""
 
@@ -65,6 +73,7 @@ def assemble(
     app.state.listening = CapacityLimiter(LISTENING_THREADS)
     app.state.monitor = monitor = monitoring.Monitor(chat.graph.engine.metrics)
     app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses)
+    serve_channels(app, chat, channels)
     handle_errors(app)
     app.include_router(v1.router)
     app.include_router(completions.router)

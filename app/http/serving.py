@@ -14,8 +14,10 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.config import LOGGING_CONFIG
 
+from akira.channels.bot import check_start
 from akira.http.access import is_loopback
 from akira.http.application import assemble
+from akira.http.channels import webhook_channels
 from akira.http.monitoring import SHARED_FOLDER
 from akira.manager import ChatManager
 from akira.state.errors import InputError
@@ -46,6 +48,7 @@ def serve(host: str, port: int, workers: int, *, access_log: bool) -> None:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
             uvicorn.run(assemble(chat, settings, on_stop=chat.ashutdown), **options)
             return
+        check_start(chat, webhook_channels(None))
         chat.shutdown(timeout=0)
     with _shared_metrics():
         uvicorn.run(f"{__name__}:worker_app", factory=True, workers=workers, **options)

@@ -3,11 +3,23 @@
 Whatever belongs to a room has a column named `room`, and to one person a column named `person`.
 """
 
-from akira.storage.tables import access, commands, directory, episodes, facts, journal, knowledge, recall, summary
+from akira.storage.tables import (
+    access,
+    channels,
+    commands,
+    directory,
+    episodes,
+    facts,
+    journal,
+    knowledge,
+    recall,
+    summary,
+)
 from akira.storage.tables.base import metadata
 
 __all__ = [
     "access",
+    "channels",
     "commands",
     "directory",
     "episodes",
