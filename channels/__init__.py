@@ -1,1 +1,11 @@
-"""Telegram and WhatsApp."""
+"""Live chat on Telegram and WhatsApp: one inbox and outbox, and a small adapter for each platform."""
+
+from akira.channels.channel import Channel
+from akira.channels.configured import check_channels
+from akira.channels.evolution import Evolution
+from akira.channels.polling import poll
+from akira.channels.telegram import Telegram
+from akira.channels.transcription import Transcriber
+from akira.channels.whatsapp import WhatsApp
+
+__all__ = ["Channel", "Evolution", "Telegram", "Transcriber", "WhatsApp", "check_channels", "poll"]

@@ -1,0 +1,106 @@
+"""`/channels/NAME`: the platforms' webhooks. A platform's signature stands in place of an API key."""
+
+import json
+import logging
+from collections.abc import Sequence
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import Counter
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from akira.channels.bot import Bot, attach
+from akira.channels.channel import Channel
+from akira.channels.client import PlatformError
+from akira.channels.configured import from_environment
+from akira.http.errors import RETRY_SOON, error_response
+from akira.http.limits import Capacity, read_body
+from akira.manager import ChatManager
+from akira.state.errors import InputError
+from akira.state.service import ServiceSettings
+
+STORING_THREADS = 4
+"""For each channel. SQLite has one writer, so more would only queue there."""
+BODIES_AT_ONCE = 32
+"""The bodies under way for one channel may weigh as much as this many of the largest."""
+
+log = logging.getLogger(__name__)
+
+
+def webhook_channels(channels: Sequence[Channel] | None) -> list[Channel]:
+    """Those given or, for None, those of the `AKIRA_*` variables. A Telegram bot without a secret may be polled."""
+    if channels is None:
+        found = from_environment()
+        if not all(channel.takes_webhooks for channel in found):
+            log.warning("/channels/telegram is not served: set AKIRA_TELEGRAM_SECRET, or run `akira telegram`")
+        return [channel for channel in found if channel.takes_webhooks]
+    for channel in channels:
+        if isinstance(channel, Channel) and not channel.takes_webhooks:
+            raise InputError(f"{channel.name}: a webhook needs a `secret`")
+    return list(channels)
+
+
+def serve_channels(app: FastAPI, chat: ChatManager, channels: Sequence[Channel] | None) -> None:
+    """Call it after the gate is added, so that webhooks are taken before they reach it."""
+    if bots := attach(chat, webhook_channels(channels)):
+        app.add_middleware(Webhooks, bots, app.state.service, app.state.monitor.responses)
+
+
+class Webhooks:
+    def __init__(self, app: ASGIApp, bots: Sequence[Bot], settings: ServiceSettings, responses: Counter) -> None:
+        self._app = app
+        self._routes = {f"/channels/{bot.channel.name}": bot for bot in bots}
+        self._threads = {bot: CapacityLimiter(STORING_THREADS) for bot in bots}
+        self._max_body = settings.max_body
+        self._responses = responses
+        self._slots = Capacity(settings.max_requests, 503, "the server is overloaded")
+        self._memory = Capacity(BODIES_AT_ONCE * settings.max_body, 503, "the server is overloaded")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if scope["type"] != "http" or (bot := self._routes.get(path)) is None:
+            return await self._app(scope, receive, send)
+        try:
+            response = await self._respond(bot, Request(scope, receive))
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            response = error_response(error)
+        scope["query_string"] = b""  # a handshake's token is there, and the access log is written from this
+        self._responses.labels(response.status_code).inc()
+        return await response(scope, receive, send)
+
+    async def _respond(self, bot: Bot, request: Request) -> Response:
+        channel = bot.channel
+        if request.method == "GET":
+            if (challenge := channel.handshake(request.query_params)) is None:
+                raise HTTPException(403, "the handshake is not this channel's")
+            return PlainTextResponse(challenge, headers={"X-Content-Type-Options": "nosniff"})
+        if request.method != "POST":
+            raise HTTPException(405, "a webhook is a POST", {"Allow": "GET, POST"})
+        unsigned = HTTPException(401, "the webhook's secret or signature is missing or wrong")
+        if not channel.signs_body and not channel.verify(request.headers, b""):
+            raise unsigned
+        with self._memory.tab(bot) as weigh:
+            receive = await read_body(request.scope, request.receive, self._max_body, weigh)
+            body = (await receive())["body"]
+            if not channel.verify(request.headers, body):
+                raise unsigned
+            with self._slots.one(bot):
+                await to_thread.run_sync(_store, bot, body, limiter=self._threads[bot])
+        return JSONResponse({"status": "ok"})
+
+
+def _store(bot: Bot, body: bytes) -> None:
+    try:
+        payload = json.loads(body)
+    except (ValueError, RecursionError):
+        raise HTTPException(400, "the body is not valid JSON") from None
+    try:
+        bot.take(payload)
+    except InputError as error:
+        raise HTTPException(400, str(error)) from None
+    except PlatformError as error:
+        raise HTTPException(503, str(error), RETRY_SOON) from None

@@ -1,0 +1,119 @@
+"""A channel at work for a manager: its inbox, and the worker that sends its replies."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from akira.background.worker import Worker
+from akira.channels.channel import Channel
+from akira.channels.client import PlatformError
+from akira.channels.context import Context, Manager
+from akira.channels.inbox import Inbox
+from akira.channels.outbox import Outbox
+from akira.memory.services import Services
+from akira.state.errors import InputError
+from akira.state.journal import Scope
+from akira.storage import chats
+
+POLL = 0.1
+"""Seconds between looks for bursts that have ended."""
+GIVE_WAY = 1.0
+"""The longest that a reply waits for updates to be stored."""
+
+log = logging.getLogger(__name__)
+
+
+class Bot:
+    """It works until the manager is shut down."""
+
+    def __init__(self, chat: Manager, channel: Channel) -> None:
+        self.channel = channel
+        self._context = context = Context(chat, channel)
+        self._inbox, self._outbox = Inbox(context), Outbox(context)
+        self._storing = 0
+        self._quiet = threading.Condition()
+        # Threads of its own, so that replies which wait for a model hold up neither summaries nor other channels.
+        threads = channel.settings.reply_threads
+        self._worker = Worker(
+            context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=context.wake
+        )
+        chat.graph.engine.attached.append(self)
+
+    def take(self, payload: Any) -> None:
+        """Store a webhook's JSON, or a polled update. Replies follow in the background."""
+        with self._first():
+            self._inbox.take(payload)
+
+    def flush(self, timeout: float | None = None) -> bool:
+        return self._worker.flush(timeout)
+
+    def stop(self, timeout: float) -> None:
+        self._worker.stop(timeout)
+        self._context.held.close()
+
+    @contextmanager
+    def _first(self) -> Iterator[None]:
+        """A platform that waits for its acknowledgement sends the update again, so storing goes before answering."""
+        with self._quiet:
+            self._storing += 1
+        try:
+            yield
+        finally:
+            with self._quiet:
+                self._storing -= 1
+                self._quiet.notify()
+
+    def _reply(self, services: Services, scope: Scope) -> None:
+        with self._quiet:
+            self._quiet.wait_for(lambda: not self._storing, GIVE_WAY)
+        self._outbox.run(services, scope)
+
+
+def attach(chat: Manager, channels: Sequence[Channel], *, patient: bool = True) -> list[Bot]:
+    check_start(chat, channels, patient=patient)
+    return [Bot(chat, channel) for channel in channels]
+
+
+def check_start(chat: Manager, channels: Sequence[Channel], *, patient: bool = True) -> None:
+    """Refuse a wrong token, and ids that could clash. Only if `patient` may a platform be out of reach."""
+    check_together(channels)
+    for channel in channels:
+        try:
+            warnings = channel.check()
+        except PlatformError as error:
+            if not patient:
+                raise
+            warnings = [f"its token could not be checked: {error}"]
+        for warning in warnings:
+            log.warning("%s: %s", channel.name, warning)
+    for channel in channels:
+        hub, prefix = channel.settings.hub, channel.settings.id_prefix
+        with chat.graph.engine.services(hub).db.write() as tx:
+            first = chats.claim_prefix(tx, hub, prefix, channel.platform)
+        if first != channel.platform:  # another process's, or an earlier run's
+            raise _clash(channel, first)
+
+
+def check_together(channels: Sequence[Channel]) -> None:
+    if not all(isinstance(channel, Channel) for channel in channels):
+        raise InputError("channels: each must be a channel, such as Telegram()")
+    for name, count in Counter(channel.name for channel in channels).items():
+        if count > 1:
+            raise InputError(f"channels: two are called {name}; give one a `name` of its own")
+    platforms: dict[tuple[str, str], str] = {}
+    for channel in channels:
+        first = platforms.setdefault((channel.settings.hub, channel.settings.id_prefix), channel.platform)
+        if first != channel.platform:
+            raise _clash(channel, first)
+
+
+def _clash(channel: Channel, first: str) -> InputError:
+    """One person's Telegram id may be another's phone number."""
+    variable = f"AKIRA_{channel.kind.upper()}"
+    return InputError(
+        f"the hub {channel.settings.hub!r} has {first}'s ids, and {channel.platform}'s could be taken for them: "
+        f"give it an id prefix, such as {variable}_ID_PREFIX={channel.platform[:2]}:, or its own {variable}_HUB"
+    )

@@ -1,0 +1,119 @@
+"""What a platform's adapter does: it reads events and sends text. Everything else is shared."""
+
+import hmac
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import SecretStr
+
+from akira.channels.client import Client, PlatformError
+from akira.channels.events import Address, Event
+from akira.channels.formatting import Part
+from akira.channels.settings import ChannelSettings, MediaHook, load
+from akira.channels.transcription import transcriber_from_environment
+from akira.state.errors import InputError
+
+
+class Pace(NamedTuple):
+    """A platform's rate limit: `burst` messages at once, and then one every so many `seconds`."""
+
+    seconds: float
+    burst: int = 1
+
+
+class Channel(ABC):
+    """One bot on one platform. Keywords are its settings, and override the `AKIRA_*` variables.
+
+    Args:
+        name: Its route is `/channels/NAME`. Only a second channel of one kind needs it.
+        transcribe: Turns a voice message into text. Default: what `AKIRA_TRANSCRIBE_MODEL` names.
+        describe: Turns a picture into text.
+    """
+
+    kind: ClassVar[str]
+    Settings: ClassVar[type[ChannelSettings]] = ChannelSettings
+    signs_body: ClassVar[bool] = False
+    """Whether `verify` needs the body. If not, a request is refused before its body is read."""
+    echoes: ClassVar[bool] = False
+    """Whether the bot's own replies can come back as events."""
+    typing_seconds: ClassVar[float] = 0
+    """How often the typing sign has to be renewed; 0 where there is none."""
+
+    client: Client
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        transcribe: MediaHook | None = None,
+        describe: MediaHook | None = None,
+        **settings: Any,
+    ) -> None:
+        self.name = self.kind if name is None else name
+        if not (self.name.isascii() and self.name.replace("-", "").replace("_", "").isalnum()):
+            raise InputError("name: must be made of letters, digits, hyphens and underscores")
+        if not all(hook is None or callable(hook) for hook in (transcribe, describe)):
+            raise InputError("transcribe, describe: must be functions of a file's bytes and its media type")
+        self.settings = load(self.Settings, self.kind, settings)
+        hooks = {"audio": transcribe or transcriber_from_environment(self.settings.media_seconds), "image": describe}
+        self.hooks = {kind: hook for kind, hook in hooks.items() if hook}
+
+    @property
+    def platform(self) -> str:
+        """Channels of one platform give a person the same id, and so may share a hub without a prefix."""
+        return self.kind
+
+    @property
+    def takes_webhooks(self) -> bool:
+        return True
+
+    @abstractmethod
+    def check(self) -> list[str]:
+        """Try the token and return warnings. Raises InputError if it is wrong, and PlatformError if unsure."""
+
+    @abstractmethod
+    def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
+        """Whether a webhook comes from the platform."""
+
+    def handshake(self, query: Mapping[str, str]) -> str | None:
+        """The answer to a GET with which the platform tries the webhook out; None refuses it."""
+        return None
+
+    @abstractmethod
+    def updates(self, payload: dict[str, Any]) -> Iterable[Any]:
+        """The updates in one webhook. Each is read on its own, so that a bad one costs no other."""
+
+    @abstractmethod
+    def read(self, update: Any) -> Event | None:
+        """None for what is not talk. It may raise LookupError, TypeError or the like on an unexpected shape."""
+
+    @abstractmethod
+    def format(self, markdown: str) -> list[Part]:
+        """A reply as the messages in which it is sent."""
+
+    @abstractmethod
+    def send(self, address: Address, part: Part, quoted: str | None) -> str | None:
+        """Send one message and return its id. `quoted` is the text of the message at `address`, to quote it."""
+
+    def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
+        """The rate limits on a message to `address`, each with the name of what it counts."""
+        return ()
+
+    def show_typing(self, address: Address) -> None:  # noqa: B027 (a platform may have no such sign)
+        """Show the typing sign once."""
+
+    def download(self, media: dict[str, Any]) -> bytes:
+        """A file of at most `media_bytes`, from the platform's own addresses only."""
+        raise PlatformError(f"{self.kind} has no downloads")
+
+    def lookalike(self, user: str) -> str | None:
+        """Another id that is probably, but not provably, the same person's."""
+        return None
+
+
+def matches(given: str | None, secret: SecretStr | None) -> bool:
+    """A comparison that takes the same time wherever the two differ."""
+    if not given or secret is None:
+        return False
+    return hmac.compare_digest(given.encode(errors="replace"), secret.get_secret_value().encode())

@@ -1,0 +1,97 @@
+"""What a channel's inbox and outbox share."""
+
+import threading
+from contextlib import ExitStack
+from datetime import datetime, timedelta
+from secrets import token_hex
+from typing import Protocol
+
+from akira.channels.channel import Channel
+from akira.graph.guard import Graph
+from akira.state.inputs import Conversation, Message
+from akira.state.results import Reply
+from akira.storage import directory, jobs
+from akira.storage.jobs import Job
+from akira.storage.pending import Pending
+from akira.storage.sql import Tx
+
+
+class Manager(Protocol):
+    """What the channels need of a ChatManager."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    def process_message(
+        self, conversation: Conversation, message: Message, *, instructions: str | None = None
+    ) -> Reply: ...
+
+
+class Context:
+    """One channel, attached to one manager."""
+
+    def __init__(self, chat: Manager, channel: Channel) -> None:
+        self.chat, self.channel, self.settings = chat, channel, channel.settings
+        self.services = chat.graph.engine.services(self.settings.hub)
+        self.job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
+        """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""
+        self.wake = threading.Event()
+        """Set to have the channel's worker look for jobs now."""
+        self.held = Held(self)
+
+    def conversation(self, user: str, group: str | None) -> Conversation:
+        """From the platform's ids to the hub's."""
+        prefix = self.settings.id_prefix
+        return Conversation(user=prefix + user, group=group and prefix + group, hub=self.settings.hub)
+
+    def conversation_of(self, tx: Tx, row: Pending) -> Conversation:
+        hub, _, group = directory.describe_room(tx, row.room)
+        return Conversation(user=row.user_id, group=group, hub=hub)
+
+    def schedule(self, tx: Tx, room: int, person: int, due_at: datetime) -> None:
+        jobs.schedule(tx, Job(self.job, room, person), due_at)
+
+    def after(self, seconds: float) -> datetime:
+        return self.services.now() + timedelta(seconds=seconds)
+
+    def is_stale(self, sent_at: datetime) -> bool:
+        return sent_at < self.after(-self.settings.backlog_seconds)
+
+
+class Held:
+    """Text that may not be stored: a message that is off the record, or a reply that repeats what was forgotten.
+
+    It lives in one process, which the pending row names. That process holds a lock for as long as it runs, so the
+    other workers can tell whether to leave the row to it.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.name = token_hex(8)
+        self._context = context
+        self._locks = context.services.db.locks
+        self._texts: dict[int, tuple[datetime, Message | str]] = {}
+        self._alive = ExitStack()
+        self._alive.enter_context(self._locks.hold(f"holder:{self.name}"))
+
+    def keep(self, row: Pending, text: Message | str) -> None:
+        for key, (sent_at, _) in list(self._texts.items()):  # their rows may have been erased
+            if self._context.is_stale(sent_at):
+                self._texts.pop(key, None)
+        self._texts[row.key] = row.sent_at, text
+
+    def get(self, row: Pending) -> Message | str | None:
+        found = self._texts.get(row.key) if row.holder == self.name else None
+        return found[1] if found else None
+
+    def drop(self, row: Pending) -> None:
+        self._texts.pop(row.key, None)
+
+    def is_elsewhere(self, row: Pending) -> bool:
+        if row.holder in (None, self.name):
+            return False
+        with self._locks.attempt(f"holder:{row.holder}") as has_died:
+            return not has_died
+
+    def close(self) -> None:
+        self._texts.clear()
+        self._alive.close()

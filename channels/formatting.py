@@ -1,0 +1,150 @@
+"""A model's Markdown as plain text with styled spans, cut between sentences into messages that fit."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+Style = Literal["bold", "italic", "strikethrough", "code", "pre", "link", "quote"]
+
+_STYLES: dict[str, Style] = {"strong": "bold", "heading": "bold", "th": "bold", "em": "italic", "s": "strikethrough"}
+_BETWEEN = {"root": "\n\n", "blockquote": "\n", "table": "\n", "tbody": "\n", "tr": " | "}
+# The places at which a long text is cut, best first: a paragraph's end, a sentence's or a line's, a word's.
+_CUTS = [re.compile(pattern) for pattern in (r"\n\n", r"(?<=[^\d\s][.!?…])[\"'”»)]*\s|\n|[。！？]", r"\s")]
+SHORTEST_SHARE = 3
+"""No cut is chosen that leaves less than this fraction (1/3) of a full message before it."""
+
+
+class Span(NamedTuple):
+    style: Style
+    start: int
+    end: int
+    detail: str = ""
+    """A link's address, or a code block's language."""
+
+
+@dataclass(slots=True)
+class Part:
+    """The text of one message. Spans count characters, and an inner one comes before the one around it."""
+
+    text: str = ""
+    spans: list[Span] = field(default_factory=list)
+
+    def between(self, start: int, end: int) -> "Part":
+        """A slice, without the white space at its ends."""
+        piece = self.text[start:end]
+        start, end = start + len(piece) - len(piece.lstrip("\n")), start + len(piece.rstrip())
+        spans = [
+            span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start) for span in self.spans
+        ]
+        return Part(self.text[start:end], [span for span in spans if span.start < span.end])
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def render(markdown: str, limit: int, *, links: bool, finish: Callable[[Part], Part] = lambda part: part) -> list[Part]:
+    """Messages of at most `limit` UTF-16 units once `finish` has marked them up. Without `links`, URLs are text."""
+    writer = _Writer(links)
+    writer.write(SyntaxTreeNode(_parser().parse(markdown)))
+    whole = writer.part if writer.part.text.strip() else Part(markdown)
+    parts, start = [], 0
+    while start < len(whole.text):
+        room = limit
+        while True:
+            end = _cut(whole.text, start, room)
+            part = finish(whole.between(start, end))
+            if (length := utf16_length(part.text)) <= limit or room == 1:
+                break
+            room = max(min((end - start) * limit // length, room - 1), 1)
+        parts.append(part)
+        start = end
+    return [part for part in parts if part.text.strip()]
+
+
+def _cut(text: str, start: int, room: int) -> int:
+    if len(text) - start <= room:
+        return len(text)
+    for pattern in _CUTS:
+        if ends := [found.end() for found in pattern.finditer(text, start + room // SHORTEST_SHARE, start + room)]:
+            return ends[-1]
+    return start + room
+
+
+@cache
+def _parser() -> MarkdownIt:
+    """In a chat, `<name>` and `[x]: y` are text that must not vanish."""
+    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+
+
+class _Writer:
+    def __init__(self, links: bool) -> None:
+        self.part = Part()
+        self._links = links
+
+    def write(self, node: SyntaxTreeNode, depth: int = 0) -> None:
+        start = len(self.part.text)
+        match node.type:
+            case "text":
+                self._add(node.content)
+            case "softbreak" | "hardbreak":
+                self._add("\n")
+            case "hr":
+                self._add("———")
+            case "code_inline":
+                self._add(node.content)
+                self._style("code", start)
+            case "fence" | "code_block":
+                self._add(node.content.rstrip("\n"))
+                self._style("pre", start, node.info.strip().partition(" ")[0])
+            case "bullet_list" | "ordered_list":
+                self._list(node, depth)
+            case "link" | "image":
+                self._link(node, start)
+            case "em" | "strong" if self.part.text[-1:].isdigit():  # 2*3*4 is a product
+                self._add(node.markup)
+                self._each(node.children)
+                self._add(node.markup)
+            case kind:
+                self._each(node.children, _BETWEEN.get(kind, ""), depth)
+                if style := "quote" if kind == "blockquote" else _STYLES.get(kind):
+                    self._style(style, start)
+
+    def _each(self, nodes: Sequence[SyntaxTreeNode], between: str = "", depth: int = 0) -> None:
+        for number, node in enumerate(nodes):
+            self._add(between if number else "")
+            self.write(node, depth)
+
+    def _list(self, node: SyntaxTreeNode, depth: int) -> None:
+        first = int(node.attrs.get("start", 1))
+        for number, item in enumerate(node.children):
+            bullet = f"{first + number}." if node.type == "ordered_list" else "•"
+            self._add("\n" * bool(number) + "   " * depth + bullet + " ")
+            self._each(item.children, "\n", depth + 1)
+
+    def _link(self, node: SyntaxTreeNode, start: int) -> None:
+        self._each(node.children)
+        label, address = self.part.text[start:], str(node.attrs.get("href") or node.attrs.get("src") or "")
+        if node.markup == "autolink" or label == address or not address:
+            return
+        if label and self._links and address.startswith(("https://", "http://")):
+            self._style("link", start, address)
+        else:
+            self._add(f" ({address})" if label else address)
+
+    def _add(self, text: str) -> None:
+        self.part.text += text
+
+    def _style(self, style: Style, start: int, detail: str = "") -> None:
+        """One span takes the place of those of its own style inside it: neither platform can nest them."""
+        spans, inner = self.part.spans, []
+        while spans and spans[-1].start >= start:
+            inner.append(spans.pop())
+        spans += [span for span in reversed(inner) if span.style != style]
+        if start < len(self.part.text):
+            spans.append(Span(style, start, len(self.part.text), detail))

@@ -1,0 +1,83 @@
+"""Turns a stored voice message or picture into text, with the channel's hooks."""
+
+import asyncio
+import inspect
+import logging
+import threading
+from concurrent.futures import Future
+from datetime import timedelta
+from typing import Any
+
+from akira import privacy
+from akira.channels.context import Context
+from akira.channels.events import lines
+from akira.channels.groups import is_named
+from akira.state.errors import AkiraError, InputError
+from akira.state.inputs import storable
+from akira.state.journal import Scope
+from akira.storage import chats, journal, pending
+from akira.storage.pending import Pending
+
+LONGEST_TEXT = 16_000
+HOUR = timedelta(hours=1)
+_USUAL_TYPES = {"audio": "audio/ogg", "image": "image/jpeg"}
+
+log = logging.getLogger(__name__)
+
+
+def read_media(context: Context, scope: Scope, row: Pending) -> None:
+    """Give the row's message the text of its file. If that fails, the message stays as media."""
+    services, limit = context.services, context.settings.turns_per_hour
+    with services.db.write(scope.room) as tx:
+        entry = journal.by_key(tx, scope, row.message)
+        if entry is None or entry.kind not in context.channel.hooks:
+            return pending.change(tx, row, media=None)
+        # A hook costs money too. The turn that reaches the limit is left for the reply, which tells the user.
+        if limit and chats.count_turn(tx, scope, services.now(), HOUR, up_to=limit) > limit:
+            return pending.change(tx, row, media=None)
+        conversation = context.conversation_of(tx, row)
+    text = _text_in_time(context, entry.kind, row.media or {})
+    with services.db.read() as tx:
+        entry = journal.by_key(tx, scope, row.message)  # its caption may have been edited or removed meanwhile
+    if text and entry:
+        # A description is not the sender's own words.
+        told = text if entry.kind == "audio" else f"[{text}]"
+        if told not in entry.text:  # it is, where a crash came just after the edit
+            privacy.edit_message(services, conversation, entry.id, lines(entry.text, told))
+    with services.db.write(scope.room) as tx:
+        spoken = text if entry and entry.kind == "audio" and not entry.forwarded else ""
+        called = scope.in_group and is_named(scope, spoken) and not chats.is_paused(tx, scope.room, services.now())
+        pending.change(tx, row, media=None, **({"unread": []} if text else {}), **({"wanted": True} if called else {}))
+    return None
+
+
+def _text_in_time(context: Context, kind: str, media: dict[str, Any]) -> str:
+    """A hook cannot be interrupted, so it runs on a thread that is abandoned if it takes too long."""
+    result: Future[str] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(_text(context, kind, media))
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=work, name="akira-media", daemon=True).start()
+    try:
+        return result.result(context.settings.media_seconds)
+    except Exception as error:
+        # Only our own errors are known to hold no token and no user's text.
+        reason = error if isinstance(error, AkiraError) else type(error).__name__
+        log.warning("%s: some %s was kept without its text: %s", context.channel.name, kind, reason)
+        return ""
+
+
+def _text(context: Context, kind: str, media: dict[str, Any]) -> str:
+    limit = context.settings.media_bytes
+    if (media.get("size") or 0) > limit or len(data := context.channel.download(media)) > limit:
+        raise InputError(f"the file is over the limit of {limit:,} bytes")
+    text = context.channel.hooks[kind](data, (media.get("type") or _USUAL_TYPES[kind]).partition(";")[0].strip())
+    if inspect.iscoroutine(text):
+        text = asyncio.run(text)
+    if not isinstance(text, str):
+        raise InputError(f"the hook must return text, not {type(text).__name__}")
+    return str(storable(text.strip()[:LONGEST_TEXT]))

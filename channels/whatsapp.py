@@ -1,0 +1,194 @@
+"""Meta's WhatsApp Cloud API."""
+
+import hmac
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from pydantic import SecretStr
+
+from akira.channels.channel import Channel, Pace, matches
+from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig
+from akira.channels.events import (
+    Address,
+    Deleted,
+    Edited,
+    Event,
+    Origin,
+    OwnerSaid,
+    Said,
+    as_id,
+    as_name,
+    as_time,
+    lines,
+)
+from akira.channels.formatting import Part
+from akira.channels.settings import ChannelSettings, Secret, Url
+from akira.channels.whatsapp_text import MENTION, mentions_of, other_spelling, whatsapp_parts
+from akira.language.whatsapp_ids import whatsapp_id
+from akira.state.errors import InputError
+from akira.state.inputs import Message, Quote
+
+WRONG_TOKEN = 190
+# Meta answers 400 to most failures, so its own codes decide what is tried again.
+PASSING = frozenset({1, 2, 4, 80007, 130429, 131000, 131016, 131056, 131057})
+LASTING = frozenset({WRONG_TOKEN, 368, 131026, 131031, 131047, 131048})
+MEDIA_DOMAINS = (".fbsbx.com", ".facebook.com", ".fbcdn.net", ".whatsapp.net")
+
+_KINDS = {kind: kind for kind in ("audio", "image", "video", "document", "sticker", "location")}
+_KINDS |= {"contacts": "contact", "text": "text", "button": "text", "interactive": "text"}
+
+
+class WhatsAppSettings(ChannelSettings):
+    token: Secret
+    app_secret: Secret
+    verify_token: Secret
+    url: Url = "https://graph.facebook.com/v25.0"
+
+
+class WhatsApp(Channel):
+    """The numbers of one Meta app. Its own settings are `token`, `app_secret`, `verify_token` and `url`."""
+
+    kind = "whatsapp"
+    Settings = WhatsAppSettings
+    signs_body = True
+    typing_seconds = 20
+    settings: WhatsAppSettings
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        token = self.settings.token
+        self.client = Client("Meta", token, {"Authorization": f"Bearer {token.get_secret_value()}"})
+
+    def check(self) -> list[str]:
+        answer = self.client.call("GET", f"{self.settings.url}/me", timeout=CHECK_TIMEOUT)
+        if answer.status == 401 or dig(answer.json(), "error", "code") == WRONG_TOKEN:
+            raise InputError(
+                "AKIRA_WHATSAPP_TOKEN: Meta refused the token; give a system user's, which does not expire"
+            )
+        if not answer.ok:
+            raise self.client.refusal(answer)
+        return []
+
+    def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
+        digest = hmac.new(self.settings.app_secret.get_secret_value().encode(), body, "sha256").hexdigest()
+        return matches(headers.get("x-hub-signature-256"), SecretStr(f"sha256={digest}"))
+
+    def handshake(self, query: Mapping[str, str]) -> str | None:
+        agreed = query.get("hub.mode") == "subscribe" and matches(
+            query.get("hub.verify_token"), self.settings.verify_token
+        )
+        return query.get("hub.challenge") if agreed else None
+
+    def updates(self, payload: dict[str, Any]) -> Iterable[Any]:
+        values = [change["value"] for entry in payload["entry"] for change in entry.get("changes", ())]
+        fields = ("messages", "message_echoes")
+        return [(value, field, each) for value in values for field in fields for each in value.get(field, ())]
+
+    def read(self, update: Any) -> Event | None:
+        value, field, given = update
+        side = "from" if field == "messages" else "to"
+        scoped, phone = given.get(f"{side}_user_id"), given.get(side)
+        contact = next((each for each in value.get("contacts", ()) if _is_of(each, scoped, phone)), {})
+        scoped, phone = scoped or contact.get("user_id"), phone or contact.get("wa_id")
+        user, *aliases = dict.fromkeys(filter(None, (scoped, whatsapp_id(phone))))
+        origin = Origin(user=user, group=given.get("group_id"), aliases=tuple(aliases))
+        own = set(filter(None, [whatsapp_id(value["metadata"].get("display_phone_number"))]))
+        sent_at, kind = as_time(given.get("timestamp")), given["type"]
+        if kind == "revoke":
+            return Deleted(origin=origin, id=given["revoke"]["original_message_id"])
+        text = _text(given["edit"]["message"] if kind == "edit" else given)
+        mentions = mentions_of(MENTION.findall(text), own) if origin.group else {}
+        if kind == "edit":
+            original = given["edit"]["original_message_id"]
+            return Edited(origin=origin, id=original, text=text, at=sent_at, mentions=mentions)
+        if kind not in _KINDS or (_KINDS[kind] == "text" and not text):
+            return None
+        context = given.get("context") or {}
+        from_bot = whatsapp_id(context.get("from")) in own
+        message = Message(
+            text=text,
+            id=as_id(given["id"]),
+            name=as_name(dig(contact, "profile", "name")),
+            sent_at=sent_at,
+            quote=Quote(message_id=context["id"], from_bot=from_bot or None) if context.get("id") else None,
+            kind=_KINDS[kind],
+            forwarded=bool(context.get("forwarded") or context.get("frequently_forwarded")),
+        )
+        if side == "to":
+            return OwnerSaid(origin=origin, message=message)
+        by = "group" if origin.group else "phone" if phone else "scoped"
+        number, file = as_id(value["metadata"]["phone_number_id"]), dig(given, kind, "id")
+        return Said(
+            origin=origin,
+            message=message,
+            address={"number": number, "chat": origin.group or phone or scoped, "by": by, "message": message.id},
+            to_bot=None in mentions.values(),
+            mentions=mentions,
+            media={"id": as_id(file), "type": given[kind].get("mime_type")} if file else None,
+        )
+
+    def format(self, markdown: str) -> list[Part]:
+        return whatsapp_parts(markdown)
+
+    def send(self, address: Address, part: Part, quoted: str | None) -> str | None:
+        fields = {
+            "recipient_type": "group" if address["by"] == "group" else "individual",
+            "recipient" if address["by"] == "scoped" else "to": address["chat"],
+            "type": "text",
+            "text": {"body": part.text},
+            **({} if quoted is None else {"context": {"message_id": address["message"]}}),
+        }
+        sent = dig(self._post(address, fields), "messages", 0, "id")
+        return sent if isinstance(sent, str) else None
+
+    def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
+        number = address["number"]
+        return [(number, Pace(1 / 70, burst=10)), ((number, address["chat"]), Pace(6, burst=45))]
+
+    def show_typing(self, address: Address) -> None:
+        """It also marks the message as read. Groups have no such sign."""
+        if address["by"] != "group":
+            self._post(
+                address, {"status": "read", "message_id": address["message"], "typing_indicator": {"type": "text"}}
+            )
+
+    def download(self, media: dict[str, Any]) -> bytes:
+        url = self._call("GET", quote(media["id"], safe=""))["url"]
+        there, ours = httpx.URL(url), httpx.URL(self.settings.url)
+        # The request carries the token, so it goes only to Meta, or to the server that stands in its place.
+        at_meta = there.scheme == "https" and there.host.endswith(MEDIA_DOMAINS)
+        if not at_meta and (there.scheme, there.netloc) != (ours.scheme, ours.netloc):
+            raise PlatformError("the file's address is not one of Meta's")
+        answer = self.client.call("GET", url, timeout=self.settings.media_seconds, limit=self.settings.media_bytes)
+        if not answer.ok:
+            raise self.client.refusal(answer)
+        return answer.content
+
+    def lookalike(self, user: str) -> str | None:
+        return other_spelling(user)
+
+    def _post(self, address: Address, fields: dict[str, Any]) -> Any:
+        path = f"{quote(address['number'], safe='')}/messages"
+        return self._call("POST", path, json={"messaging_product": "whatsapp", **fields})
+
+    def _call(self, method: str, path: str, **options: Any) -> Any:
+        answer = self.client.call(method, f"{self.settings.url}/{path}", **options)
+        if answer.ok:
+            return answer.json()
+        error = dig(answer.json(), "error")
+        code = dig(error, "code") if isinstance(dig(error, "code"), int) else None
+        retry = True if code in PASSING else False if code in LASTING else None
+        raise self.client.refusal(answer, code and f"code {code}, {dig(error, 'message')}", retry=retry)
+
+
+def _is_of(contact: dict[str, Any], scoped: str | None, phone: str | None) -> bool:
+    """One webhook may list several people, so a contact counts only if it shares an id with the message."""
+    return bool((scoped and contact.get("user_id") == scoped) or (phone and contact.get("wa_id") == phone))
+
+
+def _text(given: dict[str, Any]) -> str:
+    content = given.get(given.get("type", "text"))
+    chosen = [dig(content, reply, "title") for reply in ("button_reply", "list_reply")]
+    return lines(*(dig(content, name) for name in ("body", "caption", "text", "name", "address")), *chosen)

@@ -1,0 +1,93 @@
+"""What the channels know of rooms and people: pauses, turn counts, edit times, and which ids lead where."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam, case, select, update
+
+from akira.state.journal import Scope
+from akira.storage import directory, profiles
+from akira.storage.sql import Tx, dialect_insert, insert_missing, mark, upsert
+from akira.storage.tables import directory as tables
+from akira.storage.tables.channels import edit_times, id_prefixes, pauses, turn_counts
+from akira.storage.tables.directory import aliases, rooms
+from akira.storage.tables.journal import message_ids, messages, tombstones
+
+_PAUSED_UNTIL = select(pauses.c.until).where(pauses.c.room == bindparam("room"))
+_TURNS = select(turn_counts.c.since, turn_counts.c.turns).where(turn_counts.c.person == bindparam("person"))
+
+
+def pause(tx: Tx, room: int, until: datetime) -> None:
+    """A pause is never cut short."""
+    statement = dialect_insert(tx, pauses)
+    later = case((statement.excluded.until > pauses.c.until, statement.excluded.until), else_=pauses.c.until)
+    tx.execute(
+        statement.on_conflict_do_update(index_elements=["room"], set_={"until": later}), {"room": room, "until": until}
+    )
+
+
+def is_paused(tx: Tx, room: int, now: datetime) -> bool:
+    until = tx.scalar(_PAUSED_UNTIL, {"room": room})
+    return until is not None and until > now
+
+
+def count_turn(tx: Tx, scope: Scope, now: datetime, period: timedelta, up_to: int | None = None) -> int:
+    """Count a turn, and return its number in the person's current period, in all rooms. None is kept past `up_to`."""
+    since, turns = tx.execute(_TURNS, {"person": scope.person}).first() or (now, 0)
+    if now - since >= period:
+        since, turns = now, 0
+    values = {"person": scope.person, "hub": scope.hub, "since": since, "turns": turns + 1}
+    if up_to is None or turns < up_to:
+        tx.execute(upsert(tx, turn_counts, "since", "turns"), values)
+    return int(turns) + 1
+
+
+def note_edit(tx: Tx, room: int, message_id: str, at: datetime) -> bool:
+    """Note an edit's time, and say whether no later edit of that message is known."""
+    key = {"room": room, "mark": mark(tx, "edit", message_id)}
+    latest = tx.scalar(select(edit_times.c.edited_at).filter_by(**key))
+    if latest is not None and latest > at:
+        return False
+    tx.execute(upsert(tx, edit_times, "edited_at"), {**key, "edited_at": at})
+    return True
+
+
+def claim_prefix(tx: Tx, hub: str, prefix: str, platform: str) -> str:
+    """The platform whose ids the hub keeps under this prefix: `platform`, unless another came first."""
+    tx.execute(insert_missing(tx, id_prefixes), {"hub": hub, "prefix": prefix, "platform": platform})
+    return str(tx.scalar(select(id_prefixes.c.platform).filter_by(hub=hub, prefix=prefix)))
+
+
+def ids_of_room(tx: Tx, room: int) -> set[str]:
+    """Every id that a group has had, or all those of a private room's person."""
+    return set(filter(None, tx.scalars(select(aliases.c.alias).where(aliases.c.room == room))))
+
+
+def owner_of(tx: Tx, room: int, message_id: str) -> str | None:
+    """An id of the person whose exchange a message belongs to."""
+    found = select(messages.c.person).join(message_ids, message_ids.c.message == messages.c.key)
+    person = tx.scalar(found.where(message_ids.c.room == room, message_ids.c.id == message_id))
+    known = select(aliases.c.alias).where(aliases.c.person == person, aliases.c.alias.is_not(None))
+    return None if person is None else tx.scalar(known.limit(1))
+
+
+def private_room_with(tx: Tx, hub: str, message_id: str) -> int | None:
+    """The hub's private room that has a message with this id. It looks in each, so it is a last resort."""
+    private = select(rooms.c.key).where(rooms.c.hub == hub, rooms.c.in_group.is_(False))
+    query = select(message_ids.c.room).where(message_ids.c.room.in_(private), message_ids.c.id == message_id)
+    room: int | None = tx.scalar(query.limit(1))
+    return room
+
+
+def copy_tombstones(tx: Tx, source: int, target: int) -> None:
+    if marks := tx.scalars(select(tombstones.c.mark).filter_by(room=source)).all():
+        tx.execute(insert_missing(tx, tombstones), [{"room": target, "mark": each} for each in marks])
+
+
+def rename_group(tx: Tx, hub: str, room: int, old: str, new: str) -> None:
+    """Make `new` the id of the room and of its settings. The old id still leads there."""
+    alias = {"mark": directory.group_mark(tx, hub, new), "alias": new, "person": None, "room": room}
+    tx.execute(upsert(tx, aliases, "alias", "room"), alias)
+    tx.execute(update(rooms).filter_by(key=room).values(group_id=new))
+    of_old = tables.profiles.c.hub == hub, tables.profiles.c.group_id == old
+    if stored := tx.scalar(tables.profiles.delete().where(*of_old).returning(tables.profiles.c.settings)):
+        profiles.change(tx, hub, new, stored)

@@ -1,0 +1,70 @@
+"""What the channels keep between a webhook and its reply. These tables hold keys and ids, and no text."""
+
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, Table, Text
+
+from akira.storage.tables.base import Key, Moment, metadata
+
+# storage/pending.py says what each column means.
+pending_replies = Table(
+    "pending_replies",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("user_id", Text, nullable=False),
+    Column("message", Key, nullable=False),
+    Column("address", JSON, nullable=False),
+    Column("sent_at", Moment, nullable=False),
+    Column("due_at", Moment, nullable=False),
+    Column("wanted", Boolean, nullable=False),
+    Column("alone", Boolean, nullable=False),
+    Column("media", JSON(none_as_null=True)),
+    Column("unread", JSON, nullable=False),
+    Column("withheld", Boolean, nullable=False),
+    Column("holder", Text),
+    Column("started", Boolean, nullable=False),
+    Column("notice", Text),
+    Column("reply_id", Text),
+    Column("parts_sent", Integer, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("sending", LargeBinary),
+    Index(None, "room", "person"),
+    sqlite_autoincrement=True,
+)
+
+# Rooms in which the bot's owner has taken over.
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("until", Moment, nullable=False),
+)
+
+# How many turns each person has had since their hour began.
+turn_counts = Table(
+    "turn_counts",
+    metadata,
+    Column("person", Key, primary_key=True),
+    Column("hub", Text, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("turns", Integer, nullable=False),
+)
+
+# When each message was last edited, by the mark of its id, so that an older edit which arrives later is passed over.
+edit_times = Table(
+    "edit_times",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("mark", LargeBinary, primary_key=True),
+    Column("edited_at", Moment, nullable=False),
+)
+
+# Which platform's ids a hub keeps under each prefix.
+id_prefixes = Table(
+    "id_prefixes",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("prefix", Text, primary_key=True),
+    Column("platform", Text, nullable=False),
+)
