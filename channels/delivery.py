@@ -96,7 +96,7 @@ class Delivery:
             wait = self._pacer.take([(chat, Pace(0)), *self._channel.paces(self.row.address)])
             try:
                 if not wait and self._send_part(part, quoted, is_last=is_last):
-                    return None
+                    return
             except PlatformError as error:
                 if not error.retry:
                     log.error("%s: a reply in room %d was refused: %s", self._channel.name, self.row.room, error)

@@ -7,11 +7,7 @@ import sys
 
 import typer
 
-<<<<<<< Updated upstream
-from akira.cli import chat, imports, inspect, knowledge, memory, migrate, ownership, reindex, serve
-=======
-from akira.cli import chat, imports, inspect, knowledge, migrate, ownership, reindex, serve, telegram
->>>>>>> Stashed changes
+from akira.cli import chat, imports, inspect, knowledge, memory, migrate, ownership, reindex, serve, telegram
 from akira.cli.common import printable
 
 app = typer.Typer(
@@ -20,11 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
-<<<<<<< Updated upstream
-for module in (chat, memory, imports, inspect, ownership, knowledge, reindex, serve, migrate):
-=======
-for module in (chat, imports, inspect, ownership, knowledge, reindex, serve, telegram, migrate):
->>>>>>> Stashed changes
+for module in (chat, memory, imports, inspect, ownership, knowledge, reindex, serve, telegram, migrate):
     app.add_typer(module.commands)
 
 

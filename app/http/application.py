@@ -10,13 +10,9 @@ from fastapi import Depends, FastAPI
 
 from akira.channels import Channel
 from akira.graph.engine import DRAIN_SECONDS
-<<<<<<< Updated upstream
 from akira.http import bridge, completions, inspector, mcp, monitoring, v1
-from akira.http.dependencies import confine_bound_keys
-=======
-from akira.http import bridge, inspector, monitoring, v1
 from akira.http.channels import serve_channels
->>>>>>> Stashed changes
+from akira.http.dependencies import confine_bound_keys
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
