@@ -12,6 +12,8 @@ from akira.storage import profiles
 def configure(services: Services, hub: str, group: str | None, changes: dict[str, Any]) -> dict[str, Any]:
     for name in changes.keys() - Profile.model_fields.keys():
         raise InputError(f"{name}: a hub or group can set only {', '.join(Profile.model_fields)}")
+    if group is not None and changes.get("background_tokens_per_day") is not None:
+        raise InputError("background_tokens_per_day: the limit is a whole hub's, so a group cannot set it")
     with naming_the_field():
         valid = Profile(**{name: value for name, value in changes.items() if value is not None})
     if valid.model is not None:

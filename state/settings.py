@@ -85,6 +85,8 @@ class Profile(BaseModel):
     bot_names: list[Name] = []
     memory_tokens: NonNegativeInt = 3600
     enrich_listened: bool = False
+    background_tokens_per_day: NonNegativeInt | None = None
+    """For a whole hub. Past it, memory goes on without a model until the hub's next midnight."""
 
     @property
     def zone(self) -> ZoneInfo:

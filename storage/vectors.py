@@ -15,7 +15,7 @@ from akira.storage.tables.facts import facts
 from akira.storage.tables.journal import messages
 from akira.storage.tables.recall import vector_sketches, vector_spaces, vectors
 
-Kind = Literal["message", "fact"]
+Kind = Literal["message", "fact", "note"]
 Floats = NDArray[np.float32]
 
 BLOCK = 128
