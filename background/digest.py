@@ -1,32 +1,24 @@
-"""Has the model rewrite a digest's key sentences as prose."""
+"""Has the model condense a log of notes that has outgrown its share of the prompt."""
 
+from functools import partial
+
+from akira.background.asking import ask, may_ask
+from akira.memory.notes import log
 from akira.memory.services import Services
-from akira.memory.summary import refining
 from akira.state.journal import Scope
-from akira.storage import jobs, journal, summaries
+from akira.storage import jobs
 from akira.storage.jobs import Job
 
 
 def run(services: Services, scope: Scope) -> None:
-    """`scope.person` is the digest's member."""
+    """`scope.person` is the log's member."""
+    job = Job("digest", scope.room, scope.person)
     with services.db.read() as tx:
-        revision = journal.head(tx, scope.room).revision
-        read = summaries.load_digest(tx, scope)
-        entries = sorted(journal.by_keys(tx, scope, read.unwritten), key=lambda each: (each.sent_at, each.position))
-    if not entries or services.models.background is None:
+        lines = log.to_condense(tx, scope)
+    if not lines or not may_ask(services, scope, job):
         return
-    older = [each for each in read.sentences if each.message not in read.unwritten]
-    answer = services.models.write(refining.DIGEST_INSTRUCTIONS, refining.digest_request(read.prose, older, entries))
-    prose = refining.checked_prose(
-        answer, [read.prose, *(each.text for each in older), *(each.text for each in entries)]
-    )
-    written = {*read.unwritten, *(each.message for each in older)}
+    check = partial(log.checked, lines=lines, scope=scope)
+    merged = ask(services, scope, job, log.Condensed, log.INSTRUCTIONS, log.request(lines, scope), check)
     with services.db.write(scope.room) as tx:
-        if journal.head(tx, scope.room).revision != revision:
-            jobs.schedule(tx, Job("digest", scope.room, scope.member), services.now())
-            return
-        digest = summaries.load_digest(tx, scope)
-        digest.prose = prose
-        digest.sentences = [each for each in digest.sentences if each.message not in written]
-        digest.unwritten = [key for key in digest.unwritten if key not in written]
-        summaries.save_digest(tx, scope, digest)
+        log.condense(tx, scope, lines, merged or [])
+        jobs.schedule(tx, job, services.now())

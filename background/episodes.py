@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from akira.memory import episodes
 from akira.memory.services import Services
-from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.journal import Scope
 from akira.storage import episodes as stored
-from akira.storage import jobs, journal
+from akira.storage import journal
 
 EPISODES_A_RUN = 50
 
@@ -26,5 +26,5 @@ def run(services: Services, scope: Scope) -> None:
             episodes.schedule(tx, room, services.now())
         elif ended_at := stored.first_to_fall_silent(tx, room):
             episodes.schedule(tx, room, ended_at + episodes.silence(services) + timedelta.resolution)
-        if services.models.background is not None and stored.next_to_mine(tx, room, episodes.silent_since(services)):
-            jobs.schedule(tx, jobs.Job("facts", room, WHOLE_ROOM), services.now())
+        if services.models.background is not None:
+            episodes.schedule_notes(services, tx, room)

@@ -30,6 +30,8 @@ from akira.storage.sql import Tx, unindexed
 from akira.storage.tables.episodes import episode_terms, episodes
 from akira.storage.tables.journal import messages
 
+MOST_CANDIDATES = 50
+
 _episode, _term, _message = episodes.c, episode_terms.c, messages.c
 _NEWEST_FIRST = (_episode.started_at.desc(), _episode.key.desc())
 _COLUMNS = select(*(_episode[field.name] for field in fields(StoredEpisode)))
@@ -47,7 +49,15 @@ _IS_CLOSED = or_(_episode.sealed, _episode.ended_at < bindparam("silent_since"))
 _UNSUMMARISED = _IN_ROOM.where(_episode.account.is_(None))
 _TO_SUMMARISE = _UNSUMMARISED.where(_IS_CLOSED).order_by(_episode.key.desc()).limit(bindparam("limit"))
 _TO_SUMMARISE_OF_MEMBER = _TO_SUMMARISE.where(unindexed(_episode.member) == bindparam("member"))
-_TO_MINE = _IN_ROOM.where(text("for_model AND mined_to < last_position"), _IS_CLOSED).order_by(_episode.key).limit(1)
+_IS_LONG = and_(
+    _episode.last_position - _episode.mined_to > bindparam("length"),
+    _episode.last_position - _episode.first_position >= bindparam("length"),
+)
+_TO_READ = (
+    _IN_ROOM.where(text("for_model AND mined_to < last_position"), or_(_IS_CLOSED, _IS_LONG))
+    .order_by(_episode.started_at, _episode.key)
+    .limit(MOST_CANDIDATES)
+)
 _LAST_KEY = (
     select(_episode.key)
     .where(_episode.room == bindparam("in_room"), _episode.member == bindparam("of_member"))
@@ -101,12 +111,24 @@ def set_account(tx: Tx, room: int, episode: StoredEpisode, account: Account, ter
         tx.execute(insert(episode_terms), [{**row, "term": term} for term in terms])
 
 
-def note_mined(tx: Tx, room: int, key: int, position: int) -> None:
-    tx.execute(update(episodes).where(_is(room, key)).values(mined_to=position))
+def drop_account(tx: Tx, room: int, episode: StoredEpisode) -> None:
+    unchanged = _episode.last_position == episode.last_position
+    if tx.execute(update(episodes).where(_is(room, episode.key), unchanged).values(account=None)).rowcount:
+        tx.execute(delete(episode_terms).where(_term.episode == episode.key))
+
+
+def note_read(tx: Tx, room: int, episode: StoredEpisode, position: int) -> None:
+    """Move the cursor of the notes pass, unless a late message has joined the episode to an unread one meanwhile."""
+    unchanged = _episode.mined_to >= episode.mined_to, _episode.first_position == episode.first_position
+    tx.execute(update(episodes).where(_is(room, episode.key), *unchanged).values(mined_to=position))
 
 
 def open_to_model(tx: Tx, room: int) -> None:
     tx.execute(update(episodes).where(_episode.room == room).values(for_model=True))
+
+
+def close_to_model(tx: Tx, room: int, key: int) -> None:
+    tx.execute(update(episodes).where(_is(room, key)).values(for_model=False))
 
 
 def latest(tx: Tx, room: int, member: int, limit: int) -> list[StoredEpisode]:
@@ -155,13 +177,38 @@ def first_to_fall_silent(tx: Tx, room: int) -> datetime | None:
     return ended_at
 
 
-def next_to_mine(tx: Tx, room: int, silent_since: datetime) -> StoredEpisode | None:
-    return next(iter(_read(tx, _TO_MINE, room=room, silent_since=silent_since)), None)
+def to_read(tx: Tx, room: int, silent_since: datetime, length: int) -> list[StoredEpisode]:
+    """The oldest episodes that the notes pass has yet to finish: closed, or with over `length` positions unread."""
+    return _read(tx, _TO_READ, room=room, silent_since=silent_since, length=length)
 
 
-def unmined(tx: Tx, room: int, span: Span, limit: int) -> list[Entry]:
-    query = journal.ENTRIES.where(_within(span), _message.position > span.mined_to)
-    return journal.entries(tx, query.order_by(_message.position).limit(limit), room=room)
+def unread_sizes(tx: Tx, room: int, silent_since: datetime, *, for_model: bool = False) -> list[tuple[int, int]]:
+    """For each closed episode, how many messages the notes pass has not read, and their characters."""
+    held = and_(
+        _message.room == _episode.room,
+        _message.sent_at.between(_episode.started_at, _episode.ended_at),
+        (_message.position + 0).between(_episode.first_position, _episode.last_position),
+        _message.position + 0 > _episode.mined_to,
+        _message.origin.in_(("live", "import")),
+        or_(_episode.member == WHOLE_ROOM, _message.person + 0 == _episode.member),
+    )
+    query = select(func.count(), func.sum(func.length(_message.text))).select_from(episodes.join(messages, held))
+    query = query.where(_episode.room == room, _episode.mined_to < _episode.last_position, _IS_CLOSED)
+    query = query.where(_episode.for_model) if for_model else query
+    rows = tx.execute(query.group_by(_episode.key), {"silent_since": silent_since})
+    return [(count, int(length)) for count, length in rows]
+
+
+def after(tx: Tx, room: int, span: Span, position: int, limit: int) -> list[Entry]:
+    """An episode's first messages past a position, in order of arrival."""
+    query = journal.ENTRIES.where(_within(span), unindexed(_message.position) > position)
+    return journal.entries(tx, query.order_by(unindexed(_message.position)).limit(limit), room=room)
+
+
+def up_to(tx: Tx, room: int, span: Span, position: int, limit: int) -> list[Entry]:
+    """An episode's last messages up to a position, in order of arrival."""
+    query = journal.ENTRIES.where(_within(span), unindexed(_message.position) <= position)
+    return journal.entries(tx, query.order_by(unindexed(_message.position).desc()).limit(limit), room=room)[::-1]
 
 
 def entries(tx: Tx, room: int, span: Span, limit: int) -> list[Entry]:

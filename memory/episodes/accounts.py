@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from math import log, sqrt
 from typing import NamedTuple
 
 from akira.language import fold, lexicon, stopwords, words
 from akira.language.terms import LONGEST_WORD, listed, term, terms
-from akira.state.episodes import Account, Outcome, Span
+from akira.state.episodes import Account, Outcome, Span, StoredEpisode
 from akira.state.journal import Entry
 from akira.storage import episodes as stored
 from akira.storage.sql import Tx
@@ -61,6 +62,14 @@ def tell(tx: Tx, room: int, span: Span) -> Told:
     summary = _summary(sentences, weights, named=len(participants) > 1)
     account = Account(participants=participants, summary=summary, tags=tags, outcome=outcome(entries))
     return Told(account, ranked[:MOST_TERMS])
+
+
+def retell(tx: Tx, room: int, episode: StoredEpisode, summary: str, ending: Outcome | None) -> None:
+    """Give a closed episode a model's summary in place of its own sentences. It is found by the words of both."""
+    account, indexed = tell(tx, room, episode)
+    stored.drop_account(tx, room, episode)
+    account = replace(account, summary=summary, outcome=ending or account.outcome)
+    stored.set_account(tx, room, episode, account, {*indexed, *subject_words(summary)})
 
 
 def outcome(entries: Sequence[Entry]) -> Outcome:

@@ -10,12 +10,14 @@ from akira.memory.services import Services
 from akira.state.episodes import Span, StoredEpisode
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import episodes as stored
-from akira.storage import jobs
+from akira.storage import jobs, notes
 from akira.storage.sql import Tx
 
 # Late messages come in bursts. Waiting spares summarising their episode after each one.
 SETTLING = timedelta(minutes=1)
 EVERY = 2**31 - 1
+LOOK_FOR_NOTES_EVERY = 20
+"""Messages. A long sitting gets its notes as it goes, and not only once it has closed."""
 
 
 def silence(services: Services) -> timedelta:
@@ -31,18 +33,24 @@ def schedule(tx: Tx, room: int, due_at: datetime) -> None:
     jobs.schedule(tx, jobs.Job("episodes", room, WHOLE_ROOM), due_at)
 
 
+def schedule_notes(services: Services, tx: Tx, room: int) -> None:
+    jobs.schedule(tx, jobs.Job("notes", room, WHOLE_ROOM), services.now())
+
+
 def extend(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Put newly stored messages of the scope's room into episodes."""
     by_member: defaultdict[int, list[Span]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: (entry.sent_at, entry.position)):
         if entry.is_evidence:
             member = WHOLE_ROOM if scope.member == WHOLE_ROOM else entry.person
-            wanted = services.settings.enrich_listened or (entry.role == "assistant" and entry.origin == "live")
+            wanted = entry.origin == "live" and (entry.role == "assistant" or scope.profile.enrich_listened)
             by_member[member].append(_single(member, entry.sent_at, entry.position, for_model=wanted))
     for singles in by_member.values():
         for span in _runs(singles, silence(services)):
             if not stored.prolong(tx, scope.room, span, span.started_at - silence(services)):
                 _place(services, tx, scope.room, span)
+    if services.models.background and any(entry.position % LOOK_FOR_NOTES_EVERY == 0 for entry in entries):
+        schedule_notes(services, tx, scope.room)
 
 
 def close(services: Services, tx: Tx, scope: Scope) -> None:
@@ -55,9 +63,10 @@ def close(services: Services, tx: Tx, scope: Scope) -> None:
 
 
 def enrich(services: Services, tx: Tx, scope: Scope) -> None:
-    """Let the model look for facts in all of the room's episodes, even imported ones."""
+    """Let the model write notes on all of the room's episodes, even imported ones and those only listened to."""
     stored.open_to_model(tx, scope.room)
     schedule(tx, scope.room, services.now())
+    schedule_notes(services, tx, scope.room)
 
 
 def revise(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
@@ -68,6 +77,10 @@ def revise(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -
         for episode in stored.overlapping(tx, scope.room, member, times[0], times[-1], EVERY):
             if times[bisect_left(times, episode.started_at)] <= episode.ended_at:
                 _redraw(services, tx, scope.room, episode)
+                if episode.mined_to:
+                    # An edit may say what the message did not. Only messages that are still stored are queued.
+                    read = range(episode.first_position, episode.mined_to + 1)
+                    notes.ask_reread(tx, scope.room, [e.key for e in entries if e.position in read and e.author])
 
 
 def _place(services: Services, tx: Tx, room: int, span: Span) -> None:

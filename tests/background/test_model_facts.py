@@ -18,7 +18,7 @@ class Extractor:
         self.model = Scripted(answer=self.reply)
 
     def reply(self, messages):
-        if "lasting facts" not in messages[0].text:
+        if "long-term memory" not in messages[0].text:
             return "{}"
         self.asked += 1
         return self.answer(messages) if callable(self.answer) else self.answer
