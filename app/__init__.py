@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from akira.state.imports import ImportReport
     from akira.state.inputs import Conversation, Message, Quote
     from akira.state.knowledge import KnowledgeReport
+    from akira.state.notes import Note
     from akira.state.ownership import Removed
     from akira.state.recall import ReindexReport
     from akira.state.results import ConversationInfo, Prepared, Recalled, Reply, Session, StoredMessage
@@ -39,6 +40,7 @@ _HOMES = {
     "akira.state.imports": ["ImportReport"],
     "akira.state.inputs": ["Conversation", "Message", "Quote"],
     "akira.state.knowledge": ["KnowledgeReport"],
+    "akira.state.notes": ["Note"],
     "akira.state.ownership": ["Removed"],
     "akira.state.recall": ["ReindexReport"],
     "akira.state.results": ["ConversationInfo", "Prepared", "Recalled", "Reply", "Session", "StoredMessage"],
@@ -63,6 +65,7 @@ __all__ = [
     "MentalSummary",
     "Message",
     "ModelError",
+    "Note",
     "Prepared",
     "Quote",
     "Recalled",

@@ -14,7 +14,7 @@ from akira import privacy
 from akira.graph import build_graph
 from akira.graph.engine import DRAIN_SECONDS, Clock
 from akira.graph.runs import Pieces, run_of
-from akira.memory import episodes, facts, history, knowledge, profiles, recall, sessions, summary
+from akira.memory import episodes, facts, history, knowledge, notes, profiles, recall, sessions, summary
 from akira.memory.history import known
 from akira.memory.services import NOBODY, Services
 from akira.models.thinking import without_thinking
@@ -31,6 +31,7 @@ from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Text
 from akira.state.journal import Scope
 from akira.state.knowledge import KnowledgeReport
 from akira.state.messages import from_ai
+from akira.state.notes import Note
 from akira.state.ownership import Removed
 from akira.state.recall import ReindexReport
 from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
@@ -258,6 +259,12 @@ class ChatManager:
         with self._reading(conversation) as (services, tx, scope):
             return episodes.listed(services, tx, scope, limit)
 
+    def notes(self, conversation: Conversation, *, limit: int = 100) -> list[Note]:
+        """The latest notes that a model has written on the room, oldest first, each with its source messages."""
+        check_count("limit", limit)
+        with self._reading(conversation) as (_, tx, scope):
+            return notes.listed(tx, scope, limit)
+
     def load_knowledge(
         self, source: knowledge.Source, *, hub: str = DEFAULT_HUB, replace: bool = False
     ) -> KnowledgeReport:
@@ -406,6 +413,7 @@ class ChatManager:
     aremember = async_version(remember)
     arestore_fact = async_version(restore_fact)
     aepisodes = async_version(episodes)
+    anotes = async_version(notes)
     aload_knowledge = async_version(load_knowledge)
     aimport_chat = async_version(import_chat)
     aforget = async_version(forget)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from akira.background import digest, episodes, facts, retention, sessions, summary, sweep, vectors
+from akira.background import digest, episodes, notes, retention, sessions, summary, sweep, vectors
 from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
@@ -20,7 +20,7 @@ PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "summary": summary.run,
     "digest": digest.run,
     "episodes": episodes.run,
-    "facts": facts.run,
+    "notes": notes.run,
     "vectors": vectors.run,
     "retention": retention.run,
     "sessions": sessions.run,

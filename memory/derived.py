@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from akira.memory import recall
+from akira.memory import notes, recall
 from akira.memory.services import Services
 from akira.state.journal import Entry, Scope
 from akira.storage.sql import Tx
@@ -16,3 +16,4 @@ def add(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> N
 def remove(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Take back what was derived from entries, which are given with the text that they had."""
     recall.unindex(services, tx, scope, entries)
+    notes.remove(services, tx, scope, entries)

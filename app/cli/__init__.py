@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from akira.cli import chat, imports, inspect, knowledge, memory, migrate, ownership, reindex, serve, telegram
+from akira.cli import chat, imports, inspect, knowledge, memory, migrate, notes, ownership, reindex, serve, telegram
 from akira.cli.common import printable
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
-for module in (chat, memory, imports, inspect, ownership, knowledge, reindex, serve, telegram, migrate):
+for module in (chat, memory, imports, inspect, notes, ownership, knowledge, reindex, serve, telegram, migrate):
     app.add_typer(module.commands)
 
 

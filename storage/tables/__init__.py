@@ -12,6 +12,7 @@ from akira.storage.tables import (
     facts,
     journal,
     knowledge,
+    notes,
     recall,
     summary,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "journal",
     "knowledge",
     "metadata",
+    "notes",
     "recall",
     "summary",
 ]

@@ -10,6 +10,7 @@ from akira.state.checks import MAX_COUNT
 from akira.state.episodes import Episode
 from akira.state.facts import Fact, FactStatus
 from akira.state.inputs import Id, Input, Text
+from akira.state.notes import Note
 from akira.state.results import ConversationInfo, MemoryKind, Recalled, StoredMessage
 from akira.state.summary import MentalSummary
 
@@ -63,6 +64,12 @@ def summary(chat: Chat, who: Who) -> MentalSummary:
 def episodes(chat: Chat, who: Who, limit: Limit = 100) -> list[Episode]:
     """The room's latest episodes, oldest first."""
     return chat.episodes(who, limit=limit)
+
+
+@router.get("/notes")
+def notes(chat: Chat, who: Who, limit: Limit = 100) -> list[Note]:
+    """The latest notes that a model has written on the room, oldest first."""
+    return chat.notes(who, limit=limit)
 
 
 @router.post("/recall")
