@@ -1,6 +1,6 @@
 """A file's messages, redacted and given to their senders, in batches for the journal."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from secrets import token_hex
@@ -9,9 +9,10 @@ from typing import Any
 from akira.importers.cast import BOT
 from akira.importers.records import Reader, Record, Sender
 from akira.importers.survey import minute_of
+from akira.language.redaction import Redactor
 from akira.memory.services import NOBODY
 from akira.state.errors import InputError
-from akira.state.inputs import every_string, storable
+from akira.state.inputs import storable
 from akira.state.journal import Draft
 from akira.storage.imports import Stored
 
@@ -46,9 +47,7 @@ class Line:
         return self.draft.quote.get("message_id") if self.draft.quote else None
 
 
-def batches(
-    read: Reader, cast: Mapping[Sender, str], first_user: str, redact: Callable[[str], str]
-) -> Iterator[list[Line]]:
+def batches(read: Reader, cast: Mapping[Sender, str], first_user: str, redact: Redactor) -> Iterator[list[Line]]:
     """A batch ends between two minutes where it can, so that lines which may be confused are seen together."""
     batch: list[Line] = []
     size = 0
@@ -63,7 +62,7 @@ def batches(
         yield batch
 
 
-def _lines(read: Reader, cast: Mapping[Sender, str], user: str, redact: Callable[[str], str]) -> Iterator[Line]:
+def _lines(read: Reader, cast: Mapping[Sender, str], user: str, redact: Redactor) -> Iterator[Line]:
     run = f"{MINTED}{token_hex(5)}-"
     name_of = lru_cache(maxsize=4096)(lambda name: name and redact(storable(name)))
     user_with_id = {sender.id: user for sender, user in cast.items() if sender.id and user != BOT}
@@ -82,13 +81,13 @@ def _lines(read: Reader, cast: Mapping[Sender, str], user: str, redact: Callable
             kind=record.kind,
             origin=record.origin,
             forwarded=record.forwarded,
-            metadata=record.metadata and every_string(storable(record.metadata), redact),
+            metadata=record.metadata and redact.fields(storable(record.metadata)),
             quote=_quote(record, redact),
         )
         yield Line(draft, record.id, sender, user, minute_of(record.sent_at), record.edited, record.answers)
 
 
-def _quote(record: Record, redact: Callable[[str], str]) -> dict[str, Any] | None:
+def _quote(record: Record, redact: Redactor) -> dict[str, Any] | None:
     if record.quote is None:
         return None
     return {key: redact(value) if key in ("text", "author_name") else value for key, value in record.quote.items()}

@@ -14,6 +14,7 @@ from akira.state.errors import naming_the_field
 MAX_TEXT = 65_536
 MAX_ID = 256
 MAX_METADATA = 16_384
+MAX_METADATA_DEPTH = 100
 DEFAULT_HUB = "default"
 YEARS = range(1970, 9000)
 
@@ -57,7 +58,29 @@ def _plausible(moment: datetime) -> datetime:
     return moment
 
 
+def _portable(value: Any) -> Any:
+    """A whole number past 64 bits is kept as its digits, because a checkpoint cannot hold it as a number."""
+    if isinstance(value, dict):
+        return {key: _portable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_portable(item) for item in value]
+    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**64 else value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth, level = (
+            depth + 1,
+            [item for each in level for item in (each.values() if isinstance(each, dict) else each)],
+        )
+    return depth
+
+
 def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if _depth(metadata) > MAX_METADATA_DEPTH:
+        raise ValueError(f"must be nested at most {MAX_METADATA_DEPTH} levels deep")
+    metadata = _portable(metadata)
     if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False)) > MAX_METADATA:
         raise ValueError(f"must be at most {MAX_METADATA} characters as JSON")
     return metadata

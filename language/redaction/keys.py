@@ -11,7 +11,7 @@ SHORTEST = 14
 RANDOM_CHANGES = 0.4
 """Random letters and digits change class at about 6 places in 10; words joined in CamelCase at about 3."""
 
-_LONG_RUN = re.compile(rf"\S{{{SHORTEST}}}|-----")
+_SPACE_OR_NOT = bytes(ord(" ") if code <= ord(" ") else ord("x") for code in range(256))
 _ISSUED = re.compile(
     r"""(?<![\w-])(?:
         (?:sk|rk|pk)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{14,}
@@ -32,9 +32,11 @@ _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,64}:([^\s/\x00]{1,128})@")
 _BARE = re.compile(r"""(?<![^\s"'`(:])[0-9A-Za-z]{32,64}(?![^\s"'`),.;!?])""")
 
 
+def may_hold_key(typed: str) -> bool:
+    return b"x" * SHORTEST in typed.encode("ascii", "replace").translate(_SPACE_OR_NOT) or "-----" in typed
+
+
 def find_keys(text: Text) -> Iterator[Span]:
-    if not _LONG_RUN.search(text.typed):
-        return
     for pattern, group, kind in (
         (_ISSUED, 0, "api_key"),
         (_PRIVATE_KEY, 0, "api_key"),

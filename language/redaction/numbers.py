@@ -13,15 +13,15 @@ from stdnum.pt import cc, nif
 from akira.language.redaction.text import MASK, Span, Text
 from akira.language.redaction.vocabulary import OTHER, Label, vocabulary
 
-FEWEST_DIGITS = 2
-"""An alphanumeric CNPJ may have no others than its check digits."""
 REACH = 70
 """How many characters may stand between a label and its number."""
 LONGEST = 60
 ATTRIBUTE_WORDS = 3
 """How long a phrase such as "da minha empresa" may be, after its preposition."""
 
-_DIGITS = re.compile(rf"\d{{{FEWEST_DIGITS}}}|\d \d")
+_DIGITS = re.compile(r"[0-9][ .-]?[0-9]")  # an alphanumeric CNPJ may have no other digits than its last two
+# Every form that needs no label has eight digits close together, but for the alphanumeric CNPJ.
+_LONG_NUMBER = re.compile(r"\d(?:(?:[^\d]{0,4}\d){7}|\d(?:(?<=\w{14})|(?<=/\w{4}-\d\d)))")
 _NOT_ALNUM = re.compile(r"[^0-9a-z]")
 _WORD = re.compile(r"[a-z]+")
 _CARD_ISSUERS = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d{14}(?:\d{3})?")
@@ -74,6 +74,7 @@ _EVIDENT: list[tuple[str, Form]] = [
     ("card", Form(re.compile(rf"(?<![\d+])(?=(\d{{4}}(?:{_GAP}?\d{{4}}){{3}})(?!\d))"), _is_card)),
     ("card", Form(_number(rf"(\d{{13,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}})"), _is_card)),
     ("card", Form(_number(rf"((?:\d{{4}}{_GAP}){{3}}(?:\d{{4}}{_GAP})?\d{{3}})"), _is_card)),
+    ("card", Form(_number(r"(\d(?:[ .-]\d){14,15}|\d\d(?:[ .-]\d\d){7}|\d{4}(?:[/*,|] ?\d{4}){3})"), _is_card)),
     # Angola, Cape Verde and Mozambique use IBANs without being in the registry. Their form is evidence enough.
     ("iban", Form(_number(r"(?<![a-z])((?:a[o0]|cv|mz|pt)[ .-]?\d\d(?:[ .-]{0,2}\d){21})"), _always)),
     ("iban", Form(_number(r"(\d{4}(?:[ .-]?\d){17})"), mod_97_10.is_valid)),
@@ -99,11 +100,17 @@ _LABELLED = {
 _DATE = re.compile(r"\d\d?([./-])\d\d?\1\d{4}|\d{4}([./-])\d\d\2\d\d")
 
 
+def may_hold_number(plain: str) -> bool:
+    return _DIGITS.search(plain) is not None
+
+
 def find_numbers(text: Text, labels: Sequence[Label]) -> Iterator[Span]:
-    if not _DIGITS.search(text.plain):
-        return
+    is_long = _LONG_NUMBER.search(text.plain)
+    evident = [*_evident(text.plain), *_ibans(text.plain)] if is_long else []
+    if evident and not labels:  # the quick test for labels passes over those of harmless things
+        labels = vocabulary().labels(text.plain)
     harmless = {label.end for label in labels if label.kind == OTHER}
-    for span in (*_evident(text.plain), *_ibans(text.plain)):
+    for span in evident:
         if span.kind == "iban" or not _said_to_be_harmless(text.plain, span.start, harmless):
             yield span
             yield from _code_after(text.plain, span)

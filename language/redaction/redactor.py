@@ -1,13 +1,16 @@
 """The redactor: every finder's spans, merged and replaced."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
+from akira.language.redaction.codes import find_codes
 from akira.language.redaction.credentials import find_credentials
-from akira.language.redaction.keys import find_keys
-from akira.language.redaction.numbers import find_numbers
-from akira.language.redaction.text import MASK, Span, Text, placeholder, read
+from akira.language.redaction.fields import redact_fields
+from akira.language.redaction.keys import find_keys, may_hold_key
+from akira.language.redaction.numbers import find_numbers, may_hold_number
+from akira.language.redaction.seeds import find_seeds, may_hold_seed
+from akira.language.redaction.text import MASK, Span, Text, composed, placeholder, read
 from akira.language.redaction.vocabulary import vocabulary
 from akira.state.errors import InputError
 
@@ -39,18 +42,35 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         for _ in range(PASSES):
-            composed = unicodedata.normalize("NFC", text)
-            spans = [span for span in self._find(read(composed)) if span.kind not in self._disabled]
+            whole = composed(text)
+            spans = [span for span in self._find(read(whole)) if span.kind not in self._disabled]
             if not spans:
                 break
-            text = self._replace(composed, spans)
+            text = self._replace(whole, spans)
         return text
 
+    def fields(self, data: dict[str, Any]) -> dict[str, Any]:
+        """JSON-like data, such as a message's metadata, in which a key counts as the label of its value."""
+        redacted: dict[str, Any] = redact_fields(data, "", self, self._may_replace)
+        return redacted
+
+    def _may_replace(self, kind: str) -> bool:
+        if self._on_redact and kind not in self._disabled:
+            self._on_redact(kind)
+        return kind not in self._disabled
+
     def _find(self, text: Text) -> Iterator[Span]:
-        labels = vocabulary().labels(text.plain)
-        yield from find_keys(text)
-        yield from find_numbers(text, labels)
-        yield from find_credentials(text, labels)
+        """This runs several times a turn, so each finder stands behind a quick test that ordinary text fails."""
+        labels = vocabulary().labels(text.plain) if vocabulary().may_have_label(text.words) else []
+        if may_hold_key(text.typed):
+            yield from find_keys(text)
+        if may_hold_number(text.plain):
+            yield from find_numbers(text, labels)
+        if labels or may_hold_seed(text.words):
+            yield from find_seeds(text, labels)
+        if labels:
+            yield from find_credentials(text, labels)
+            yield from find_codes(text, labels)
         for kind, pattern in self._patterns.items():
             for found in pattern.finditer(text.typed):
                 group = "secret" if "secret" in pattern.groupindex else 0

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from akira.language import lexicon, stopwords
-from akira.language.redaction.text import flatten
+from akira.language.redaction.text import flatten, words_of
 
 OTHER = "other"
 """The kind of a label that announces something harmless: a phone number, an order, a user name."""
@@ -33,7 +33,19 @@ class Vocabulary:
         self.fillers = _plain("fillers") | self.determiners
         self.measures = _plain("measures")
         self.units = _plain("units")
-        self.predicates = _plain("predicates") | self.fillers | stopwords()
+        self.function_words = self.fillers | self.attributes | stopwords("pt") | stopwords("en")
+        self.descriptions = _plain("predicates")
+        self.afterwords = _plain("afterwords")
+        self.accounts = _plain("accounts")
+        self.locked = _plain("locked")
+        self.changing = _plain("changing")
+        self.joiners = _plain("joiners")
+        self.streets = _plain("streets")
+        self.flags = _plain("flags")
+        self.queues = _plain("queues")
+        self.tickets = _plain("tickets")
+        self.digits = _plain("digits")
+        self.code_cues = _plain("code_cues")
         self.predicate_endings = tuple(_plain("predicate_endings"))
         self.verb_endings = tuple(_plain("verb_endings"))
         phrases = {
@@ -42,9 +54,17 @@ class Vocabulary:
             for kind, listed in language["labels"].items()
             for phrase in _split(listed)
         }
-        self.harmless = frozenset(phrase for phrase, kind in phrases.items() if kind == OTHER)
+        self.harmless = frozenset(phrase for phrase, kind in phrases.items() if kind in (OTHER, "account"))
+        self.code_subjects = (self.harmless | _plain("code_subjects")) - self.code_cues
+        self._telling = frozenset(
+            word for phrase, kind in phrases.items() if kind != OTHER for word in _telling_words(words_of(phrase))
+        )
         self._kinds = {_JOINER.sub("", phrase): kind for phrase, kind in phrases.items()}
         self._label = re.compile(rf"(?<![a-z])(?:{_any_of(phrases)})(?![a-z])")
+
+    def may_have_label(self, words: Iterable[str]) -> bool:
+        """A quick test, which most ordinary text fails. It does not count the labels of harmless things."""
+        return not self._telling.isdisjoint(words)
 
     def labels(self, plain: str) -> list[Label]:
         return [Label(*found.span(), self._kinds[_JOINER.sub("", found[0])]) for found in self._label.finditer(plain)]
@@ -53,6 +73,12 @@ class Vocabulary:
 @cache
 def vocabulary() -> Vocabulary:
     return Vocabulary()
+
+
+def _telling_words(parts: list[str]) -> Iterator[str]:
+    """A label's longest word, alone and run together with its neighbours. Any spelling of it has one of these."""
+    longest = parts.index(max(parts, key=len))
+    return ("".join(parts[start:end]) for start in range(longest + 1) for end in range(longest + 1, len(parts) + 1))
 
 
 def _any_of(phrases: Iterable[str]) -> str:
@@ -69,7 +95,7 @@ def _loosely(phrase: str) -> str:
 
 
 def _split(listed: str) -> list[str]:
-    return [item.strip() for item in listed.split(",")]
+    return [item.strip() for item in listed.split(",") if item.strip()]
 
 
 def _listed(key: str) -> Iterator[str]:

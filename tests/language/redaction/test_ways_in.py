@@ -113,3 +113,12 @@ def test_the_settings_add_and_disable_kinds(open_chat):
     chat = open_chat(redact_patterns={"staff": r"EMP-\d+"}, redact_disabled=["cpf"])
     chat.listen(ANA, "EMP-41 tem o cpf 529.982.247-25")
     assert chat.history(ANA)[0].text == "[redacted:staff] tem o cpf 529.982.247-25"
+
+
+@pytest.mark.parametrize("method", ["process_message", "listen"])
+def test_metadata_keeps_no_secret_and_any_number(chat, method):
+    who, huge = Conversation(user="ana"), 98765432109876543210123
+    getattr(chat, method)(who, Message("Segue", metadata={"form": {"senha": "trovoada"}, "order": huge}))
+    assert chat.process_message(who, "Chegou?").text
+    stored = chat.export_user("ana", hub="default")["messages"][0]["metadata"]
+    assert stored == {"form": {"senha": "[redacted:password]"}, "order": str(huge)}

@@ -1,0 +1,84 @@
+"""Wallets' recovery phrases: a dozen words or more from the BIP-39 list, in a row, numbered or not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby, pairwise
+
+from akira.language.redaction.text import MASK, Span, Text
+from akira.language.redaction.vocabulary import Label, vocabulary
+
+FEWEST_WORDS = 12
+FEWEST_ANNOUNCED = 8
+"""Near a label such as "seed phrase", most of a phrase is a secret too, and words set out as a list may be any."""
+USUAL_LENGTHS = (12, 15, 18, 21, 24)
+SHORTEST_ROW = 3
+"""More words than this beside a phrase may be its last row."""
+LISTS = ("english", "portuguese")
+REACH = 80
+
+_WORD = re.compile(r"[a-z]+")
+_GAP = re.compile(r"[\s\d.,;:)(#*|/\"'\[\]ºª°_-]{1,12}")
+_LIST = re.compile(
+    rf"""(?:(?<!\d)\d\d?[\s.:)o-]{{0,4}}[a-z]{{2,12}}\b[\s,;\#]{{0,4}}){{{FEWEST_ANNOUNCED},24}}
+      | \b[a-z]{{2,12}}(?:(?:,\ ?|\ ?\n)[a-z]{{2,12}}\b){{{FEWEST_WORDS - 1},23}}""",
+    re.VERBOSE,
+)
+
+
+@cache
+def _lists() -> list[frozenset[str]]:
+    from mnemonic import Mnemonic
+
+    return [frozenset(Mnemonic(name).wordlist) for name in LISTS]
+
+
+@cache
+def _listed() -> frozenset[str]:
+    return frozenset().union(*_lists())
+
+
+def may_hold_seed(words: Sequence[str]) -> bool:
+    """A quick test, which nearly all ordinary text fails."""
+    return len(words) >= FEWEST_WORDS and b"\1" * FEWEST_WORDS in bytes(map(_listed().__contains__, words))
+
+
+def find_seeds(text: Text, labels: Sequence[Label]) -> Iterator[Span]:
+    announcing = [label for label in labels if label.kind in ("passphrase", "seed")]
+    if announcing or may_hold_seed(text.words):
+        fewest = FEWEST_ANNOUNCED if announcing else FEWEST_WORDS
+        inside_labels = {at for label in announcing for at in range(label.start, label.end)}
+        words = [word for word in _WORD.finditer(text.plain) if word.start() not in inside_labels]
+        for listed in _lists():
+            for run in _runs(text.plain, words, listed):
+                # The English list has "you", "know", "that" and their like, which can add up to a sentence.
+                ordinary = sum(word[0] in vocabulary().function_words for word in run)
+                if len(run) >= fewest and ordinary <= len(run) / 3 and len({word[0] for word in run}) > 1:
+                    yield _trimmed(text.plain, run)
+    for label in announcing:
+        found = _LIST.search(text.plain, label.end, label.end + 8 * REACH)
+        if found and found.start() < label.end + REACH and MASK not in text.plain[label.end : found.start()]:
+            numbered = list(_WORD.finditer(text.plain, *found.span()))
+            if not vocabulary().units.issuperset(word[0] for word in numbered):
+                yield Span(numbered[0].start(), numbered[-1].end(), "password")
+
+
+def _trimmed(plain: str, run: list[re.Match[str]]) -> Span:
+    """Without the neighbouring words that happen to be listed too. They are set off in another way than the rest."""
+    gaps = [re.sub(r"[\d ]", "", plain[left.end() : right.start()]) for left, right in pairwise(run)]
+    breaks = [at + 1 for at, gap in enumerate(gaps) if gap != gaps[len(gaps) // 2]]
+    first, last = max(pairwise([0, *breaks, len(run)]), key=lambda part: part[1] - part[0])
+    words = run[first:last] if last - first in USUAL_LENGTHS and len(run) - (last - first) < SHORTEST_ROW else run
+    return Span(words[0].start(), words[-1].end(), "password")
+
+
+def _runs(plain: str, words: Sequence[re.Match[str]], listed: frozenset[str]) -> Iterator[list[re.Match[str]]]:
+    """The stretches of listed words with nothing but numbering and punctuation between them."""
+    for is_listed, stretch in groupby(words, key=lambda word: word[0] in listed):
+        run: list[re.Match[str]] = []
+        for word in stretch if is_listed else ():
+            if run and not _GAP.fullmatch(plain, run[-1].end(), word.start()):
+                yield run
+                run = []
+            run.append(word)
+        yield run
