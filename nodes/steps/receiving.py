@@ -13,7 +13,7 @@ from akira.memory.history import quoted_by
 from akira.memory.services import Services
 from akira.privacy import commands
 from akira.state.errors import InputError
-from akira.state.inputs import Message, Quote, every_string
+from akira.state.inputs import Message, Quote
 from akira.state.journal import Draft, Entry, Scope
 from akira.state.service import UNVERIFIED
 from akira.storage import journal, tombstones
@@ -51,7 +51,7 @@ def redacted(services: Services, message: Message) -> Message:
         "id": message.id or new_id(),
         "text": redact(message.text),
         "name": message.name and redact(message.name),
-        "metadata": every_string(message.metadata, redact),
+        "metadata": redact.fields(message.metadata),
         "quote": message.quote and redacted_quote(services, message.quote),
     }
     return message.model_copy(update=changes)
