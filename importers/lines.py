@@ -41,6 +41,8 @@ class Line:
     stored: Stored | None = None
     """The message that it is a duplicate of, unless that has been removed or already edited to this."""
     occurrence: int = 0
+    is_repeat: bool = False
+    """Another line with its minute and text was paired with a tombstone."""
 
     @property
     def quotes(self) -> str | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from akira.state.inputs import Conversation
 from akira.state.settings import Profile
 
 Role = Literal["user", "assistant"]
@@ -23,6 +24,8 @@ class Scope:
     person: int
     in_group: bool
     profile: Profile
+    erased: Conversation | None = None
+    """Its ids, if the person or the group was erased and has not spoken since. Only a new message restores them."""
 
     @property
     def member(self) -> int:
