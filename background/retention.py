@@ -1,15 +1,17 @@
 """Expires the messages of a room that are older than its retention period. Their facts stay."""
 
+import time
 from datetime import datetime, timedelta
 
 from akira.memory import facts, retention
 from akira.memory.services import Services
-from akira.privacy.removal import carry_through, sweep
+from akira.privacy.removal import GIVE_WAY, carry_through
+from akira.privacy.sweeping import AFTER_EXPIRY, sweep
 from akira.state.journal import Scope
-from akira.storage import removal, wiping
+from akira.storage import removal, summaries
 
 PAUSE = timedelta(hours=1)
-"""Each expiry rebuilds the room's summaries and checkpoints, so a busy room's messages expire in bunches."""
+"""Each expiry rebuilds the room's checkpoints, so a busy room's messages expire in bunches."""
 
 
 def run(services: Services, scope: Scope) -> None:
@@ -19,8 +21,11 @@ def run(services: Services, scope: Scope) -> None:
     cutoff, expired = services.now() - kept_for, 0
     while count := _expire_batch(services, scope, cutoff):
         expired += count
+        time.sleep(GIVE_WAY)
     if expired:
-        sweep(services, [scope.room], wiping.EXPIRY)
+        with services.db.write(scope.room) as tx:
+            summaries.drop_unfounded_topics(tx, scope)
+        sweep(services, [scope.room], within=AFTER_EXPIRY)
     with services.db.write() as tx:
         retention.schedule_oldest(tx, scope, not_before=services.now() + PAUSE if expired else services.now())
 

@@ -9,12 +9,15 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from akira.background import digest, episodes, notes, retention, sessions, summary, sweep, vectors
+from akira.background import digest, episodes, notes, sessions, summary, sweep, vectors
 from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
+from akira.state.settings import Profile
 from akira.storage import jobs
-from akira.storage.jobs import Job
+from akira.storage.database import Outdated
+from akira.storage.jobs import NO_ROOM, Job
+from akira.storage.sql import Tx
 
 PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "summary": summary.run,
@@ -22,10 +25,10 @@ PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "episodes": episodes.run,
     "notes": notes.run,
     "vectors": vectors.run,
-    "retention": retention.run,
     "sessions": sessions.run,
-    "sweep": sweep.run,
+    **sweep.REMOVING,
 }
+"""A pass that derives memory needs no check of its own for removals: see `Worker._for_pass`."""
 
 POLL = 1.0
 """Seconds between looks for jobs that came due, or that another process left behind."""
@@ -65,20 +68,31 @@ class Worker:
         """Give failed jobs one more try, wait until nothing is due, and say whether that came to pass in time."""
         with self._services.db.write() as tx:
             jobs.hurry_failed(tx, self._services.now())
-        return self._drain(timeout)
+        return self._finish(timeout)
 
     def stop(self, timeout: float) -> None:
         """Finish what is due within `timeout`. The rest stays in the database for the next start."""
         try:
-            self._drain(timeout)
+            self._finish(timeout)
         except StorageError as error:
             log.warning("background work is left for the next start: %s", error)
         self._stopped = True
         self._wake.set()
         self._dispatcher.join()
 
-    def _drain(self, timeout: float | None) -> bool:
+    def _finish(self, timeout: float | None) -> bool:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        for kind in filter(self._passes.__contains__, sweep.PENDING):
+            if not self._drain(deadline):
+                return False
+            with self._services.db.read() as tx:
+                is_waiting = jobs.any_of(tx, kind)
+            if is_waiting:
+                with self._services.db.write() as tx:
+                    jobs.hurry(tx, kind, self._services.now())
+        return self._drain(deadline)
+
+    def _drain(self, deadline: float) -> bool:
         with self._changed:
             self._trouble = None
             self._resting.clear()
@@ -139,9 +153,12 @@ class Worker:
             failures = jobs.start(tx, job, services.now())
             if failures is None:
                 return
-            scope = services.scope_of(tx, job.room, job.person)
+            scope, guarded = self._for_pass(tx, job)
         try:
-            self._passes[job.kind](services, scope)
+            self._passes[job.kind](guarded, scope)
+        except Outdated:
+            with services.db.write() as tx:
+                jobs.schedule(tx, job, services.now())
         except Exception as error:
             # Only our own errors are known to hold no message text.
             reason = error if isinstance(error, AkiraError) else type(error).__name__
@@ -151,3 +168,12 @@ class Worker:
         else:
             with services.db.write() as tx:
                 jobs.finish(tx, job)
+
+    def _for_pass(self, tx: Tx, job: Job) -> tuple[Scope, Services]:
+        """A pass that derives memory can write nothing once text has left its room, and is then run again."""
+        services = self._services
+        if job.room == NO_ROOM:
+            return Scope("", NO_ROOM, job.person, False, Profile()), services
+        derives = job.kind in PASSES and job.kind not in sweep.REMOVING
+        scope = services.scope_of(tx, job.room, job.person)
+        return scope, services.unless_removed(tx, job.room) if derives else services

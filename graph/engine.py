@@ -17,7 +17,7 @@ from akira.state.inputs import DEFAULT_HUB
 from akira.state.metrics import Metrics
 from akira.state.settings import Settings
 from akira.storage import hubs, jobs
-from akira.storage.database import open_database
+from akira.storage.opening import open_database
 
 Clock = Callable[[], datetime]
 DRAIN_SECONDS = 10.0
@@ -54,6 +54,13 @@ class Engine:
         if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
             return self.main
         return self._at(hubs.location(self.settings.database, hub))
+
+    def existing(self, hub: str) -> Services:
+        """For a call that stores nothing new. A hub that has no database gets none: the main one stands in."""
+        if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
+            return self.main
+        location = hubs.location(self.settings.database, hub)
+        return self._at(location) if location in self._open or hubs.exists(self.settings.database, hub) else self.main
 
     def all_services(self) -> list[Services]:
         return [services for services, _ in list(self._open.values())]

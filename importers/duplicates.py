@@ -7,7 +7,7 @@ off with the room's messages and tombstones that have it. Each of those pairs on
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from rapidfuzz import fuzz
@@ -34,6 +34,7 @@ class _Pool:
     minute: int
     messages: deque[Stored]
     tombstones: int = 0
+    had_tombstones: bool = False
     last_occurrence: int = 0
     probed: int = 0
     """The highest occurrence for which a tombstone was looked for."""
@@ -50,11 +51,12 @@ class Duplicates:
         self._passing: list[int] = []
         self._newest = 0
 
-    def mark(self, tx: Tx, room: int, lines: Sequence[Line]) -> None:
+    def mark(self, tx: Tx, room: int, lines: Sequence[Line], now: datetime) -> None:
         """Set each line's `is_duplicate` and `stored`, or else its `occurrence`."""
         times = [line.draft.sent_at for line in lines]
         span = min(times) - 2 * MINUTE, max(times) + 2 * MINUTE
-        overlaps = imports.any_between(tx, room, *span)
+        # A line that is dated in the future was stored under another time.
+        overlaps = max(times) > now or imports.any_between(tx, room, *span)
         has_removals = imports.has_tombstones(tx, room)
         own = [(journal.fingerprint(tx, line.draft), line) for line in lines]
         self._fill(tx, room, [(print_, line.minute) for print_, line in own], overlaps, has_removals)
@@ -71,6 +73,7 @@ class Duplicates:
             if not line.is_duplicate:
                 self._pools[print_].last_occurrence += 1
                 line.occurrence = self._pools[print_].last_occurrence
+                line.is_repeat = self._pools[print_].had_tombstones
         self._forget_before(minute_of(max(times)))
 
     def _fill(self, tx: Tx, room: int, wanted: list[tuple[int, int]], overlaps: bool, has_removals: bool) -> None:
@@ -97,6 +100,7 @@ class Duplicates:
         for found in tombstones.among(tx, room, asked):
             pool, number = asked[found]
             pool.tombstones += 1
+            pool.had_tombstones = True
             pool.last_occurrence = max(pool.last_occurrence, number)
 
     def _by_id(self, tx: Tx, room: int, own: list[tuple[int, Line]], has_removals: bool) -> None:

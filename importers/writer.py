@@ -1,7 +1,8 @@
 """Puts a file's batches into one room."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from akira import privacy
 from akira.importers.cast import BOT
@@ -9,8 +10,8 @@ from akira.importers.duplicates import Duplicates
 from akira.importers.lines import Line
 from akira.importers.records import Sender
 from akira.importers.survey import Survey
-from akira.memory import intake
-from akira.memory.services import NOBODY, Services
+from akira.memory.services import Services
+from akira.privacy import gate, off_record
 from akira.state.inputs import Conversation
 from akira.state.journal import Draft, Entry, Scope
 from akira.storage import directory, imports, journal, tombstones
@@ -30,6 +31,8 @@ class Writer:
         self._duplicates = Duplicates(found.revisited, self._sender_of)
         self._entered: set[str] = set()
         self._rehearsed: set[int] = set()
+        self._off_record: set[str] = set()  # the users whose last line was off the record
+        self._covered: set[str] = set()  # and those whose next line is
 
     def rehearse(self, lines: Sequence[Line]) -> int:
         """How many of the lines `store` would store."""
@@ -42,18 +45,14 @@ class Writer:
 
     def store(self, lines: Sequence[Line]) -> int:
         """Store the lines that are new, in one transaction, and say how many they were."""
-        # Entering a known room would bring back the id of an erased user, though none of their lines returns.
-        with self._services.reading(self._room) as (_, scope):
-            is_new_room = scope.room == NOBODY
         # On PostgreSQL, making a user while the room is locked could deadlock with that user's first live message.
         alone = any(line.user not in self._entered for line in lines)
-        with self._services.writing(self._room, create=is_new_room, alone=alone) as (tx, scope):
+        with self._services.writing(self._room, alone=alone) as (tx, scope):
             new = self._new(tx, scope, lines)
             matched = [(line, line.stored) for line in lines if line.stored]
             imports.add_ids(tx, scope.room, {line.id: stored.key for line, stored in matched if line.id})
             if new:
                 self._append(tx, scope, new)
-                journal.revise(tx, scope.room, only_added=True)
             edits = [
                 (directory.user_id(tx, scope.room, stored.person) or line.user, stored.id, line.draft.text)
                 for line, stored in matched
@@ -69,8 +68,21 @@ class Writer:
     def _new(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> list[Line]:
         first_with_id = {line.id: line for line in reversed(lines)}
         distinct = [line for line in lines if not line.id or first_with_id[line.id] is line]
-        self._duplicates.mark(tx, scope.room, distinct)
-        return [line for line in distinct if not line.is_duplicate]
+        for line in distinct:
+            self._keep_off_record(line)
+        self._duplicates.mark(tx, scope.room, distinct, self._services.now())
+        new = [line for line in distinct if not line.is_duplicate]
+        asked = [gate.Imported(line.draft, line.user, line.edited, line.is_repeat) for line in new]
+        return list(compress(new, gate.may_import(tx, scope, asked))) if new else []
+
+    def _keep_off_record(self, line: Line) -> None:
+        """As in a live chat, the line and the bot's answers to it become placeholders."""
+        if line.sender != BOT:
+            is_off = line.user in self._covered or off_record.is_asked(line.draft)
+            (self._off_record.add if is_off else self._off_record.discard)(line.user)
+            (self._covered.add if off_record.covers_next(line.draft) else self._covered.discard)(line.user)
+        if line.user in self._off_record:
+            line.draft, line.edited = off_record.placeholder(line.draft), False
 
     def _sender_of(self, stored: Stored) -> str | None:
         if stored.role == "assistant" and self._has_bot:
@@ -80,7 +92,7 @@ class Writer:
 
     def _append(self, tx: Tx, scope: Scope, lines: Sequence[Line]) -> None:
         users = dict.fromkeys(line.user for line in lines)
-        people = {user: directory.enter(tx, self._conversation(user))[1] for user in users}
+        people = {user: self._services.enter(tx, self._conversation(user)).person for user in users}
         self._entered.update(users)
         scope = replace(scope, person=people[lines[0].user])
         referred = {id_ for line in lines for id_ in (line.quotes, line.answers) if id_}
@@ -89,12 +101,9 @@ class Writer:
         owners = {id_: stored.person for id_, stored in earlier.items() if stored.role == "user"}
         owners |= {line.id: people[line.user] for line in lines if line.id and line.sender != BOT}
         journalled = keys.keys() | {line.id for line in lines}
-
-        def needs_no_text(id_: str) -> bool:
-            return id_ in journalled or bool(tombstones.among(tx, scope.room, [tombstones.of_id(tx, id_)]))
-
-        drafts = [_draft(line, people[line.user], owners, keys, needs_no_text) for line in lines]
-        entries, _ = intake.take(self._services, tx, scope, drafts, [line.occurrence for line in lines])
+        drafts = [_draft(line, people[line.user], owners, keys, journalled) for line in lines]
+        occurrences = [line.occurrence for line in lines]
+        entries = gate.admit_lines(self._services, tx, scope, self._room, drafts, occurrences)
         imports.tie(tx, scope.room, _ties(lines, entries, keys))
 
 
@@ -107,11 +116,11 @@ def _is_new_version(tx: Tx, room: int, line: Line, stored: Stored) -> bool:
 
 
 def _draft(
-    line: Line, person: int, owners: Mapping[str, int], keys: Mapping[str, int], needs_no_text: Callable[[str], bool]
+    line: Line, person: int, owners: Mapping[str, int], keys: Mapping[str, int], journalled: Container[str | None]
 ) -> Draft:
     """The bot's line belongs to the person whom it replies to. A quote's text is kept only if nothing else has it."""
     quote = line.draft.quote
-    if quote and "text" in quote and line.quotes and needs_no_text(line.quotes):
+    if quote and "text" in quote and line.quotes and line.quotes in journalled:
         quote = {key: value for key, value in quote.items() if key != "text"}
     return replace(
         line.draft,

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from akira.language.redaction import Redactor
 from akira.models import Models
@@ -13,7 +13,7 @@ from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.state.metrics import Metrics
 from akira.state.settings import Profile, Settings
-from akira.storage import directory, profiles
+from akira.storage import directory, journal, profiles
 from akira.storage.database import Database
 from akira.storage.sql import Tx
 
@@ -50,13 +50,15 @@ class Services:
 
     def enter(self, tx: Tx, conversation: Conversation) -> Scope:
         """The conversation's scope, in a write transaction: its person and room are made if they are new."""
-        room, person = directory.enter(tx, conversation)
-        return self._scope(tx, conversation, room, person)
+        return self._scope(tx, conversation, directory.locate(tx, conversation, create=True))
 
     def find(self, tx: Tx, conversation: Conversation) -> Scope:
         """The conversation's scope, for reading. An unknown room or person is NOBODY, which matches no row."""
-        room, person = directory.find(tx, conversation)
-        return self._scope(tx, conversation, room or NOBODY, person or NOBODY)
+        return self._scope(tx, conversation, directory.locate(tx, conversation))
+
+    def unless_removed(self, tx: Tx, room: int) -> Self:
+        """These services for a slow writer, whose writes raise Outdated if text leaves the room after `tx`."""
+        return replace(self, db=self.db.unless_removed(room, journal.head(tx, room).revision))
 
     def scope_of(self, tx: Tx, room: int, person: int) -> Scope:
         """The scope behind stored keys."""
@@ -67,9 +69,10 @@ class Services:
         stored = profiles.in_force(tx, hub, group)
         return self._default_profile.model_copy(update=stored) if stored else self._default_profile
 
-    def _scope(self, tx: Tx, conversation: Conversation, room: int, person: int) -> Scope:
-        profile = self.profile(tx, conversation.hub, conversation.group)
-        return Scope(conversation.hub, room, person, conversation.group is not None, profile)
+    def _scope(self, tx: Tx, conversation: Conversation, place: directory.Place) -> Scope:
+        hub, group = conversation.hub, conversation.group
+        room, person, erased = place.room or NOBODY, place.person or NOBODY, conversation if place.is_erased else None
+        return Scope(hub, room, person, group is not None, self.profile(tx, hub, group), erased)
 
     @cached_property
     def _default_profile(self) -> Profile:

@@ -1,5 +1,6 @@
 """A turn for callers who keep their own agent: the graph's nodes, run without the graph, around the caller's model."""
 
+from itertools import takewhile
 from typing import cast
 
 from akira.memory.context import quotes
@@ -13,14 +14,18 @@ from akira.nodes.run import RunContext
 from akira.nodes.settle import settle
 from akira.nodes.steps import receiving, recording
 from akira.nodes.summarise import summarise
+from akira.privacy import gate, off_record
 from akira.state.errors import InputError
-from akira.state.graph import State
+from akira.state.graph import Answer, ReplyContext, State
 from akira.state.inputs import Conversation, Message, storable
 from akira.state.journal import Entry, Scope
 from akira.state.messages import from_ai, to_human
 from akira.state.results import Prepared, Reply
 from akira.storage import journal, tombstones
 from akira.storage.sql import Tx
+
+LOOKED_BACK = 20
+NO_QUOTE = ReplyContext(priority=quotes.PLAIN, text="", author="", from_bot=False, from_self=False, hint="")
 
 
 def prepare(services: Services, conversation: Conversation, message: Message, instructions: str | None) -> Prepared:
@@ -39,7 +44,7 @@ def prepare(services: Services, conversation: Conversation, message: Message, in
     asked, built = turn.asked(state), turn.prompt_of(state, run)
     if built.recalled:
         with services.db.write(scope.room) as tx:
-            recording.note_recall(services, tx, scope, asked, built.recalled)
+            recording.note_recall(services, tx, scope, asked, built.recalled, state["cursor"]["revision"])
     return Prepared(message_id=asked.id, messages=built.messages, notes=built.notes, recalled=built.recalled)
 
 
@@ -48,17 +53,36 @@ def record_reply(
 ) -> Reply:
     """Without `reply_to` it answers the user's last message, if that has no answer yet."""
     if tombstones.among(tx, scope.room, [tombstones.of_id(tx, each) for each in (reply_id, reply_to) if each]):
-        return recording.removed(services, scope, text)
-    asked = (
-        known(tx, scope, "reply_to", reply_to) if reply_to else next(iter(receiving.unanswered_by(tx, scope, 1)), None)
-    )
-    earlier = _recorded_before(services, tx, scope, asked, text, reply_id)
-    entry = earlier or recording.record(services, tx, scope, asked, text, "live", reply_id)[0]
-    context = quotes.analyse(asked, quoted_by(tx, scope, asked)) if asked else quotes.analyse(entry, None)
-    return recording.as_reply(entry.text, entry.id, context, replayed=earlier is not None)
+        return recording.void(services, tx, scope, text, reply_id)
+    if reply_to:
+        asked: Entry | None = known(tx, scope, "reply_to", reply_to)
+        follows = began = asked
+    else:
+        asked, follows, began = _turn_under_way(services, tx, scope)
+    context = quotes.analyse(asked, quoted_by(tx, scope, asked)) if asked else NO_QUOTE
+    if earlier := _recorded_before(services, tx, scope, asked, text, reply_id):
+        kept = services.redactor(storable(text)) if off_record.is_placeholder(earlier) else earlier.text
+        return recording.as_reply(kept, earlier.id, context, replayed=True)
+    answer, read = Answer(id=reply_id, text=text, origin="live", usage={}), gate.Read(began.position if began else 0)
+    if recorded := recording.record(services, tx, scope, asked, answer, read, follows):
+        return recording.as_reply(recorded.text, recorded.id, context)
+    return recording.void(services, tx, scope, text, reply_id)
+
+
+def _turn_under_way(services: Services, tx: Tx, scope: Scope) -> tuple[Entry | None, Entry | None, Entry | None]:
+    """The user's unanswered message, the one that a reply now would follow, and the earliest that it could be for."""
+    latest = journal.latest_of_person(tx, scope, LOOKED_BACK)
+    if unanswered := list(takewhile(lambda entry: entry.role == "user", latest)):
+        return unanswered[0], unanswered[0], unanswered[-1]
+    last = next((entry for entry in latest if entry.role == "user"), None)
+    is_recent = last and (services.now() - last.sent_at).total_seconds() <= services.settings.episode_silence
+    return None, last if is_recent else None, last
 
 
 def mark_sent(tx: Tx, scope: Scope, message_id: str, external_id: str) -> None:
+    if tombstones.among(tx, scope.room, [tombstones.of_id(tx, message_id)]):
+        tombstones.add(tx, scope.room, [tombstones.of_id(tx, external_id)])  # a quote of it must not bring it back
+        return
     entry = known(tx, scope, "message_id", message_id)
     if journal.key_of(tx, scope.room, external_id) not in (None, entry.key):
         raise InputError("external_id: another message in this room has it already")

@@ -11,6 +11,9 @@ from akira.storage import journal
 def summarise(state: State, run: RunContext) -> Update:
     services, scope = run.services, run.scope
     entry, quoted, contradictions = turn.asked(state), turn.quoted(state), state["turn"]["contradictions"]
+    if not entry.is_evidence:  # it is off the record: it is searched for as it stands, and changes nothing
+        with services.db.read() as tx:
+            return {"summary": {**summary.current(services, tx, scope).model_dump(mode="json"), "resolved": entry.text}}
     with services.db.write(scope.room) as tx:
         if journal.head(tx, scope.room).revision != state["cursor"]["revision"]:
             if (current := journal.by_key(tx, scope, entry.key)) is None:

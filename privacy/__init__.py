@@ -5,7 +5,7 @@ from akira.privacy.export import export_user
 from akira.privacy.forgetting import forget_fact, forget_matching
 from akira.privacy.linking import link_user
 from akira.privacy.messages import clear_history, delete_message, edit_message
-from akira.privacy.removal import sweep
+from akira.privacy.sweeping import sweep
 
 __all__ = [
     "clear_history",

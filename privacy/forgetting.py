@@ -1,20 +1,20 @@
 """Forgetting facts, or whatever a person said about something."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from akira.memory import facts
 from akira.memory.services import Services
-from akira.privacy.echoes import Loss
-from akira.privacy.masking import Finder, telling_terms
-from akira.privacy.messages import lost_since, terms_of_facts, values_of
-from akira.privacy.removal import removing, take_out
+from akira.privacy.clues import Loss
+from akira.privacy.masking import Finder, telling_terms, value_terms
+from akira.privacy.messages import drop_early_edits, drop_facts, lost_since, terms_of_facts, values_of
+from akira.privacy.removal import in_batches, removing, take_out
 from akira.privacy.targets import Target, target_by_words
 from akira.state.facts import Statement
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.ownership import Removed
-from akira.storage import directory, journal, removal
+from akira.storage import directory, early_edits, journal, removal, tombstones
 from akira.storage import facts as stored_facts
 from akira.storage.sql import Tx
 
@@ -30,8 +30,13 @@ def forget_fact(services: Services, conversation: Conversation, fact_id: str, *,
 def forget_matching(services: Services, conversation: Conversation, query: str, *, dry_run: bool) -> Removed:
     def work(tx: Tx, scope: Scope) -> Removed:
         target = target_by_words(services, tx, scope, query)
-        return forget(services, tx, scope, target) if target and not target.doubtful else Removed()
+        if target and not target.doubtful:
+            return forget(services, tx, scope, target)
+        return drop_early_edits(services, tx, scope, _early_edits_with(tx, scope, value_terms([query])))
 
+    with services.reading(conversation) as (tx, scope):  # no writer waits for a search that finds nothing
+        if not (target_by_words(services, tx, scope, query) or _early_edits_with(tx, scope, value_terms([query]))):
+            return Removed()
     return removing(services, conversation, work, dry_run=dry_run)
 
 
@@ -51,19 +56,30 @@ def forget(services: Services, tx: Tx, scope: Scope, target: Target, command: En
     if command:
         asked = telling_terms([command.text]) & (target.words | values)
         _, nameless = edits.get(command.key, (command, command))
-        edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked))
+        edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked), topic=None)
     loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope), ever=True)
     removed = take_out(services, tx, scope, loss, list(edits.values()))
+    removed += drop_early_edits(services, tx, scope, _early_edits_with(tx, scope, values or target.words))
     return removed + Removed(facts=len(lost_since(tx, scope, known)))
 
 
-def forget_everything(services: Services, tx: Tx, scope: Scope, command: Entry) -> Removed:
-    """All that the person has in this room, but for the message that confirmed it."""
-    known = stored_facts.of_person(tx, scope.room, scope.person)
-    deleted = [entry for entry in removal.exchanges(tx, scope.room, scope.person) if entry.key != command.key]
-    _withdraw(tx, scope, stored_facts.statements(tx, scope.room, scope.person))
-    loss = Loss(deleted=deleted, values=values_of(known), ever=True)
-    return take_out(services, tx, scope, loss) + Removed(facts=len(known))
+def forget_everything(services: Services, scope: Scope, command: Entry) -> Removed:
+    """All that the person has in this room, but for the message that confirmed it. The caller sweeps."""
+
+    def step(tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
+        known = stored_facts.of_person(tx, scope.room, scope.person)
+        drop_facts(tx, scope, known)
+        tombstones.cut_off(tx, [tombstones.of_member(tx, scope.room, scope.person)], services.now())
+        drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
+        loss = Loss(deleted=[each for each in entries if each.key != command.key], values=values_of(known), ever=True)
+        return take_out(services, tx, scope, loss) + Removed(facts=len(known))
+
+    return in_batches(services, scope.room, scope.person, step)
+
+
+def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
+    waiting = early_edits.of_person(tx, scope.room, scope.person)
+    return [each for each, text in waiting.items() if asked and Finder(asked).found_in(text) == asked]
 
 
 def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:

@@ -5,7 +5,7 @@ from secrets import token_hex
 
 from akira.memory import derived, episodes, facts, retention, summary
 from akira.memory.services import Services
-from akira.privacy.removal import announce, sweep
+from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.storage import directory, journal, merging, removal
@@ -19,6 +19,8 @@ def link_user(services: Services, hub: str, alias: str, user: str) -> None:
         if directory.find_person(tx, hub, alias) is None:
             merging.add_alias(tx, hub, alias, target.person, target.room)
         source = services.enter(tx, Conversation(user=alias, hub=hub))
+        for erased in filter(None, (source.erased, target.erased)):
+            directory.restore(tx, erased)
         if source.person == target.person:
             return
         groups = set(removal.rooms_of_person(tx, hub, source.person)) - {source.room}
@@ -47,6 +49,7 @@ def _join_private_rooms(services: Services, tx: Tx, source: Scope, target: Scope
         ours, theirs = journal.by_key(tx, source, key), journal.by_key(tx, target, other_key)
         if ours and theirs and ours.text == theirs.text:  # one message, delivered under both of the person's ids
             facts.unlearn(services, tx, source, [ours])
+            derived.remove(services, tx, source, [ours])
             removal.delete_messages(tx, source.room, [ours])
         else:
             merging.rename(tx, source.room, message_id, key, f"linked-{token_hex(8)}")

@@ -1,7 +1,8 @@
 """Finding words in a text, in any inflection, and blanking them."""
 
 import re
-from collections.abc import Collection, Iterable, Set
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -13,7 +14,10 @@ SHORTEST_ROOT = 5
 """A term this long is also found inside longer words: "luand" in "luandense" and "#amoluanda"."""
 SHORTEST_LITERAL = 3
 
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+ANY_LITERAL = "@"
+
+# Accents, and the vowel marks of Hebrew, Arabic and the scripts of South and South-East Asia, belong to their word.
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u1000-\u109f\u1780-\u17ff])+")
 _PLACEHOLDER = re.compile(r"\[redacted:\w{1,32}\]")
 _BLANKS = re.compile(r"\[…\](?:[ .,/-]\[…\])+")
 
@@ -28,15 +32,24 @@ def value_terms(values: Iterable[str]) -> set[str]:
     return {term for value in values for term in telling_terms([value]) or terms(_PLACEHOLDER.sub(" ", value))}
 
 
-class Finder:
-    """Looks for a set of terms, and for whole ids."""
+def literal_clues(ids: Iterable[str]) -> set[str]:
+    """What a Finder needs to blank these ids, which count only whole: each start of an id's words, and its end."""
+    clues = set[str]()
+    for parts in (_WORD.findall(each.lower()) for each in ids if len(each) >= SHORTEST_LITERAL):
+        starts = [f"{ANY_LITERAL} {' '.join(parts[:count])}" for count in range(1, len(parts) + 1)]
+        clues.update(starts, [ANY_LITERAL, f"{starts[-1]}."] if starts else [])
+    return clues
 
-    def __init__(self, sought: Set[str], literals: Collection[str] = ()) -> None:
+
+class Finder:
+    """Looks for terms, and for whole ids. It only asks whether one is sought, so `sought` may hold hashes."""
+
+    def __init__(self, sought: Container[str]) -> None:
         self._sought = sought
+        self._has_literals = ANY_LITERAL in sought
         self._known: dict[str, frozenset[str]] = {}
-        long_enough = sorted((each for each in literals if len(each) >= SHORTEST_LITERAL), key=len, reverse=True)
-        any_of = "|".join(map(re.escape, long_enough)) or "(?!)"
-        self._literal = re.compile(rf"(?<![^\W_])(?:{any_of})(?![^\W_])", re.IGNORECASE)
+        self.spelt: defaultdict[str, set[str]] = defaultdict(set)
+        """For each term that was found, the words that it was found in."""
 
     def found_in(self, value: Any) -> set[str]:
         """The terms that a text, or any text inside a JSON value, holds."""
@@ -47,13 +60,29 @@ class Finder:
     def blanked(self, value: Any, chosen: Set[str]) -> Any:
         """`value` without the literals, and without the words that hold one of the `chosen` terms."""
         if isinstance(value, dict):
-            return {self._literal.sub(BLANK, key): self.blanked(item, chosen) for key, item in value.items()}
+            return {self._without_literals(key): self.blanked(item, chosen) for key, item in value.items()}
         if isinstance(value, list):
             return [self.blanked(item, chosen) for item in value]
-        text = self._literal.sub(BLANK, _as_text(value))
+        text = self._without_literals(_as_text(value))
         if chosen:
             text = _WORD.sub(lambda word: word[0] if chosen.isdisjoint(self._in_word(word[0])) else BLANK, text)
         return value if text == _as_text(value) else _BLANKS.sub(BLANK, text)
+
+    def _without_literals(self, text: str) -> str:
+        for start, end in reversed(list(self._literals(text))) if self._has_literals else ():
+            text = f"{text[:start]}{BLANK}{text[end:]}"
+        return text
+
+    def _literals(self, text: str) -> Iterator[tuple[int, int]]:
+        found, passed = list(_WORD.finditer(text)), 0
+        for first, opening in enumerate(found):
+            clue, end = ANY_LITERAL, None
+            for last in range(first, len(found)):
+                if (clue := f"{clue} {found[last][0].lower()}") not in self._sought:
+                    break
+                end = found[last].end() if f"{clue}." in self._sought else end
+            if end and opening.start() >= passed:
+                yield opening.start(), (passed := end)
 
     def _in_word(self, word: str) -> frozenset[str]:
         if word not in self._known:
@@ -61,6 +90,8 @@ class Finder:
             ends = range(SHORTEST_ROOT, len(folded) + 1)
             inside = [folded[start:end] for end in ends for start in range(end - SHORTEST_ROOT + 1)]
             self._known[word] = frozenset(term for term in (*terms(word), *inside) if term in self._sought)
+            for term in self._known[word]:
+                self.spelt[term].add(word)
         return self._known[word]
 
 

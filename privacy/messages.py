@@ -2,51 +2,60 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
+from datetime import timedelta
 
 from akira.language.terms import terms
 from akira.memory import facts
-from akira.memory.services import Services
-from akira.privacy.echoes import Loss
+from akira.memory.services import NOBODY, Services
+from akira.privacy import off_record
+from akira.privacy.clues import Loss
 from akira.privacy.masking import value_terms
-from akira.privacy.removal import removing, take_out
+from akira.privacy.removal import in_batches, removing, take_out
+from akira.privacy.sweeping import announce, sweep
 from akira.state.facts import StoredFact
 from akira.state.inputs import Conversation
-from akira.state.journal import Entry, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.ownership import Removed
+from akira.storage import early_edits, jobs, journal, removal, tombstones, vectors
 from akira.storage import facts as stored_facts
-from akira.storage import journal, removal, tombstones
 from akira.storage.sql import Tx
+
+EARLY_EDITS_KEPT = timedelta(days=7)
+"""As long as a platform goes on trying to deliver a message."""
 
 
 def delete_message(services: Services, conversation: Conversation, message_id: str) -> Removed:
-    with services.writing(conversation) as (tx, scope):
+    def work(tx: Tx, scope: Scope) -> Removed:
         if journal.key_of(tx, scope.room, message_id) is None:
             tombstones.add(tx, scope.room, [tombstones.of_id(tx, message_id)])
-            # It may have been quoted before it could arrive.
-            if not removal.is_quoted(tx, scope.room, message_id):
-                return Removed()
-
-    def delete(tx: Tx, scope: Scope) -> Removed:
-        if journal.key_of(tx, scope.room, message_id) is None:
-            return take_out(services, tx, scope, Loss(absent_id=message_id))
+            removed = drop_early_edits(services, tx, scope, [message_id])
+            if removal.is_quoted(tx, scope.room, message_id):  # it was quoted before it could arrive
+                removed += take_out(services, tx, scope, Loss(absent_id=message_id))
+            return removed
         entry = _own(tx, scope, message_id)
-        if entry is None:
-            return Removed()
-        known = stored_facts.of_person(tx, scope.room, scope.person)
-        facts.unlearn(services, tx, scope, [entry])
-        lost = lost_since(tx, scope, known)
-        loss = Loss(deleted=[entry], values=values_of(lost))
-        return take_out(services, tx, scope, loss) + Removed(facts=len(lost))
+        return delete(services, tx, scope, [entry]) if entry else Removed()
 
-    return removing(services, conversation, delete)
+    return removing(services, conversation, work, create=True)
+
+
+def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Removed:
+    """Some of the person's exchanges go, with the facts that only they supported."""
+    known = stored_facts.of_person(tx, scope.room, scope.person)
+    facts.unlearn(services, tx, scope, entries)
+    lost = lost_since(tx, scope, known)
+    return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost))) + Removed(facts=len(lost))
 
 
 def edit_message(services: Services, conversation: Conversation, message_id: str, text: str) -> Removed:
     text = services.redactor(text)
+    if off_record.is_asked_in(text):
+        return delete_message(services, conversation, message_id)
 
     def edit(tx: Tx, scope: Scope) -> Removed:
+        if journal.key_of(tx, scope.room, message_id) is None:
+            return _edit_early(services, tx, scope, message_id, text)
         old = _own(tx, scope, message_id)
-        if old is None or old.text == text:
+        if old is None or old.text == text or off_record.is_placeholder(old):
             return Removed()
         new, spared = replace(old, text=text), set(terms(text))
         known = stored_facts.of_person(tx, scope.room, scope.person)
@@ -57,18 +66,47 @@ def edit_message(services: Services, conversation: Conversation, message_id: str
         loss = Loss(edited=[old], values=values_of(lost) - spared, spared=spared)
         return take_out(services, tx, scope, loss, [(old, new)]) + Removed(facts=len(lost))
 
-    return removing(services, conversation, edit)
+    return removing(services, conversation, edit, create=True)
 
 
 def clear_history(services: Services, conversation: Conversation) -> Removed:
-    def clear(tx: Tx, scope: Scope) -> Removed:
-        entries = removal.exchanges(tx, scope.room, scope.person)
+    def clear(tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
+        removed = drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
         if not entries:
-            return Removed()
+            return removed
         facts.detach(tx, scope.room, [entry.key for entry in entries])
-        return take_out(services, tx, scope, Loss(deleted=entries, spared=terms_of_facts(tx, scope)))
+        return removed + take_out(services, tx, scope, Loss(deleted=entries, spared=terms_of_facts(tx, scope)))
 
-    return removing(services, conversation, clear)
+    with services.reading(conversation) as (_, found):
+        if NOBODY in (found.room, found.person):
+            return Removed()
+    removed = in_batches(services, found.room, found.person, clear)
+    return removed + sweep(services, [found.room]) if removed else removed
+
+
+def drop_early_edits(services: Services, tx: Tx, scope: Scope, ids: Sequence[str]) -> Removed:
+    """Their tombstones stay, so the messages never get in under their first wording."""
+    dropped = [each for each in ids if early_edits.take(tx, scope.room, scope.person, each) is not None]
+    if dropped:
+        announce(services, tx, scope.room)
+    return Removed(messages=len(dropped), message_ids=tuple(dropped))
+
+
+def _edit_early(services: Services, tx: Tx, scope: Scope, message_id: str, text: str) -> Removed:
+    """Keep the text until the message arrives, unless that was removed or its sender erased."""
+    if scope.erased or tombstones.among(tx, scope.room, [tombstones.of_id(tx, message_id)]):
+        return Removed()
+    replaced = drop_early_edits(services, tx, scope, [message_id])
+    early_edits.keep(tx, scope, message_id, text, services.now())
+    tombstones.add(tx, scope.room, [tombstones.of_early_edit(tx, scope.person, message_id)])
+    jobs.schedule(tx, jobs.Job("clues", scope.room, WHOLE_ROOM), services.now() + EARLY_EDITS_KEPT)
+    return Removed(rewritten=replaced.messages)
+
+
+def drop_facts(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> None:
+    """All of the person's facts in the room, which are `known`, and every statement of theirs."""
+    vectors.remove(tx, scope.room, "fact", [fact.key for fact in known])
+    removal.clear_facts(tx, scope.room, scope.person)
 
 
 def lost_since(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> list[StoredFact]:

@@ -1,22 +1,39 @@
-"""What every removal does: change the journal and all that is derived from it, then wipe the copies."""
+"""What every removal does: change the journal and all that is derived from it, and blank what repeated it."""
 
-from collections.abc import Callable, Collection, Sequence
+import time
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from akira.memory import derived, episodes, summary
+from akira.memory import derived, episodes
 from akira.memory.services import NOBODY, Services
-from akira.privacy.echoes import Echoes, Loss
+from akira.privacy import summaries
+from akira.privacy.clues import Loss, lasting_clues, passing_clues
+from akira.privacy.echoes import Echoes
+from akira.privacy.masking import telling_terms
+from akira.privacy.summaries import Changes
+from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.ownership import Removed
-from akira.storage import jobs, journal, removal, threads, wiping
+from akira.storage import jobs, journal, removal, removals, tombstones
 from akira.storage.jobs import Job
+from akira.storage.removals import Hashed, Removal
 from akira.storage.sql import Tx
-from akira.storage.threads import Thread
 
-SWEEP_AGAIN_AFTER = timedelta(minutes=1)
+LATEST_READ = 500
+"""A removal reads this many of the room's latest messages. Of the older ones it reads those that the index points to,
+and a worker reads the rest."""
+MOST_POINTED_TO = 2000
+RARE = 8
+"""A term with so few occurrences is followed without asking who else has used it."""
+FEW_SOURCES = 20
+CLUES_KEPT = timedelta(days=1)
+SEARCH_AFTER = timedelta(seconds=5)
+"""The batches of one erasure share one search."""
+GIVE_WAY = 0.01
+"""Seconds between two batches, in which other writers get their turn."""
 
 
 class _RehearsalOver(Exception):
@@ -24,11 +41,16 @@ class _RehearsalOver(Exception):
 
 
 def removing(
-    services: Services, conversation: Conversation, work: Callable[[Tx, Scope], Removed], *, dry_run: bool = False
+    services: Services,
+    conversation: Conversation,
+    work: Callable[[Tx, Scope], Removed],
+    *,
+    dry_run: bool = False,
+    create: bool = False,
 ) -> Removed:
     """Run `work` in one transaction with the conversation's room locked, and sweep if it found anything."""
     removed = Removed()
-    with suppress(_RehearsalOver), services.writing(conversation, create=False) as (tx, scope):
+    with suppress(_RehearsalOver), services.writing(conversation, create=create) as (tx, scope):
         if NOBODY not in (scope.room, scope.person):
             removed = work(tx, scope)
         if dry_run:
@@ -36,59 +58,112 @@ def removing(
     return removed + sweep(services, [scope.room]) if removed and not dry_run else removed
 
 
-def take_out(
-    services: Services, tx: Tx, scope: Scope, loss: Loss, edits: Sequence[tuple[Entry, Entry]] = ()
+def in_batches(
+    services: Services, room: int, person: int, step: Callable[[Tx, Scope, list[Entry]], Removed]
 ) -> Removed:
+    """Give `step` a person's exchanges to remove, the newest first, each batch in a transaction of its own."""
+    removed = Removed()
+    while True:
+        with services.db.write(room) as tx:
+            entries = removal.latest_exchanges(tx, room, person)
+            removed += step(tx, services.scope_of(tx, room, person), entries)
+        if len(entries) < removal.BATCH:
+            return replace(removed, message_ids=())
+        time.sleep(GIVE_WAY)
+
+
+def take_out(services: Services, tx: Tx, scope: Scope, loss: Loss, edits: Changes = ()) -> Removed:
     """Delete the loss's messages, apply `edits` (old and new) and blank the echoes. The caller sees to facts."""
-    changes = {old.key: (old, new) for old, new in Echoes(tx, scope, loss).rewritten()}
-    for old, new in edits:
-        _, blanked = changes.get(old.key, (old, old))
-        text = blanked.text if new.text == old.text else new.text
-        changes[old.key] = old, replace(blanked, text=text, name=new.name)
-    return carry_through(services, tx, scope, loss.deleted, list(changes.values()))
+    changes = {old.key: (old, new) for old, new in edits}
+    _blank_echoes(services, tx, scope, loss, changes)
+    # A quote was the only copy of its text here, and may have been repeated like any message.
+    deleted = {entry.key for entry in loss.deleted}
+    unquoted = [old for old, new in changes.values() if old.quote and "text" in old.quote and not new.quote]
+    if unquoted:
+        quotes = [replace(old, role="user", text=(old.quote or {})["text"]) for old in unquoted]
+        _blank_echoes(services, tx, scope, Loss(edited=quotes, spared=loss.spared), changes)
+    staying = [change for key, change in changes.items() if key not in deleted]
+    return carry_through(services, tx, scope, loss.deleted, staying, loss.values)
 
 
 def carry_through(
-    services: Services, tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Sequence[tuple[Entry, Entry]] = ()
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    deleted: Sequence[Entry],
+    changes: Changes = (),
+    values: Set[str] = frozenset(),
 ) -> Removed:
-    before, after = [old for old, _ in changes], [new for _, new in changes]
+    """The one place where stored messages are deleted or rewritten."""
+    reworded = [(old, new) for old, new in changes if replace(old, topic=new.topic) != new]
+    before, after = [old for old, _ in reworded], [new for _, new in reworded]
+    summaries.revise(tx, scope, deleted, reworded, values)
     derived.remove(services, tx, scope, [*deleted, *before])
-    removal.bury(tx, scope.room, [entry.key for entry in deleted])
+    bury(tx, scope.room, deleted)
+    tombstones.add(tx, scope.room, [tombstones.of_text(tx, old) for old, new in reworded if old.text != new.text])
+    removal.rewrite(tx, [new for _, new in changes])
     removal.delete_messages(tx, scope.room, deleted)
-    removal.rewrite(tx, after)
     derived.add(services, tx, scope, after)
     episodes.revise(services, tx, scope, [*deleted, *after])
-    summary.reset(services, tx, scope)
     announce(services, tx, scope.room)
-    return Removed(messages=len(deleted), rewritten=len(changes))
+    return Removed(messages=len(deleted), rewritten=len(reworded), message_ids=tuple(entry.id for entry in deleted))
 
 
-def announce(services: Services, tx: Tx, room: int) -> None:
-    """Outdate the room's checkpoints and slow writers. Should this process die before it sweeps, a worker will."""
-    journal.revise(tx, room)
-    jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), services.now() + SWEEP_AGAIN_AFTER)
+def bury(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
+    """Leave tombstones. An "ok" gets only the exact ones, so that no other "ok" is mistaken for it."""
+    removal.bury(tx, room, [entry.key for entry in entries])
+    telling = [entry for entry in entries if telling_terms([entry.text])]
+    marks = (tombstones.of_text, tombstones.of_minute)
+    tombstones.add(tx, room, [mark(tx, entry) for entry in telling for mark in marks])
 
 
-def sweep(
-    services: Services,
-    rooms: Collection[int],
-    rewrite_up_to: int = wiping.REMOVAL,
-    unbind: Callable[[Thread], bool] = lambda thread: False,
-) -> Removed:
-    """After the commit: delete the rooms' checkpoints, and wipe the database's own copies.
+def keep_clues(
+    services: Services, tx: Tx, room: int, clues: Set[str], *, source: int = 0, first: int = 0, unread: int = 0
+) -> None:
+    now, position = services.now(), journal.head(tx, room).position
+    removals.add(tx, room, Removal(now, position, source, first, unread, Hashed(tx, room).packed(clues)))
+    kind, wait = ("echoes", SEARCH_AFTER) if unread else ("clues", CLUES_KEPT)
+    jobs.schedule(tx, Job(kind, room, WHOLE_ROOM), now + wait)
 
-    No conversation lock is taken. A turn under way sees the new revision and deletes its own checkpoint.
-    """
-    with services.db.read() as tx:
-        found = [thread for room in rooms for thread in threads.in_room(tx, room)]
-    for thread in found:
-        services.db.checkpointer.delete_thread(thread.id)
-    with services.db.write() as tx:
-        for thread in filter(unbind, found):
-            threads.unbind(tx, thread.id)
-    wiping.wipe(services.db, rewrite_up_to)
-    with services.db.write() as tx:
-        for room in rooms:
-            removal.cancel(tx, Job("sweep", room, WHOLE_ROOM))
-    unreached = tuple(sorted(thread.id for thread in found if thread.held_elsewhere))
-    return Removed(threads=len(found) - len(unreached), unreached=unreached)
+
+def _blank_echoes(
+    services: Services, tx: Tx, scope: Scope, loss: Loss, changes: dict[int, tuple[Entry, Entry]]
+) -> None:
+    """Add to `changes` the messages that repeat the loss, as far as they can be found at once."""
+    room, sources, clues = scope.room, loss.sources, lasting_clues(tx, scope, loss)
+    if not clues:
+        return
+    last = journal.head(tx, room).position
+    source = min((entry.position for entry in sources), default=0)
+    first = 1 if loss.ever or not sources else removal.first_after(tx, room, sources)
+    unread = last - LATEST_READ if last - LATEST_READ >= first else 0
+    keep_clues(services, tx, room, clues, source=source, first=first, unread=unread)
+
+    reworded = [old for old, new in changes.values() if old.text != new.text]
+    echoes = Echoes(tx, scope, clues | passing_clues(loss), source, [*sources, *reworded])
+    found = removal.repeaters_between(tx, room, max(first, unread + 1), last)
+    if unread:
+        found += removal.repeaters_at(tx, room, [at for at in _pointed_to(tx, echoes, loss) if first <= at <= unread])
+    deleted = {entry.key for entry in loss.deleted}
+    for old in (entry for entry in found if entry.key not in deleted):
+        _, new = changes.get(old.key, (old, old))
+        new = echoes.without(replace(new, quote=None, quoted=None) if new.quoted in deleted else new)
+        if new is not old:
+            changes[old.key] = old, new
+
+
+def _pointed_to(tx: Tx, echoes: Echoes, loss: Loss) -> set[int]:
+    """The positions of the sources, of what follows, answers or quotes them, and of the latest uses of their terms."""
+    sources = loss.sources
+    linked = removal.citing(tx, [entry.key for entry in sources])
+    linked |= {entry.position + step for entry in sources for step in (0, 1)}
+    lost = echoes.finder.found_in([entry.text for entry in sources]) | loss.values
+    uses = {
+        at
+        for term, places in echoes.speakers.places(lost).items()
+        if term in loss.values
+        or len(places) <= RARE
+        or (len(sources) <= FEW_SOURCES and not echoes.speakers.has_said(term))
+        for at in places
+    }
+    return linked.union(sorted(uses)[-MOST_POINTED_TO:])

@@ -9,6 +9,7 @@ from akira.language.terms import content_words, terms
 from akira.memory import facts
 from akira.memory.facts import tags
 from akira.memory.services import Services
+from akira.privacy import occurrences
 from akira.privacy.masking import Finder, telling_terms, value_terms
 from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
@@ -40,6 +41,7 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
     """Facts by their words or by the question that they answer ("onde moro"), and messages by their words."""
     asked = value_terms([query])
     finder = Finder(asked)
+    finder.found_in(query)  # so that it knows how the terms are spelt
 
     def says_it(text: str) -> bool:
         return bool(asked) and finder.found_in(text) == asked
@@ -50,8 +52,7 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
     nearest = [] if named else facts.matching(services, tx, scope, query)
     if answering := [fact for fact in nearest if _fits(fact, query, finder)]:
         return Target(answering, words=asked)
-    own = removal.exchanges(tx, scope.room, scope.person)
-    said = [entry for entry in own if entry.role == "user" and entry.is_evidence and says_it(entry.text)]
+    said = [entry for entry in _holding(tx, scope, asked, finder) if says_it(entry.text)]
     if asked <= tags.generic_terms():
         # With only a verb to go by, its form counts: "onde moro" is not about "a minha irmã mora no Porto".
         said = [entry for entry in said if set(content_words(query)) <= set(content_words(entry.text))]
@@ -59,6 +60,15 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
         current = {fact.slot for fact in named if fact.superseded_at is None}
         return Target([fact for fact in named if not (fact.superseded_at and fact.slot in current)], said, asked)
     return Target(nearest, words=asked, doubtful=bool(nearest))
+
+
+def _holding(tx: Tx, scope: Scope, asked: Set[str], finder: Finder) -> list[Entry]:
+    """The person's own messages for which the index has every term, alone or inside a longer word."""
+    longer = occurrences.longer_terms(tx, scope.room, asked)
+    spelt = {form: finder.spelt.get(form, ()) for term in asked for form in (term, *longer.get(term, ()))}
+    found = occurrences.positions(tx, scope, spelt)
+    places = [{at for form in (term, *longer.get(term, ())) for at in found[form]} for term in asked]
+    return removal.said_at(tx, scope.room, scope.person, set.intersection(*places)) if places else []
 
 
 def _fits(fact: StoredFact, query: str, finder: Finder) -> bool:

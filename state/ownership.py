@@ -17,6 +17,10 @@ class Removed:
     """Threads whose checkpoints were deleted."""
     unreached: tuple[str, ...] = ()
     """Ids of threads whose checkpoints a parent graph, a server or another checkpointer holds. Delete them there."""
+    pending: bool = False
+    """The text is out of memory, and a worker has yet to wipe its last copies. `flush` waits for that."""
+    message_ids: tuple[str, ...] = ()
+    """The ids of the messages that `forget` or `delete_message` deleted, or that a dry run would."""
 
     def __bool__(self) -> bool:
         return bool(self.messages or self.facts or self.rewritten)
@@ -28,4 +32,6 @@ class Removed:
             rewritten=self.rewritten + other.rewritten,
             threads=self.threads + other.threads,
             unreached=self.unreached + other.unreached,
+            pending=self.pending or other.pending,
+            message_ids=self.message_ids + other.message_ids,
         )

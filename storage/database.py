@@ -1,21 +1,26 @@
 """An open database: its transactions, its locks and its checkpointer."""
 
+import copy
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Self
 
 from sqlalchemy import Engine, select
 
 from akira.state.errors import StorageError
-from akira.state.settings import Settings
-from akira.storage import migrations
+from akira.storage import journal, migrations
 from akira.storage.checkpointer import Checkpointer
 from akira.storage.locks import Locks
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import secrets
 
 Redact = Callable[[str], str]
+
+
+class Outdated(Exception):
+    """Text has left the room since the writer read it. Nothing was written, and the writer should start again."""
 
 
 class Database(ABC):
@@ -29,14 +34,14 @@ class Database(ABC):
         self.new_work = threading.Event()
         """Set after a commit that scheduled a job."""
         self._secret = b""
-        self._closed = False
+        self._closed = threading.Event()
+        self._read_at: tuple[int, int] | None = None
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """A transaction that sees one snapshot and writes nothing."""
         with self._connection() as tx:
             self._begin_read(tx)
-            tx.info["secret"] = self._secret
             yield tx
 
     @contextmanager
@@ -47,30 +52,44 @@ class Database(ABC):
         lock, and one that changes who is who, or many rooms at once, asks to run `alone`.
         """
         with self._turn_to_write(), self._connection() as tx:
-            self._begin_write(tx, alone)
-            if room is not None:
-                self.lock_room(tx, room)
-            tx.info["secret"] = self._secret
+            if self._read_at and room is None:
+                room = self._read_at[0]
+            self._begin_write(tx, room, alone)
+            if self._read_at and journal.removed_since(tx, *self._read_at):
+                raise Outdated
             yield tx
             tx.commit()
             if tx.info.pop("new_work", False):
                 self.new_work.set()
+
+    def unless_removed(self, room: int, revision: int) -> Self:
+        """This database for a slow writer: its writes raise Outdated once text has left the room since `revision`."""
+        guarded = copy.copy(self)
+        guarded._read_at = room, revision
+        return guarded
 
     def holds(self, checkpointer: object) -> bool:
         """Whether this checkpointer writes here, where erasure reaches."""
         return getattr(checkpointer, "database_id", None) is self.checkpointer.database_id
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self.engine.dispose()
 
     @abstractmethod
     def lock_room(self, tx: Tx, room: int) -> None:
-        """Keep other writers out of the room until the transaction ends. `write` and `Services.writing` call it."""
+        """Keep other writers out of the room until the transaction ends. `Services.writing` calls it."""
 
-    @abstractmethod
-    def scrub(self) -> None:
-        """After a removal has committed: wipe the copies that the database keeps for itself, as far as it can."""
+    def scrub(self, *, rewrite_up_to: int = 0) -> bool:
+        """After a removal: wipe the copies that the database keeps for itself. False if there is more to wipe later.
+
+        A file of more than `rewrite_up_to` bytes is not rewritten. A server's dead rows and log are beyond any client.
+        """
+        return True
+
+    def size(self) -> int:
+        """How many bytes a scrub has to rewrite."""
+        return 0
 
     @abstractmethod
     def explaining(self) -> AbstractContextManager[None]:
@@ -83,13 +102,14 @@ class Database(ABC):
     def _begin_read(self, tx: Tx) -> None: ...
 
     @abstractmethod
-    def _begin_write(self, tx: Tx, alone: bool) -> None: ...
+    def _begin_write(self, tx: Tx, room: int | None, alone: bool) -> None: ...
 
     @contextmanager
     def _connection(self) -> Iterator[Tx]:
-        if self._closed:
+        if self._closed.is_set():
             raise StorageError("the database is closed: the manager was shut down")
         with self.explaining(), self._connect() as tx:
+            tx.info.update(secret=self._secret, heads={})
             yield tx
 
     def _connect(self) -> Tx:
@@ -102,18 +122,3 @@ class Database(ABC):
     def _load_secret(self) -> None:
         with self.read() as tx:
             self._secret = tx.execute(select(secrets.c.value).where(secrets.c.name == "marks")).scalar_one()
-
-
-def is_postgres(location: str) -> bool:
-    return location.startswith(("postgresql://", "postgres://", "postgresql+"))
-
-
-def open_database(location: str, settings: Settings, redact: Redact) -> Database:
-    """Open a SQLite path or a PostgreSQL URL, creating or migrating it as needed."""
-    if is_postgres(location):
-        from akira.storage.postgres import PostgresDatabase
-
-        return PostgresDatabase(location, settings, redact)
-    from akira.storage.sqlite import SqliteDatabase
-
-    return SqliteDatabase(location, settings, redact)

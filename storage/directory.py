@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, Row, bindparam, func, insert, select, true, update
 
@@ -13,6 +13,7 @@ from akira.storage.sql import Tx, dialect_insert, insert_missing, mark
 from akira.storage.tables.directory import aliases, conversations, people, rooms
 
 _ALIAS = select(aliases).where(aliases.c.mark == bindparam("mark"))
+_ALIASES = select(aliases).where(aliases.c.mark.in_([bindparam("user"), bindparam("group")]))
 _MEMBERS = select(conversations.c.person, conversations.c.user_id, conversations.c.name).where(
     conversations.c.room == bindparam("room")
 )
@@ -27,6 +28,13 @@ class Member:
     person: int
     user_id: str
     name: str | None
+
+
+class Place(NamedTuple):
+    room: int | None
+    person: int | None
+    is_erased: bool
+    """The person or the group was erased, and has not spoken since."""
 
 
 def user_mark(tx: Tx, hub: str, user: str) -> bytes:
@@ -49,18 +57,36 @@ def find_group(tx: Tx, hub: str, group: str) -> int | None:
 
 def find(tx: Tx, conversation: Conversation) -> tuple[int | None, int | None]:
     """The keys of the conversation's room and person, each None where it is unknown."""
-    user = _alias(tx, user_mark(tx, conversation.hub, conversation.user))
-    if conversation.group is not None:
-        return find_group(tx, conversation.hub, conversation.group), user.person if user else None
-    return (user.room, user.person) if user else (None, None)
+    return locate(tx, conversation)[:2]
 
 
-def enter(tx: Tx, conversation: Conversation) -> tuple[int, int]:
-    """The keys of the conversation's room and person, made where they are new."""
-    user = _enter(tx, conversation.hub, conversation.user, is_group=False)
-    if conversation.group is None:
-        return user.room, user.person
-    return _enter(tx, conversation.hub, conversation.group, is_group=True).room, user.person
+def locate(tx: Tx, conversation: Conversation, *, create: bool = False) -> Place:
+    """`create` makes a person or room that is new. An erased one is found, and its id is not written back."""
+    hub, group = conversation.hub, conversation.group
+    marks = [user_mark(tx, hub, conversation.user), *([] if group is None else [group_mark(tx, hub, group)])]
+    found = {row.mark: row for row in tx.execute(_ALIASES, {"user": marks[0], "group": marks[-1]})}
+    for each, alias, is_group in zip(marks, (conversation.user, group), (False, True), strict=False):
+        if create and alias is not None and each not in found:
+            found[each] = _create(tx, hub, alias, each, is_group=is_group)
+    user, room = found.get(marks[0]), found.get(marks[-1])
+    is_erased = any(row.alias is None for row in found.values())
+    return Place(room.room if room else None, user.person if user else None, is_erased)
+
+
+def is_erased(tx: Tx, hub: str, user: str) -> bool:
+    row = _alias(tx, user_mark(tx, hub, user))
+    return row is not None and row.alias is None
+
+
+def restore(tx: Tx, conversation: Conversation) -> None:
+    """Write back the ids of an erased person or group, who have started again."""
+    hub, user, group = conversation.hub, conversation.user, conversation.group
+    blank = update(aliases).where(aliases.c.alias.is_(None))
+    tx.execute(blank.where(aliases.c.mark == user_mark(tx, hub, user)).values(alias=user))
+    if group is not None:
+        named = blank.where(aliases.c.mark == group_mark(tx, hub, group)).values(alias=group)
+        if room := tx.scalar(named.returning(aliases.c.room)):
+            tx.execute(update(rooms).where(rooms.c.key == room).values(group_id=group))
 
 
 def describe_room(tx: Tx, room: int) -> tuple[str, bool, str | None]:
@@ -116,16 +142,8 @@ def _alias(tx: Tx, alias_mark: bytes) -> Row[Any] | None:
     return tx.execute(_ALIAS, {"mark": alias_mark}).first()
 
 
-def _enter(tx: Tx, hub: str, alias: str, *, is_group: bool) -> Row[Any]:
-    alias_mark = (group_mark if is_group else user_mark)(tx, hub, alias)
-    row = _alias(tx, alias_mark)
-    if row and row.alias is not None:
-        return row
+def _create(tx: Tx, hub: str, alias: str, alias_mark: bytes, *, is_group: bool) -> Row[Any]:
     group_id = alias if is_group else None
-    if row:  # erased, and now back
-        tx.execute(update(aliases).where(aliases.c.mark == alias_mark).values(alias=alias))
-        tx.execute(update(rooms).where(rooms.c.key == row.room).values(group_id=group_id))
-        return row
     person = None if is_group else tx.scalar(_NEW_PERSON, {"hub": hub})
     room = tx.scalar(_NEW_ROOM, {"hub": hub, "in_group": is_group, "group_id": group_id})
     # On PostgreSQL another worker may get there first. Its keys then count, and ours stay unused.

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from akira.storage.database import is_postgres
+from akira.storage.opening import is_postgres
 
 
 def name(hub: str) -> str:
@@ -19,6 +19,12 @@ def location(main: str, hub: str) -> str:
 
         return hub_location(main, name(hub))
     return str(_folder(main) / f"{name(hub)}.db")
+
+
+def exists(main: str, hub: str) -> bool:
+    """Another process may have made it since this one started."""
+    own = location(main, hub)
+    return own in existing(main) if is_postgres(main) else Path(own).exists()
 
 
 def existing(main: str) -> list[str]:

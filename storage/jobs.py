@@ -18,6 +18,9 @@ _SOME = (
 _STARTED = _SOME.where(jobs.c.due_at.is_(None))
 _COME = _SOME.where(jobs.c.due_at <= bindparam("now")).order_by(jobs.c.due_at)
 
+NO_ROOM = 0
+"""In place of a room, for work on the whole database."""
+
 
 class Job(NamedTuple):
     kind: str
@@ -45,6 +48,15 @@ def backlog(tx: Tx, now: datetime) -> int:
 
 def hurry_failed(tx: Tx, now: datetime) -> None:
     tx.execute(update(jobs).where(jobs.c.failures > 0, jobs.c.due_at > now).values(due_at=now))
+
+
+def any_of(tx: Tx, kind: str) -> bool:
+    return tx.scalar(select(jobs.c.room).where(jobs.c.kind == kind).limit(1)) is not None
+
+
+def hurry(tx: Tx, kind: str, now: datetime) -> None:
+    """Bring forward the jobs that were only waiting for others of their kind to join them."""
+    tx.execute(update(jobs).where(jobs.c.kind == kind, jobs.c.due_at > now).values(due_at=now))
 
 
 def start(tx: Tx, job: Job, now: datetime) -> int | None:

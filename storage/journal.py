@@ -75,13 +75,13 @@ _STARTING_WITH = Query(
     .order_by(_column.position.desc())
     .limit(QUOTE_CANDIDATES)
 )
-_HEAD = select(rooms.c.last_position, rooms.c.revision).where(rooms.c.key == bindparam("room"))
-_LAST_REMOVAL = select(rooms.c.last_removal).where(rooms.c.key == bindparam("room"))
+_ROOM_STATE = (rooms.c.last_position, rooms.c.revision, rooms.c.last_removal)
+_HEAD = select(*_ROOM_STATE).where(rooms.c.key == bindparam("room"))
 _ADVANCE = (
     update(rooms)
     .where(rooms.c.key == bindparam("room"))
     .values(last_position=rooms.c.last_position + bindparam("count"))
-    .returning(rooms.c.last_position)
+    .returning(*_ROOM_STATE)
 )
 _OCCURRENCES = (
     select(_column.fingerprint, func.max(_column.occurrence))
@@ -98,19 +98,31 @@ def entries(tx: Tx, statement: Select[Any], **values: Any) -> list[Entry]:
 
 
 def head(tx: Tx, room: int) -> Head:
-    return Head(*tx.execute(_HEAD, {"room": room}).first() or (0, 0))
+    return Head(*_room_state(tx, room)[:2])
+
+
+def note_head(tx: Tx, room: int, state: Sequence[int] | None) -> None:
+    """A transaction reads a room's row once. Whatever locks or changes the row hands in the new one, or None."""
+    tx.info["heads"][room] = state
 
 
 def revise(tx: Tx, room: int, *, only_added: bool = False) -> None:
     """Tell every checkpoint and slow writer that what they know of the room is out of date."""
     changes = dict.fromkeys(["revision"] if only_added else ["revision", "last_removal"], rooms.c.revision + 1)
     tx.execute(update(rooms).where(rooms.c.key == room).values(changes))
+    note_head(tx, room, None)
 
 
 def removed_since(tx: Tx, room: int, revision: int) -> bool:
-    """Whether text has left the room since that revision, or the room itself has."""
-    last = tx.scalar(_LAST_REMOVAL, {"room": room})
-    return last is None or last > revision
+    """Whether text has left the room since that revision."""
+    return _room_state(tx, room)[2] > revision
+
+
+def _room_state(tx: Tx, room: int) -> Sequence[int]:
+    state: Sequence[int] | None = tx.info["heads"].get(room)
+    if state is None:
+        state = tx.info["heads"][room] = tx.execute(_HEAD, {"room": room}).first() or (0, 0, 0)
+    return state
 
 
 def fingerprint(tx: Tx, draft: Draft) -> int:
@@ -119,10 +131,13 @@ def fingerprint(tx: Tx, draft: Draft) -> int:
     return int.from_bytes(mark(tx, "line", minute, " ".join(draft.text.split()))[:8], signed=True)
 
 
-def append(tx: Tx, room: int, drafts: Sequence[Draft], occurrences: Sequence[int] | None = None) -> list[Entry]:
+def append(
+    tx: Tx, room: int, drafts: Sequence[Draft], prints: Sequence[int], occurrences: Sequence[int] | None = None
+) -> list[Entry]:
     """Store new messages. Unless given, each one's occurrence is the next among the room's with its fingerprint."""
-    first = tx.execute(_ADVANCE, {"room": room, "count": len(drafts)}).scalar_one() - len(drafts) + 1
-    prints = [fingerprint(tx, draft) for draft in drafts]
+    state = tx.execute(_ADVANCE, {"room": room, "count": len(drafts)}).one()
+    note_head(tx, room, state)
+    first = state[0] - len(drafts) + 1
     occurrences = occurrences or _next_occurrences(tx, room, prints)
     values = [{name: getattr(draft, name) for name in _DRAFT_FIELDS} for draft in drafts]
     rows = [
@@ -182,7 +197,7 @@ def latest_of_person(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
 
 
 def after(tx: Tx, scope: Scope, position: int, limit: int) -> list[Entry]:
-    """The messages past a cursor, in order of run_input."""
+    """The messages past a cursor, in order of arrival."""
     return _AFTER(tx, scope, after=position, limit=limit)
 
 

@@ -58,6 +58,8 @@ def move_room(tx: Tx, source: int, target: int, person: int) -> int:
     revision = max(ours.revision, theirs.revision) + 1
     tx.execute(update(rooms).where(rooms.c.key.in_([source, target])).values(revision=revision))
     tx.execute(update(rooms).filter_by(key=target).values(last_position=ours.position + theirs.position))
+    journal.note_head(tx, source, None)
+    journal.note_head(tx, target, None)
     return theirs.position
 
 

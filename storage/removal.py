@@ -1,32 +1,42 @@
 """Deleting and rewriting. Rooms, people and hubs are cleared by column, so that no table can be missed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import Row, Table, Text, bindparam, cast, delete, func, or_, select, union, update
+from sqlalchemy import Table, Text, bindparam, cast, delete, func, or_, select, union, update
 
 from akira.state.journal import Entry
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
 from akira.storage.packed import batches
-from akira.storage.sql import Tx
+from akira.storage.sql import Tx, unindexed
 from akira.storage.tables import metadata
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
+from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import jobs, message_ids, messages, traces
 
-BATCH = 2000
+BATCH = 200
+"""Messages that one transaction removes or moves: other writers wait no longer than that takes."""
 # Keys and tombstones outlive erasure, so that nothing removed can return. Threads go once their checkpoints have.
 KEPT = frozenset({"aliases", "people", "rooms", "tombstones", "threads"})
 
 _message = messages.c
-_REWRITTEN = ("text", "name", "metadata", "quote", "quoted")
+_REWRITTEN = ("text", "name", "metadata", "quote", "quoted", "topic")
 _REWRITE = update(messages).where(_message.key == bindparam("of_key"))
 _CAN_REPEAT = or_(
     _message.role == "assistant",
     _message.origin == "command",
     _message.quote.is_not(None),
     _message.quoted.is_not(None),
+    _message.topic.is_not(None),
     cast(_message.metadata, Text) != "{}",
+)
+_REPEATERS = journal.ENTRIES.where(_CAN_REPEAT)
+_REPEATERS_BETWEEN = _REPEATERS.where(_message.position.between(bindparam("first"), bindparam("last")))
+_AT_POSITIONS = _message.position.in_(bindparam("positions", expanding=True))
+_REPEATERS_AT = _REPEATERS.where(_AT_POSITIONS)
+_SPEAKERS_AT = select(_message.position, _message.person, _message.role).where(
+    _message.room == bindparam("room"), _AT_POSITIONS
 )
 
 
@@ -40,35 +50,52 @@ def exchanges(tx: Tx, room: int, person: int) -> list[Entry]:
     return journal.entries(tx, query, room=room)
 
 
-def repeaters(tx: Tx, room: int, first: Sequence[Entry]) -> Iterator[Entry]:
-    """The messages that could repeat one of `first`, by run_input or send time; of any time if there is none."""
-    position = min((entry.position for entry in first), default=0)
-    if first:
-        sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in first)
-        # Adding 0 keeps SQLite from walking the whole room by position, in place of using the index of times.
-        position = min(position, tx.scalar(select(func.min(_message.position + 0)).where(*sent_since)) or position)
-    page = (
-        journal.ENTRIES.where(_CAN_REPEAT, _message.position >= bindparam("start"))
-        .order_by(_message.position)
-        .limit(BATCH)
-    )
-    while found := journal.entries(tx, page, room=room, start=position):
-        yield from found
-        position = found[-1].position + 1
+def latest_exchanges(tx: Tx, room: int, person: int | None) -> list[Entry]:
+    """A batch of a person's, or of the whole room's, the newest first."""
+    query = journal.ENTRIES if person is None else journal.ENTRIES.where(_message.person == person)
+    query = query.order_by(_message.sent_at.desc(), _message.position.desc()).limit(BATCH)
+    return journal.entries(tx, query, room=room)
 
 
-def texts(tx: Tx, room: int, bot_before: int) -> Iterator[Row[int, int, str, str]]:
-    """Key, person, role and text of what the room's people said, and of what the bot said before a position."""
-    query = select(_message.key, _message.person, _message.role, _message.text).where(
-        _message.room == room,
-        _message.origin.in_(["live", "import"]),
-        or_(_message.role == "user", _message.position < bot_before),
-    )
-    return iter(tx.execute(query))
+def repeaters_between(tx: Tx, room: int, first: int, last: int) -> list[Entry]:
+    """The messages at these positions that have a part which could repeat another message."""
+    return journal.entries(tx, _REPEATERS_BETWEEN, room=room, first=first, last=last)
+
+
+def repeaters_at(tx: Tx, room: int, positions: Collection[int]) -> list[Entry]:
+    return [each for at in batches(positions) for each in journal.entries(tx, _REPEATERS_AT, room=room, positions=at)]
+
+
+def said_at(tx: Tx, room: int, person: int, positions: Collection[int]) -> list[Entry]:
+    """The person's own messages among those at these positions."""
+    query = journal.ENTRIES.where(_AT_POSITIONS, unindexed(_message.person) == person, _message.role == "user")
+    return [each for at in batches(sorted(positions)) for each in journal.entries(tx, query, room=room, positions=at)]
+
+
+def citing(tx: Tx, keys: Collection[int]) -> set[int]:
+    """The positions of the messages that answer or quote these."""
+    queries = [
+        select(_message.position).where(link.in_(batch))
+        for link in (_message.answers, _message.quoted)
+        for batch in batches(keys)
+    ]
+    return {position for query in queries for position in tx.scalars(query)}
+
+
+def first_after(tx: Tx, room: int, sources: Sequence[Entry]) -> int:
+    """The lowest position of the sources and of what was sent next. An import puts old messages at late positions."""
+    sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in sources)
+    following = tx.scalars(select(_message.position).where(*sent_since).order_by(_message.sent_at).limit(BATCH))
+    return min(*following, *(entry.position for entry in sources), sources[0].position)
+
+
+def speakers_at(tx: Tx, room: int, positions: Sequence[int]) -> list[tuple[int, int, str]]:
+    """The position, person and role of each of these messages."""
+    return [(at, person, role) for at, person, role in tx.execute(_SPEAKERS_AT, {"room": room, "positions": positions})]
 
 
 def ids_of(tx: Tx, room: int, keys: Collection[int]) -> set[str]:
-    query = select(message_ids.c.id).where(message_ids.c.room + 0 == room)  # by the index of messages, not of rooms
+    query = select(message_ids.c.id).where(unindexed(message_ids.c.room) == room)
     return {each for batch in batches(keys) for each in tx.scalars(query.where(message_ids.c.message.in_(batch)))}
 
 
@@ -100,9 +127,9 @@ def delete_messages(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
         tx.execute(delete(messages).where(_message.key.in_(batch)))
         tx.execute(delete(message_ids).where(message_ids.c.message.in_(batch)))
         tx.execute(delete(traces).where(traces.c.room == room, traces.c.message.in_(batch)))
-        later = _message.room == room, _message.position > min(entry.position for entry in entries)
-        for link in (_message.parent, _message.answers, _message.quoted):
-            tx.execute(update(messages).where(*later, link.in_(batch)).values({link: None}))
+        # A `parent` may lead nowhere, since a key is never used again.
+        for link in (_message.answers, _message.quoted):
+            tx.execute(update(messages).where(link.in_(batch)).values({link: None}))
 
 
 def rewrite(tx: Tx, entries: Sequence[Entry]) -> None:
@@ -115,6 +142,11 @@ def forget_name(tx: Tx, room: int, person: int) -> None:
     tx.execute(update(conversations).filter_by(room=room, person=person).values(name=None))
 
 
+def clear_facts(tx: Tx, room: int, person: int) -> None:
+    for table in (facts, fact_statements, fact_terms):
+        tx.execute(delete(table).filter_by(room=room, person=person))
+
+
 def clear_person(tx: Tx, room: int, person: int) -> None:
     for column in ("person", "member"):
         for table in tables_with("room", column):
@@ -123,13 +155,12 @@ def clear_person(tx: Tx, room: int, person: int) -> None:
     tx.execute(delete(traces).where(traces.c.room == room))
 
 
-def clear_room(tx: Tx, room: int) -> tuple[int, int]:
-    """Empty the room, leaving tombstones. Returns how many messages and facts it had."""
-    bury(tx, room, tx.scalars(select(_message.key).where(_message.room == room)).all())
+def clear_room(tx: Tx, room: int) -> int:
+    """Empty the room, whose messages have their tombstones. Returns how many facts it had."""
     gone = {table.name: tx.execute(delete(table).where(table.c.room == room)).rowcount for table in tables_with("room")}
     tx.execute(update(rooms).where(rooms.c.key == room).values(group_id=None))
     tx.execute(update(aliases).where(aliases.c.room == room, aliases.c.person.is_(None)).values(alias=None))
-    return gone["messages"], gone["facts"]
+    return gone["facts"]
 
 
 def clear_settings(tx: Tx, hub: str, group: str) -> None:

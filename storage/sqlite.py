@@ -1,11 +1,13 @@
 """One SQLite file, shared by threads and processes."""
 
+import logging
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -23,6 +25,17 @@ from akira.storage.sql import Tx
 WRITE_WAIT = 30.0
 RETRY_PAUSE = 0.002
 IDLE_CONNECTIONS = 8
+READER_WAIT_MS = 100
+"""How long emptying the write-ahead log waits for readers, and so keeps writers waiting, at each of a few tries."""
+LOG_TRIES = 4
+
+OLDEST_VERSION = (3, 35, 0)
+"""The first with RETURNING."""
+# A race between a write and a checkpoint could corrupt the file: sqlite.org/wal.html, "The WAL-reset bug".
+WAL_RESET_FIXED = (3, 51, 3)
+WAL_RESET_BACKPORTS = {(3, 50): 7, (3, 44): 6}
+
+log = logging.getLogger(__name__)
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: f"another process kept it busy for more than {WRITE_WAIT:.0f} seconds",
@@ -39,6 +52,7 @@ class SqliteDatabase(Database):
     def __init__(self, location: str, settings: Settings, redact: Redact) -> None:
         if not location.strip() or location == ":memory:" or "://" in location:
             raise InputError("database: must be the path of a SQLite file or a postgresql:// URL")
+        _check_version(sqlite3.sqlite_version_info)
         self.path = Path(location).expanduser().absolute()
         # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
         self._writing = threading.Lock()
@@ -84,13 +98,46 @@ class SqliteDatabase(Database):
     def lock_room(self, tx: Tx, room: int) -> None:
         """A write transaction holds the whole file already."""
 
-    def scrub(self) -> None:
-        with self._turn_to_write(), self.explaining(), closing(self.connect()) as connection:
-            deadline = time.monotonic() + WRITE_WAIT
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    raise StorageError(f"{self.path}: removed, but a long reader keeps a copy in the write-ahead log")
-                time.sleep(RETRY_PAUSE)
+    def scrub(self, *, rewrite_up_to: int = 0) -> bool:
+        """`secure_delete` zeroes a row where it is, and the log keeps the page as it was until the log is emptied.
+
+        When SQLite rebalances a b-tree it can also leave an older copy of a row in the unused part of a page. Only
+        rewriting the file removes that.
+        """
+        with self.explaining(), closing(self.connect()) as connection:
+            # Behind a long reader, each rewrite would only add another copy of the file to the log.
+            if not self._empty_log(connection) or self.size() > rewrite_up_to:
+                return False
+            return self._rewrite(connection) and self._empty_log(connection)
+
+    def size(self) -> int:
+        with self.read() as tx:
+            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return int(tx.exec_driver_sql(query).scalar_one())
+
+    def _empty_log(self, connection: sqlite3.Connection) -> bool:
+        connection.execute(f"PRAGMA busy_timeout = {READER_WAIT_MS}")
+        for _ in range(LOG_TRIES):
+            # This one copies the log into the file and holds nobody up, which leaves little for the next.
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            with self._turn_to_write():
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                    return True
+            time.sleep(READER_WAIT_MS / 2000)
+        return False
+
+    def _rewrite(self, connection: sqlite3.Connection) -> bool:
+        connection.execute(f"PRAGMA busy_timeout = {WRITE_WAIT * 1000:.0f}")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # `_empty_log` does that, while others can write again
+        try:
+            with self._turn_to_write():
+                connection.execute("VACUUM")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                raise
+            log.warning("%s: the disk has no room for the second copy that wiping a removal needs", self.path)
+            return False
+        return True
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -122,7 +169,7 @@ class SqliteDatabase(Database):
     def _begin_read(self, tx: Tx) -> None:
         _begin(tx, "BEGIN")
 
-    def _begin_write(self, tx: Tx, alone: bool) -> None:
+    def _begin_write(self, tx: Tx, room: int | None, alone: bool) -> None:
         # A deferred transaction that has read cannot wait for the write lock: it fails at once.
         _begin(tx, "BEGIN IMMEDIATE")
 
@@ -144,6 +191,16 @@ class SqliteDatabase(Database):
         if not current:
             with self.write() as tx:
                 migrations.upgrade(tx)
+
+
+@cache
+def _check_version(version: tuple[int, int, int]) -> None:
+    """Cached, so that a process warns once."""
+    shown = ".".join(map(str, version))
+    if version < OLDEST_VERSION:
+        raise StorageError(f"this Python has SQLite {shown}, and Akira needs 3.35 or later; upgrade, or use PostgreSQL")
+    if version < WAL_RESET_FIXED and version[2] < WAL_RESET_BACKPORTS.get(version[:2], version[2] + 1):
+        log.warning("SQLite %s has a rare bug that can corrupt a file with several writers; 3.51.3 fixes it", shown)
 
 
 def _begin(tx: Tx, statement: str) -> None:

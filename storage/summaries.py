@@ -72,10 +72,36 @@ def count_own(tx: Tx, scope: Scope, after: int, limit: int) -> int:
     return tx.execute(_COUNT_OWN, values).scalar_one()
 
 
+def in_room(tx: Tx, room: int) -> dict[int, SummaryState]:
+    """By person."""
+    rows = tx.execute(select(summaries.c.person, summaries.c.body).where(summaries.c.room == room))
+    return {person: SummaryState.model_validate_json(body) for person, body in rows}
+
+
+def drop(tx: Tx, room: int, people: Collection[int]) -> None:
+    if people:
+        tx.execute(delete(summaries).where(summaries.c.room == room, summaries.c.person.in_(people)))
+
+
+def digests_in(tx: Tx, room: int) -> dict[int, Digest]:
+    """By member."""
+    rows = tx.execute(select(digests.c.member, digests.c.body).where(digests.c.room == room))
+    return {member: Digest.model_validate_json(body) for member, body in rows}
+
+
+def replace_digest(tx: Tx, room: int, member: int, digest: Digest) -> None:
+    body = digest.model_dump_json(exclude_defaults=True)
+    tx.execute(update(digests).filter_by(room=room, member=member).values(body=body))
+
+
 def clear(tx: Tx, scope: Scope) -> None:
-    """Drop the room's summaries and digests, and each topic link whose words no message under it has any more."""
+    """Drop the room's summaries and digests."""
     tx.execute(delete(summaries).where(summaries.c.room == scope.room))
     tx.execute(delete(digests).where(digests.c.room == scope.room))
+
+
+def drop_unfounded_topics(tx: Tx, scope: Scope) -> None:
+    """Drop each topic link whose words no message under it has any more."""
     source = messages.alias("source").c
     names = ["topic"] if scope.member == WHOLE_ROOM else ["person", "topic"]
     still_said = select(*(source[name] for name in names)).where(

@@ -8,15 +8,15 @@ from itertools import takewhile
 from secrets import token_hex
 from typing import Any
 
-from akira.memory import intake, summary
+from akira.memory import summary
 from akira.memory.history import quoted_by
 from akira.memory.services import Services
-from akira.privacy import commands
+from akira.privacy import commands, gate, off_record
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
 from akira.state.journal import Draft, Entry, Scope
 from akira.state.service import UNVERIFIED
-from akira.storage import journal, tombstones
+from akira.storage import journal
 from akira.storage.sql import Tx
 
 MINTED = "ak-"
@@ -73,7 +73,6 @@ def receive(services: Services, tx: Tx, scope: Scope, user: str, message: Messag
         answer = journal.answer_to(tx, scope, key)
         is_command = may_command and answer is None and commands.is_command(services, tx, scope, entry.text)
         return Received(entry, is_command=is_command, answer=answer)
-    is_command = may_command and commands.is_command(services, tx, scope, message.text)
     draft = Draft(
         id=message.id,
         person=scope.person,
@@ -83,15 +82,23 @@ def receive(services: Services, tx: Tx, scope: Scope, user: str, message: Messag
         text=message.text,
         sent_at=_in_utc(scope, message.sent_at) if message.sent_at else services.now(),
         kind=message.kind,
-        origin="command" if is_command else "live",
         forwarded=message.forwarded,
         metadata=message.metadata,
     )
-    if _was_removed(tx, scope, draft, dated=message.sent_at is not None):
-        return Received(None)
     if message.quote:
         draft = replace(draft, **_quoting(tx, scope, message.quote))
-    [entry], contradictions = intake.take(services, tx, scope, [draft])
+    taken = gate.admit_message(
+        services,
+        tx,
+        scope,
+        draft,
+        by_line=message.sent_at is not None and message.id.startswith(MINTED),
+        is_command=lambda text: may_command and commands.is_command(services, tx, scope, text),
+    )
+    if taken is None:
+        return Received(None)
+    [entry], contradictions = taken
+    is_command = entry.origin == "command" and not off_record.is_placeholder(entry)
     return Received(entry, is_new=True, is_command=is_command, contradictions=contradictions)
 
 
@@ -124,20 +131,10 @@ def _in_utc(scope: Scope, moment: datetime) -> datetime:
     return (moment if moment.utcoffset() is not None else moment.replace(tzinfo=scope.profile.zone)).astimezone(UTC)
 
 
-def _was_removed(tx: Tx, scope: Scope, draft: Draft, *, dated: bool) -> bool:
-    """By its id; or, for a message that came without one, by its minute and text."""
-    marks = [tombstones.of_id(tx, draft.id)]
-    if dated and draft.id.startswith(MINTED):
-        marks.append(tombstones.of_line(tx, journal.fingerprint(tx, draft), 1))
-    return bool(tombstones.among(tx, scope.room, marks))
-
-
 def _quoting(tx: Tx, scope: Scope, quote: Quote) -> dict[str, Any]:
-    """A draft's `quote` and `quoted`. The text is kept only where the journal does not have it, and never had."""
+    """A draft's `quote` and `quoted`. The text is kept only where the journal does not have it."""
     fields = quote.model_dump(exclude_none=True)
     quoted = journal.by_id(tx, scope, quote.message_id) if quote.message_id else None
-    if not quoted and quote.message_id and tombstones.among(tx, scope.room, [tombstones.of_id(tx, quote.message_id)]):
-        return {"quote": {"message_id": quote.message_id}}
     if not quoted and quote.text:
         said = journal.starting_with(tx, scope, quote.text.strip().removesuffix("…").removesuffix("..."))
         quoted = next((entry for entry in said if _could_be(entry, quote)), None)

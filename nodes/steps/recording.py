@@ -1,27 +1,32 @@
 """Journalling the bot's side of a turn, and telling the caller about it."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from akira.language import detect
-from akira.language.terms import terms
 from akira.language.wording import Wording
-from akira.memory import facts, intake, summary
+from akira.memory import facts, summary
 from akira.memory.context import quotes
 from akira.memory.history import quoted_by
 from akira.memory.services import Services
 from akira.nodes.steps.receiving import new_id
-from akira.privacy import commands
-from akira.state.graph import ReplyContext
+from akira.privacy import commands, gate, off_record
+from akira.state.graph import Answer, ReplyContext
 from akira.state.inputs import MAX_ID, storable
-from akira.state.journal import Draft, Entry, Origin, Scope
+from akira.state.journal import Draft, Entry, Scope
 from akira.state.results import FinishReason, Recalled, Reply
 from akira.state.summary import MentalSummary
-from akira.storage import index, journal, traces
+from akira.storage import journal, tombstones, traces
 from akira.storage.sql import Tx
 
-WITHHELD = "[…]"
+
+class Recorded(NamedTuple):
+    id: str
+    text: str
+    """What to send: the reply less any secret, and less whatever was removed while it was being written."""
+    summary: MentalSummary
 
 
 def record(
@@ -29,29 +34,44 @@ def record(
     tx: Tx,
     scope: Scope,
     asked: Entry | None,
-    text: str,
-    origin: Origin,
-    wanted_id: str | None = None,
-    ending: FinishReason = "stop",
-) -> tuple[Entry, MentalSummary]:
-    """Journal a reply, with the room locked, and fold it into the summary."""
+    answer: Answer,
+    read: gate.Read,
+    follows: Entry | None = None,
+) -> Recorded | None:
+    """Journal a reply, with the room locked, and fold it into the summary. Every way of answering comes through here.
+
+    A reply that answers no message may still have one that it `follows`. None if its message or its user has gone.
+    """
+    if asked and (not asked.is_evidence or journal.removed_since(tx, scope.room, read.revision)):
+        asked = journal.by_key(tx, scope, asked.key)  # as it is stored now
+        if asked is None:
+            return None
+    wanted_id, ending = answer["id"], answer.get("finish_reason", "stop")
     usable = wanted_id and len(wanted_id) <= MAX_ID and journal.key_of(tx, scope.room, wanted_id) is None
     draft = Draft(
         id=wanted_id if wanted_id and usable else new_id(),
         person=scope.person,
         role="assistant",
         author=None,
-        text=services.redactor(storable(text)),
+        text=services.redactor(storable(answer["text"])),
         sent_at=_time_of_reply(services, asked),
-        origin=origin,
+        origin=answer["origin"],
         metadata={} if ending == "stop" else {"finish_reason": ending},
         answers=asked.key if asked else None,
     )
-    [entry], _ = intake.take(services, tx, scope, [draft])
-    return entry, summary.follow(services, tx, scope, entry)
+    admitted = gate.admit_reply(services, tx, scope, draft, asked or follows, read)
+    if admitted is None:
+        return None
+    entry, text = admitted
+    return Recorded(entry.id, text, summary.follow(services, tx, scope, entry))
 
 
-def note_recall(services: Services, tx: Tx, scope: Scope, asked: Entry, recalled: Sequence[Recalled]) -> None:
+def note_recall(
+    services: Services, tx: Tx, scope: Scope, asked: Entry, recalled: Sequence[Recalled], revision: int
+) -> None:
+    """What was recalled at `revision` is not noted if some of it may have gone, or the message is off the record."""
+    if not asked.is_evidence or journal.removed_since(tx, scope.room, revision):
+        return
     if recalled:
         traces.keep(
             tx, scope, asked.key, [traces.Traced(item.kind, item.id, round(item.score, 3)) for item in recalled]
@@ -63,10 +83,10 @@ def note_recall(services: Services, tx: Tx, scope: Scope, asked: Entry, recalled
 def obey(services: Services, scope: Scope, entry: Entry) -> Reply:
     """Carry out a memory command. The user is told what went; the journal is not."""
     answer = commands.answer(services, scope, entry)
+    stored = Answer(id=None, text=answer.stored, origin="command", usage={})
     with services.db.write(scope.room) as tx:
-        asked = journal.by_key(tx, scope, entry.key)
-        reply_id = record(services, tx, scope, asked, answer.stored, "command")[0].id if asked else new_id()
-    return as_reply(answer.text, reply_id, quotes.analyse(entry, None))
+        recorded = record(services, tx, scope, entry, stored, gate.Read(entry.position, answer.revision))
+    return as_reply(answer.text, recorded.id if recorded else new_id(), quotes.analyse(entry, None))
 
 
 def replay(services: Services, tx: Tx, scope: Scope, entry: Entry | None) -> Reply:
@@ -74,6 +94,8 @@ def replay(services: Services, tx: Tx, scope: Scope, entry: Entry | None) -> Rep
     answer = entry and journal.answer_to(tx, scope, entry.key)
     if entry is None or answer is None:
         return removed(services, scope)
+    if off_record.is_placeholder(answer):
+        return replace(removed(services, scope), message_id=answer.id)
     quote, ending = quotes.analyse(entry, quoted_by(tx, scope, entry)), answer.metadata.get("finish_reason", "stop")
     return as_reply(answer.text, answer.id, quote, replayed=True, ending=ending)
 
@@ -81,6 +103,13 @@ def replay(services: Services, tx: Tx, scope: Scope, entry: Entry | None) -> Rep
 def removed(services: Services, scope: Scope, text: str = "") -> Reply:
     wording = Wording.first_of(scope.profile.zone, detect(text), scope.profile.language)
     return Reply(text=wording.say("removed"), message_id=new_id(), replayed=True)
+
+
+def void(services: Services, tx: Tx, scope: Scope, text: str, reply_id: str | None = None) -> Reply:
+    """In place of a reply that is not stored. Its ids are buried, so that no quote of it gets in either."""
+    reply = removed(services, scope, text)
+    tombstones.add(tx, scope.room, [tombstones.of_id(tx, each) for each in (reply.message_id, reply_id) if each])
+    return reply
 
 
 def as_reply(
@@ -103,13 +132,6 @@ def as_reply(
         context_hint=quote["hint"],
         priority=quote["priority"],
     )
-
-
-def without_removed(tx: Tx, scope: Scope, text: str, shown: Iterable[str]) -> str:
-    """A reply that was written while something was being removed, less the words that only that could have given it."""
-    suspects = set(terms(text)) & {term for each in shown for term in terms(each)}
-    gone = suspects - index.postings(tx, scope.room, suspects, journal.head(tx, scope.room).position).keys()
-    return re.sub(r"[^\W_]+", lambda word: word[0] if gone.isdisjoint(terms(word[0])) else WITHHELD, text)
 
 
 def _time_of_reply(services: Services, asked: Entry | None) -> datetime:

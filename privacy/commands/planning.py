@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import Literal
 
 from akira.memory.services import Services
-from akira.privacy.commands.reading import Reading, readings
 from akira.privacy.masking import Finder
 from akira.privacy.targets import Target, target_by_words
+from akira.privacy.wordings import Reading, readings
 from akira.state.journal import Scope
 from akira.storage import facts as stored_facts
 from akira.storage import journal, offers
@@ -17,7 +17,9 @@ from akira.storage.sql import Tx
 QUESTION_LASTS = timedelta(minutes=15)
 NUMBERS_LAST = timedelta(days=1)
 
-Step = Literal["list", "forget", "ask_which", "ask_everything", "forget_everything", "cancel", "no_such_number"]
+Step = Literal[
+    "list", "forget", "ask_which", "ask_everything", "forget_everything", "cancel", "no_such_number", "next", "last"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,8 @@ def _as_command(
     match reading.kind:
         case "list":
             return Plan("list", reading.language)
+        case "next" | "last":
+            return Plan(reading.kind, reading.language)
         case "everything":
             return Plan("ask_everything", reading.language)
         case "numbers" if offer and offer.facts and (reading.firm or is_next):

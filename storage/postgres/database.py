@@ -3,26 +3,25 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from sqlalchemy import bindparam, create_engine, select, text
+from sqlalchemy import create_engine, text
 from sqlalchemy.exc import DBAPIError
 
 from akira.state.errors import StorageError
 from akira.state.settings import Settings
-from akira.storage import migrations
+from akira.storage import journal, migrations
 from akira.storage.database import Database, Redact
 from akira.storage.locks import Locks
 from akira.storage.postgres import checkpointer
 from akira.storage.postgres.address import WAIT, Address
 from akira.storage.postgres.locks import AdvisoryLocks
 from akira.storage.sql import Tx
-from akira.storage.tables.directory import rooms
 
 CONNECTIONS = 10
 """The pool's limit. No transaction spans a model call, so a few serve all that one Python process can do."""
 MIGRATION_LOCK = int.from_bytes(b"akira")
 """One for all schemas, because they share the extension."""
 
-_LOCK_ROOM = select(rooms.c.key).where(rooms.c.key == bindparam("room")).with_for_update()
+_LOCK_ROOM = "SELECT last_position, revision, last_removal FROM rooms WHERE key = {room:d} FOR UPDATE"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _VECTOR_SCHEMA = text("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
 
@@ -60,10 +59,7 @@ class PostgresDatabase(Database):
         super().close()
 
     def lock_room(self, tx: Tx, room: int) -> None:
-        tx.execute(_LOCK_ROOM, {"room": room})
-
-    def scrub(self) -> None:
-        """Dead rows and the write-ahead log are the server's to recycle; no client can wipe them."""
+        journal.note_head(tx, room, tx.exec_driver_sql(_LOCK_ROOM.format(room=room)).first())
 
     def explaining(self) -> AbstractContextManager[None]:
         return self.address.explaining()
@@ -74,8 +70,10 @@ class PostgresDatabase(Database):
     def _begin_read(self, tx: Tx) -> None:
         _begin(tx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def _begin_write(self, tx: Tx, alone: bool) -> None:
+    def _begin_write(self, tx: Tx, room: int | None, alone: bool) -> None:
         _begin(tx, f"{_BEGIN}; SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._writers})")
+        if room is not None:
+            self.lock_room(tx, room)
 
     @contextmanager
     def _changing_thread(self, thread_id: str, *, durable: bool) -> Iterator[Tx]:

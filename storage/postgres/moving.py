@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from akira.state.errors import InputError
 from akira.state.settings import Settings
 from akira.storage import hubs
-from akira.storage.database import is_postgres
+from akira.storage.opening import is_postgres
 from akira.storage.postgres.address import IN_USE, WAIT, hub_location
 from akira.storage.postgres.checkpointer import driver_of
 from akira.storage.postgres.database import PostgresDatabase

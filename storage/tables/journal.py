@@ -35,6 +35,7 @@ messages = Table(
     Index(None, "room", "person", "sent_at", "position"),
     Index(None, "room", "fingerprint"),
     Index(None, "answers", sqlite_where=text("answers IS NOT NULL"), postgresql_where=text("answers IS NOT NULL")),
+    Index(None, "quoted", sqlite_where=text("quoted IS NOT NULL"), postgresql_where=text("quoted IS NOT NULL")),
     sqlite_autoincrement=True,  # a removed message's key must never come to mean another
 )
 

@@ -149,9 +149,10 @@ def fail(*args):
     raise StorageError("the disk failed")
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite_only
 def test_rebalanced_pages_keep_no_copy_of_an_erased_word(chat, tmp_path_factory):
-    """Zeroing deleted rows is not enough for this: it fails without `wiping.wipe`'s rewrite."""
+    """Zeroing deleted rows is not enough for this: it fails without the scrub's rewrite."""
     words = [f"{number * 7919 % 10007}qz{number}" for number in range(6000)]
     lines = [
         json.dumps({"author": PHONE if number % 3 else "rui", "text": word + "xk" * bool(number % 3), "sent_at": when})
@@ -162,5 +163,6 @@ def test_rebalanced_pages_keep_no_copy_of_an_erased_word(chat, tmp_path_factory)
     export.write_text("\n".join(lines))
     chat.import_chat(export, group="kambas-do-bairro")
     assert chat.erase_user(PHONE, hub="default").messages == 4000
+    chat.flush()
     assert not re.search(rb"qz\d+xk", stored_bytes(chat))
     assert chat.recall(RUI_IN_GROUP, words[3000])[0].text == words[3000]

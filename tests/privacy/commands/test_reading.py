@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from akira.privacy.commands.reading import readings
+from akira.privacy.wordings import readings
 
 # Invented and model-labelled: the kind of command, a tab, and a wording of it.
 WORDINGS = [line.split("\t") for line in Path(__file__).with_name("wordings.txt").read_text("utf-8").splitlines()]

@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from akira.language import lexicon, words
+from akira.language.reading import read
 from akira.privacy.masking import telling_terms
 
 LONGEST_COMMAND = 240
 LONGEST_ANSWER = 40
 MOST_CLAUSES = 3
+OFF_RECORD_REACH = 200
+"""A request to keep a message off the record is looked for this far from its start and its end."""
+OFF_RECORD_SURE = 0.8
+"""How sure the learned signal must be, where the wording only hints at such a request."""
 
 Kind = Literal[
     "list",
@@ -21,6 +26,8 @@ Kind = Literal[
     "statement",  # "esquece que sou vegana"
     "mine",  # "esquece a minha morada"
     "bare",  # "esquece Luanda"
+    "next",  # "não guardes o que vou dizer"
+    "last",  # "não guardes isso"
     "yes",
     "no",
     "every",
@@ -29,6 +36,7 @@ Kind = Literal[
 
 _NOISE = re.compile(r"(?<!\S)@\S+|\.(?=[º°])")
 _CLAUSE_END = re.compile(r"[;!?\n…]|[.,](?!\s?\d)|(?<!\d)[.,]| - ")
+_REQUEST_END = re.compile(r"[;:!?\n…().,—–]| - ")
 _REFERENCE = re.compile(r"(?<!\?P)<(\w+)>")
 _NUMERAL = re.compile(r"(?:no?)?(\d{1,3})(?:[oa]|st|nd|rd|th)?")
 
@@ -62,6 +70,10 @@ class Grammar:
         self._statement = self._compile("<statement>(.+)")
         self._mine = self._compile("<mine> .+")
         self._item = self._compile(r"\b<item>\b")
+        self.hint = self._compile(r"\b<off_record_hint>\b")
+        self.plain_request = self._framed("(?:<dont_keep> (?:<this>|<that>|<coming>)|<off_record>)(?: <but> .+)?")
+        self.about_next = self._framed("<dont_keep> (?:<this>|<coming>)")
+        self.about_last = self._framed("<dont_keep> <that>")
         self._answers: dict[Kind, re.Pattern[str]] = {
             "yes": self._framed("<yes>(?: <yes>){0,2}(?: (?:<forget>|<delete>)(?: <all>)?)?"),
             "no": self._framed("<no>(?: <no>){0,2}"),
@@ -142,11 +154,44 @@ def _grammars() -> list[Grammar]:
     return [Grammar(code, data) for code, data in lexicon("commands").items()]
 
 
+@lru_cache(maxsize=16)
+def _request_in(start: str, end: str) -> bool:
+    """A plain wording is enough. Any other needs both a hint in its words and the learned signal."""
+    hinted = [grammar for grammar in _grammars() if grammar.hint.search(" ".join(words(f"{start} {end}")))]
+    for part in filter(None, (start, end)) if hinted else ():
+        for clause in _REQUEST_END.split(_NOISE.sub(" ", part)):
+            said = " ".join(words(clause))
+            for grammar in (each for each in hinted if each.hint.search(said)):
+                if grammar.plain_request.fullmatch(said) or read(part).signals["off_record"] >= OFF_RECORD_SURE:
+                    return True
+    return False
+
+
+def _bare_request(text: str) -> Reading | None:
+    said = " ".join(words(text))
+    for grammar in _grammars():
+        if grammar.about_next.fullmatch(said):
+            return Reading("next", grammar.code)
+        if grammar.about_last.fullmatch(said):
+            return Reading("next" if text.rstrip().endswith(":") else "last", grammar.code)
+    return None
+
+
+def off_record_request(text: str) -> Kind | Literal["this"] | None:
+    """Which message `text` asks not to be kept: "this" one or, if it says nothing else, the "next" or the "last"."""
+    if not _request_in(text[:OFF_RECORD_REACH], text[OFF_RECORD_REACH:][-OFF_RECORD_REACH:]):
+        return None
+    bare = _bare_request(_NOISE.sub(" ", text)) if len(text) <= LONGEST_COMMAND else None
+    return bare.kind if bare else "this"
+
+
 def readings(text: str) -> list[Reading]:
     """Every way to take `text`, answers to a question first. For an ordinary message there is none."""
     if len(text) > LONGEST_COMMAND:
         return []
     text = _NOISE.sub(" ", text)
+    if off_record_request(text) in ("next", "last") and (bare := _bare_request(text)):
+        return [bare]
     said, found = words(text), list[Reading]()
     for grammar in _grammars() if len(text) <= LONGEST_ANSWER and "?" not in text else ():
         found += grammar.answers(" ".join(said))

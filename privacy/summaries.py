@@ -1,0 +1,76 @@
+"""Taking removed text out of mental summaries and digests, and leaving the rest of them alone."""
+
+from collections.abc import Sequence, Set
+from dataclasses import replace
+
+from akira.language.reading import read
+from akira.memory.quoting import clipped
+from akira.memory.summary.digest import LONGEST_SENTENCE
+from akira.memory.summary.following import REPLAYED
+from akira.privacy.masking import Finder, value_terms
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.summary import Digest, KeySentence
+from akira.storage import summaries
+from akira.storage.sql import Tx
+
+Changes = Sequence[tuple[Entry, Entry]]
+"""Messages as they are and as they will be."""
+
+
+def revise(tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Changes, values: Set[str]) -> None:
+    """Call it while the journal still has the old messages. `values` are the terms of the facts that go."""
+    lost = {*values, *(term for entry in deleted for term in _terms(entry))}
+    lost |= {term for old, new in changes for term in _terms(old) - _terms(new)}
+    finder = Finder(lost)
+    _drop_summaries(tx, scope, [*deleted, *(old for old, _ in changes)], finder)
+    for member, digest in summaries.digests_in(tx, scope.room).items():
+        gone = [entry for entry in deleted if member in (WHOLE_ROOM, entry.person)]
+        if (revised := _revised(digest, gone, changes, finder)) != digest:
+            summaries.replace_digest(tx, scope.room, member, revised)
+
+
+def _terms(entry: Entry) -> set[str]:
+    return value_terms([entry.text, entry.name or "", (entry.quote or {}).get("text", "")])
+
+
+def _drop_summaries(tx: Tx, scope: Scope, touched: Sequence[Entry], lost: Finder) -> None:
+    """A summary that is dropped is rebuilt from its conversation's latest messages when it is next needed."""
+    keys, people = {entry.key for entry in touched}, {scope.person, *(entry.person for entry in touched)}
+    outdated = []
+    for person, state in summaries.in_room(tx, scope.room).items():
+        if person not in people and not state.borrowed:
+            continue
+        if lost.found_in(state.model_dump(mode="json", exclude_defaults=True)):
+            outdated.append(person)
+        elif person in people:
+            # A model may have put the text in other words, and a recent message shapes even what does not quote it.
+            latest = summaries.own_latest(tx, replace(scope, person=person), REPLAYED)
+            if state.refined or any(entry.key in keys for entry in latest):
+                outdated.append(person)
+    summaries.drop(tx, scope.room, outdated)
+
+
+def _revised(digest: Digest, deleted: Sequence[Entry], changes: Changes, lost: Finder) -> Digest:
+    gone, changed = {entry.key for entry in deleted}, {new.key: new for _, new in changes}
+    revised = digest.model_copy()
+    revised.sentences = [
+        _following(each, changed.get(each.message)) for each in digest.sentences if each.message not in gone
+    ]
+    revised.unwritten = [key for key in digest.unwritten if key not in gone]
+    if not digest.prose:
+        return revised
+    unwritten = set(digest.unwritten)
+    if any(digest.covers(entry.sent_at, entry.position) and entry.key not in unwritten for entry in deleted):
+        # The prose does not name its sources, and may have this one in other words. The next fold starts afresh.
+        revised.prose, revised.seen, revised.through = "", 0, None
+    elif lost.found_in(digest.prose):
+        sentences = (digest.prose[start:end] for start, end in read(digest.prose).sentences)
+        revised.prose = " ".join(each for each in sentences if not lost.found_in(each))
+    return revised
+
+
+def _following(sentence: KeySentence, entry: Entry | None) -> KeySentence:
+    if entry is None:
+        return sentence
+    text = sentence.text if sentence.text in entry.text else clipped(entry.text.strip(), LONGEST_SENTENCE)
+    return sentence.model_copy(update={"text": text, "speaker": entry.speaker})

@@ -1,0 +1,85 @@
+"""After a removal has committed: deleting the checkpoints that hold its text, and wiping the database's own copies."""
+
+import logging
+from collections.abc import Callable, Collection
+from datetime import timedelta
+
+from akira.memory.services import Services
+from akira.state.journal import WHOLE_ROOM
+from akira.state.ownership import Removed
+from akira.storage import jobs, journal, removal, removals, threads
+from akira.storage.jobs import NO_ROOM, Job
+from akira.storage.sql import Tx
+from akira.storage.threads import Thread
+
+SWEEP_AGAIN_AFTER = timedelta(minutes=1)
+SCRUB = Job("scrub", NO_ROOM, WHOLE_ROOM)
+
+# Writers wait while a SQLite file is rewritten, so the larger it is, the more removals share one rewrite.
+MEGABYTE = 1 << 20
+AT_ONCE_UP_TO = 2 * MEGABYTE
+SOON_UP_TO = 64 * MEGABYTE
+AT_ALL_UP_TO = 1024 * MEGABYTE
+"""Rewriting a larger file could take longer than writers wait."""
+SOON = timedelta(minutes=1)
+LATER = timedelta(hours=1)
+AFTER_EXPIRY = timedelta(days=1)
+"""Every room expires messages, all day long."""
+
+log = logging.getLogger(__name__)
+
+
+def announce(services: Services, tx: Tx, room: int) -> None:
+    """Outdate the room's checkpoints and slow writers. Should this process die before it sweeps, a worker will."""
+    journal.revise(tx, room)
+    jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), services.now() + SWEEP_AGAIN_AFTER)
+
+
+def sweep(
+    services: Services,
+    rooms: Collection[int],
+    *,
+    unbind: Callable[[Thread], bool] = lambda thread: False,
+    within: timedelta | None = None,
+) -> Removed:
+    """Delete the rooms' checkpoints, and scrub.
+
+    No conversation lock is taken. A turn under way sees the new revision and deletes its own checkpoint.
+    """
+    with services.db.read() as tx:
+        revisions = {room: journal.head(tx, room).revision for room in rooms}
+        found = [thread for room in rooms for thread in threads.in_room(tx, room)]
+        searching = any(removals.any_unfinished(tx, room) for room in rooms)
+    for thread in found:
+        services.db.checkpointer.delete_thread(thread.id)
+    if unbound := list(filter(unbind, found)):
+        with services.db.write() as tx:
+            for thread in unbound:
+                threads.unbind(tx, thread.id)
+    is_clean = scrub(services, within)
+    with services.db.write() as tx:
+        for room in rooms:
+            if journal.head(tx, room).revision == revisions[room]:  # else the job is a later removal's too
+                removal.cancel(tx, Job("sweep", room, WHOLE_ROOM))
+    unreached = tuple(sorted(thread.id for thread in found if thread.held_elsewhere))
+    return Removed(threads=len(found) - len(unreached), unreached=unreached, pending=searching or not is_clean)
+
+
+def scrub(services: Services, within: timedelta | None = None) -> bool:
+    """Wipe what takes no time, and leave the rest to a worker. True if nothing is left."""
+    if services.db.scrub(rewrite_up_to=AT_ONCE_UP_TO):
+        return True
+    within = within or (SOON if services.db.size() <= SOON_UP_TO else LATER)
+    with services.db.write() as tx:
+        jobs.schedule(tx, SCRUB, services.now() + within)
+    return False
+
+
+def finish_scrub(services: Services) -> None:
+    """The worker's part. Behind another program's long read, or on a full disk, it keeps trying."""
+    if services.db.size() > AT_ALL_UP_TO:
+        services.db.scrub()
+        log.warning("the database is too large to rewrite after a removal; run VACUUM on it at a quiet time")
+    elif not services.db.scrub(rewrite_up_to=AT_ALL_UP_TO):
+        with services.db.write() as tx:
+            jobs.schedule(tx, SCRUB, services.now() + SOON)
