@@ -177,7 +177,7 @@ class ChatManager:
         self, *, hub: str, user: str | None = None, limit: int = 100, offset: int = 0
     ) -> list[ConversationInfo]:
         """A page of the hub's conversations, or of one user's, the most recently active first."""
-        with self._services(hub).db.read() as tx:
+        with self._engine.existing(hub).db.read() as tx:
             person = None if user is None else directory.find_person(tx, hub, check_id("user", user)) or NOBODY
             return directory.listed(tx, hub, person, check_count("limit", limit), check_count("offset", offset))
 
@@ -200,7 +200,8 @@ class ChatManager:
 
     def end_session(self, conversation: Conversation) -> None:
         """Drop the session's overrides and close the room's episode. Memory stays."""
-        with self._writing(conversation) as (services, tx, scope):
+        services = self._existing(conversation)
+        with services.writing(conversation, create=False) as (tx, scope):
             sessions.end(services, tx, scope)
 
     # Recall
@@ -224,7 +225,7 @@ class ChatManager:
 
         Raises ModelError if the embedder fails. The word index is complete by then, and calling again is safe.
         """
-        return recall.rebuild(self._services(hub), hub)
+        return recall.rebuild(self._engine.existing(hub), hub)
 
     # Facts
 
@@ -337,9 +338,9 @@ class ChatManager:
         """Remove a fact of this user's, its older versions and its source messages, and blank what repeated it.
 
         Give either `fact_id` or `matching`: a value ("Luanda"), which also takes the user's other messages that hold
-        those words, or a question ("onde moro"). All that matches goes. `dry_run` only counts.
+        those words, or a question ("onde moro"). All that matches goes. `dry_run` only reports.
         """
-        services = self._services_of(conversation)
+        services = self._existing(conversation)
         if fact_id is not None and matching is None:
             return privacy.forget_fact(services, conversation, check_id("fact_id", fact_id), dry_run=dry_run)
         if matching is not None and fact_id is None:
@@ -357,25 +358,25 @@ class ChatManager:
 
     def clear_session_history(self, conversation: Conversation) -> Removed:
         """Remove the conversation's messages and summary, and keep its facts. Other members lose nothing."""
-        return privacy.clear_history(self._services_of(conversation), conversation)
+        return privacy.clear_history(self._existing(conversation), conversation)
 
     def erase_user(self, user: str, *, hub: str) -> Removed:
         """Remove all of one person's data in the hub, groups included. Other people's own messages stay."""
-        revoke_bound(self._engine.main, self._services(hub), hub, user=check_id("user", user), group=None)
-        return privacy.erase_user(self._services(hub), hub, check_id("user", user))
+        revoke_bound(self._engine.main, self._engine.existing(hub), hub, user=check_id("user", user), group=None)
+        return privacy.erase_user(self._engine.existing(hub), hub, check_id("user", user))
 
     def erase_room(self, *, hub: str, group: str | None = None, user: str | None = None) -> Removed:
         """Remove a `group` with its settings, or a `user`'s private chat."""
         if group is not None and user is None:
-            revoke_bound(self._engine.main, self._services(hub), hub, user=None, group=check_id("group", group))
-            return privacy.erase_group(self._services(hub), hub, check_id("group", group))
+            revoke_bound(self._engine.main, self._engine.existing(hub), hub, user=None, group=check_id("group", group))
+            return privacy.erase_group(self._engine.existing(hub), hub, check_id("group", group))
         if user is not None and group is None:
-            return privacy.erase_private_room(self._services(hub), hub, check_id("user", user))
+            return privacy.erase_private_room(self._engine.existing(hub), hub, check_id("user", user))
         raise InputError("group, user: give exactly one of the two")
 
     def erase_hub(self, hub: str) -> Removed:
         """Remove every room and person of the hub, and its knowledge, settings and access keys."""
-        services = self._services(hub)
+        services = self._engine.existing(hub)
         # First, so that no client writes meanwhile. Keys are in the main database even where the hub has its own.
         with self._engine.main.db.write() as tx:
             keys.revoke_hub(tx, hub)
@@ -383,7 +384,7 @@ class ChatManager:
 
     def export_user(self, user: str, *, hub: str) -> dict[str, Any]:
         """One person's messages, facts and summary, and nobody else's, ready for `json.dump`."""
-        return privacy.export_user(self._services(hub), hub, check_id("user", user))
+        return privacy.export_user(self._engine.existing(hub), hub, check_id("user", user))
 
     def link_user(self, alias: str, user: str, *, hub: str) -> None:
         """Make two ids one person, for good. What is known under either is known, and erased, under both."""
@@ -391,7 +392,10 @@ class ChatManager:
 
     def backup(self, path: str | PathLike[str], *, hub: str = DEFAULT_HUB) -> None:
         """Copy the SQLite database to a new file, while it is in use. `hub` matters only with `database_per_hub`."""
-        back_up(self._services(hub).db, Path(checked("path", Path, path)).expanduser())
+        services = self._engine.existing(hub)
+        if services is self._engine.main and self._engine.settings.database_per_hub and hub != DEFAULT_HUB:
+            raise InputError("hub: it has no database, as nothing was ever stored for it")
+        back_up(services.db, Path(checked("path", Path, path)).expanduser())
 
     # The same, for async callers
 
@@ -433,9 +437,12 @@ class ChatManager:
     def _services_of(self, conversation: Conversation) -> Services:
         return self._services(check_conversation(conversation).hub)
 
+    def _existing(self, conversation: Conversation) -> Services:
+        return self._engine.existing(check_conversation(conversation).hub)
+
     @contextmanager
     def _reading(self, conversation: Conversation) -> Iterator[tuple[Services, Tx, Scope]]:
-        services = self._services_of(conversation)
+        services = self._existing(conversation)
         with services.reading(conversation) as (tx, scope):
             yield services, tx, scope
 

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import StateSnapshot
 
+from akira.privacy import off_record
 from akira.state.errors import InputError
 from akira.state.inputs import Message
 from akira.state.journal import Scope
@@ -38,6 +39,8 @@ def refuse_going_back(chosen: StateSnapshot, latest: StateSnapshot) -> None:
 
 def refuse_an_edit(tx: Tx, scope: Scope, message: Message) -> None:
     entry = journal.by_id(tx, scope, str(message.id))
+    if entry and off_record.is_placeholder(entry):
+        return
     if entry and entry.person == scope.person and entry.role == "user" and entry.text != message.text:
         raise InputError(f"id: this message is stored with another text. {INSTEAD}")
 

@@ -24,11 +24,11 @@ from akira.graph.run_input import RunInput, check_input
 from akira.graph.wiring import wire
 from akira.memory import threads
 from akira.nodes.run import RunContext
+from akira.privacy import gate
 from akira.state.checks import check_id
 from akira.state.concurrency import to_the_end
 from akira.state.errors import AkiraError, InputError
 from akira.state.graph import Input, Output, State
-from akira.storage import journal, wiping
 
 NAME = "akira"
 STEPS_WITHOUT_TOOLS = 8
@@ -126,6 +126,8 @@ class GuardedRun:
             if self._saver is not self._engine.main.db.checkpointer:
                 raise InputError("database_per_hub: a LangGraph server has one checkpointer; use `akira serve`")
             self._saver = changes[CONFIG_KEY_CHECKPOINTER] = run_input.services.db.checkpointer
+        if run_input.is_off_record:  # the next run catches up from the journal
+            self._saver = changes[CONFIG_KEY_CHECKPOINTER] = None
         needed = STEPS_WITHOUT_TOOLS + 2 * self._engine.settings.tool_rounds
         self.config = patch_config(self.config, configurable=changes, recursion_limit=max(self._limit, needed))
         return run_input
@@ -155,11 +157,8 @@ class GuardedRun:
 
     def leave(self, context: RunContext) -> None:
         """If text was removed during the run, the checkpoint that the run has just written holds it again."""
-        with context.services.db.read() as tx:
-            removed = journal.removed_since(tx, context.scope.room, context.revision)
-        if removed and self._thread_id and not self._nested and context.services.db.holds(self._saver):
-            context.services.db.checkpointer.delete_thread(self._thread_id)
-            wiping.wipe(context.services.db)
+        if self._thread_id and not self._nested and context.services.db.holds(self._saver):
+            gate.check_checkpoint(context.services, context.scope, context.revision, self._thread_id)
 
     @contextmanager
     def counted(self) -> Iterator[None]:

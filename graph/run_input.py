@@ -12,6 +12,7 @@ from akira.graph.engine import Engine
 from akira.memory import threads
 from akira.memory.services import Services
 from akira.nodes.steps.receiving import redacted
+from akira.privacy import off_record
 from akira.state.checks import checked
 from akira.state.errors import InputError, IsolationError
 from akira.state.graph import trailing_input
@@ -33,6 +34,8 @@ class RunInput:
     input: Any
     possible_edit: Message | None = None
     """The last message, if a LangGraph client chose its id: such a client edits by sending an id again."""
+    is_off_record: bool = False
+    """It must not reach a checkpoint."""
 
 
 def check_input(engine: Engine, given: Any, thread_id: str | None, key_hub: str | None) -> RunInput:
@@ -78,9 +81,8 @@ def _new(engine: Engine, given: Mapping[str, Any], conversation: Conversation) -
     }
     if "listen" in given:
         clean["listen"] = checked("listen", StrictBool | None, given["listen"])
-    return RunInput(
-        services, conversation, clean, messages[-1] if last.id and not isinstance(given, Delivery) else None
-    )
+    possible_edit = messages[-1] if last.id and not isinstance(given, Delivery) else None
+    return RunInput(services, conversation, clean, possible_edit, any(map(off_record.is_asked, messages)))
 
 
 def _unanswered(given: Any) -> list[Any]:

@@ -4,7 +4,6 @@ from pydantic import TypeAdapter
 
 from akira.memory.context import gathering, prompt
 from akira.nodes.run import RunContext
-from akira.nodes.steps.tools import MEMORY_TOOL
 from akira.state.graph import State
 from akira.state.journal import Entry
 from akira.state.lines import from_line
@@ -27,14 +26,6 @@ def quoted(state: State) -> Entry | None:
 
 def recalled(state: State) -> list[Recalled]:
     return RECALLED.validate_python(state["recalled"])
-
-
-def remembered_texts(state: State) -> list[str]:
-    """All that the model may have read of the room."""
-    texts = [line["text"] for line in state["window"]]
-    texts += [item.text for item in recalled(state) if item.kind != "knowledge"]
-    texts += [step.text for step in state["steps"] if step.name == MEMORY_TOOL]
-    return [*texts, state["reply_context"]["text"], str([*state["summary"].values()])]
 
 
 def context_of(state: State, run: RunContext) -> gathering.TurnContext:

@@ -118,7 +118,7 @@ def _binding(key: "ApiKey") -> str:
 def _main_database(location: str | None) -> Iterator["Tx"]:
     """Without a manager: a key must be revocable while a model cannot be opened."""
     from akira.state.environment import load_settings
-    from akira.storage.database import open_database
+    from akira.storage.opening import open_database
 
     settings = load_settings(database=location)
     with closing(open_database(settings.database, settings, redact=str)) as database, database.write() as tx:

@@ -59,7 +59,7 @@ async def current_hub(hub: Hub, caller: Calling) -> Standing:
 @router.get("/settings")
 def stored_settings(chat: Chat, hub: Hub, group: Group = None) -> dict[str, Any]:
     """The hub's stored settings, under those of `group`."""
-    with chat.graph.engine.services(hub).db.read() as tx:
+    with chat.graph.engine.existing(hub).db.read() as tx:
         return profiles.in_force(tx, hub, group)
 
 
