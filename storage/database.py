@@ -68,6 +68,12 @@ class Database(ABC):
         guarded._read_at = room, revision
         return guarded
 
+    def unguarded(self) -> Self:
+        """This database for what a slow writer must store whatever was removed. It must hold no user's text."""
+        plain = copy.copy(self)
+        plain._read_at = None
+        return plain
+
     def holds(self, checkpointer: object) -> bool:
         """Whether this checkpointer writes here, where erasure reaches."""
         return getattr(checkpointer, "database_id", None) is self.checkpointer.database_id

@@ -28,6 +28,7 @@ REQUESTS = {
     "GET /v1/history": (WHO, None),
     "GET /v1/summary": (WHO, None),
     "GET /v1/episodes": (WHO, None),
+    "GET /v1/notes": (WHO, None),
     "POST /v1/recall": (WHO, {"query": "moro Kianda"}),
     "GET /v1/facts": ({**WHO, "status": "all"}, None),
     "POST /v1/facts": (WHO, {"text": "moro no Porto"}),
