@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from akira.memory import facts, summary
+from akira.memory import facts, notes, summary
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
 from akira.storage import directory, removal
@@ -26,6 +26,7 @@ def export_user(services: Services, hub: str, user: str) -> dict[str, Any]:
             "exported_at": services.now(),
             "conversations": [],
             "facts": [],
+            "notes": [],
             "messages": [],
         }
         for room in removal.rooms_of_person(tx, hub, person):
@@ -44,6 +45,7 @@ def _add_room(services: Services, tx: Tx, scope: Scope, group: str | None, docum
     picture = None if scope.in_group else summary.current(services, tx, scope)
     document["conversations"].append({"group": group, "name": name, "summary": picture})
     document["facts"] += [{"group": group, **to_jsonable_python(fact)} for fact in facts.listed(services, tx, scope)]
+    document["notes"] += [{"group": group, **to_jsonable_python(note)} for note in notes.own(tx, scope)]
     document["messages"] += [_record(entry, document["user"], group, ids) for entry in own]
 
 
