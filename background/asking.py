@@ -56,7 +56,8 @@ def ask(
         if not answers:
             raise
         failure = error
-    with services.db.write() as tx:
+    # The tokens are spent even if a removal has made the answer useless meanwhile.
+    with services.db.unguarded().write() as tx:
         for answer in answers:
             spending.count(services, tx, scope, spending.BACKGROUND, answer.model, asdict(answer))
         tries_again = failure is not None and usage.count_bad_answer(tx, job) < MOST_BAD_ANSWERS

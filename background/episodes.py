@@ -6,7 +6,6 @@ from akira.memory import episodes
 from akira.memory.services import Services
 from akira.state.journal import Scope
 from akira.storage import episodes as stored
-from akira.storage import journal
 
 EPISODES_A_RUN = 50
 
@@ -15,13 +14,11 @@ def run(services: Services, scope: Scope) -> None:
     """Summarise a batch, and ask to be run again when the next episode will have fallen silent."""
     room = scope.room
     with services.db.read() as tx:
-        revision = journal.head(tx, room).revision
         closed = stored.to_summarise(tx, room, episodes.silent_since(services), EPISODES_A_RUN)
         told = [(episode, episodes.tell(tx, room, episode)) for episode in closed]
     with services.db.write(room) as tx:
-        if journal.head(tx, room).revision == revision:
-            for episode, (account, terms) in told:
-                stored.set_account(tx, room, episode, account, terms)
+        for episode, (account, terms) in told:
+            stored.set_account(tx, room, episode, account, terms)
         if stored.to_summarise(tx, room, episodes.silent_since(services), 1):
             episodes.schedule(tx, room, services.now())
         elif ended_at := stored.first_to_fall_silent(tx, room):

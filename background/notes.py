@@ -12,7 +12,7 @@ from akira.memory.notes.stretches import MESSAGES_A_CALL, Stretch
 from akira.memory.services import Services
 from akira.state.journal import Scope
 from akira.storage import episodes as stored_episodes
-from akira.storage import jobs, journal
+from akira.storage import jobs
 from akira.storage import notes as stored
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
@@ -30,7 +30,6 @@ def run(services: Services, scope: Scope) -> None:
     if not may_ask(services, scope, job):
         return
     with services.db.read() as tx:
-        revision = journal.head(tx, scope.room).revision
         rereads = stored.rereads(tx, scope.room, MESSAGES_A_CALL)
         if rereads:
             stretch = stretches.stretch_to_reread(tx, scope, rereads)
@@ -42,8 +41,6 @@ def run(services: Services, scope: Scope) -> None:
         gave_up = found is None
     with services.db.write(scope.room) as tx:
         jobs.schedule(tx, job, services.now())
-        if journal.removed_since(tx, scope.room, revision):
-            return
         if stretch and found:
             _store(services, tx, stretches.scope_of(scope, stretch.episode), stretch, found)
         if stretch is None or stretch.reaches is None:

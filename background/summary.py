@@ -6,7 +6,7 @@ from akira.background.asking import ask, may_ask
 from akira.memory.services import Services
 from akira.memory.summary import refining
 from akira.state.journal import Scope
-from akira.storage import jobs, journal, summaries
+from akira.storage import summaries
 from akira.storage.jobs import Job
 
 MOST_MESSAGES = 40
@@ -15,7 +15,6 @@ MOST_MESSAGES = 40
 
 def run(services: Services, scope: Scope) -> None:
     with services.db.read() as tx:
-        revision = journal.head(tx, scope.room).revision
         read = summaries.load(tx, scope)
         latest = summaries.own_latest(tx, scope, MOST_MESSAGES)
     # Turns that end during a call ask for the job again, though that call has used up the count that made it due.
@@ -30,9 +29,7 @@ def run(services: Services, scope: Scope) -> None:
     request, check = refining.summary_request(read.summary, entries), partial(refining.supported, read.summary, entries)
     found = ask(services, scope, job, refining.Refinement, refining.SUMMARY_INSTRUCTIONS, request, check)
     with services.db.write(scope.room) as tx:
-        if journal.head(tx, scope.room).revision != revision:
-            jobs.schedule(tx, Job("summary", scope.room, scope.person), services.now())
-        elif state := summaries.load(tx, scope):
+        if state := summaries.load(tx, scope):
             if found:
                 refining.refine(state, found, state.summary.language or scope.profile.language, is_latest=state == read)
             state.refined, state.turns = read.position, max(state.turns - read.turns, 0)

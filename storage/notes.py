@@ -138,6 +138,14 @@ def resting_on(tx: Tx, room: int, message_keys: Collection[int], *, citing: bool
     return {key for batch in batches(message_keys) for key in tx.scalars(query.where(_source.message.in_(batch)))}
 
 
+def resting_on_others(tx: Tx, room: int, person: int) -> set[int]:
+    """The keys of the notes that depend on a message which this person did not write."""
+    query = select(_source.note).join_from(note_sources, messages, messages.c.key == _source.message)
+    return set(
+        tx.scalars(query.where(_source.room == room, (messages.c.person != person) | messages.c.author.is_(None)))
+    )
+
+
 def condensed_into(tx: Tx, room: int, keys: Collection[int], limit: int) -> list[int]:
     """The latest notes whose messages are behind the condensed lines among `keys`."""
     found: set[int] = set()

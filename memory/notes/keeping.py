@@ -51,10 +51,17 @@ def reindex(tx: Tx, scope: Scope) -> None:
 
 def listed(tx: Tx, scope: Scope, limit: int) -> list[Note]:
     """The latest notes, oldest first."""
-    return shown(tx, scope, stored.latest(tx, scope, limit)[::-1])
+    return _shown(tx, scope, stored.latest(tx, scope, limit)[::-1])
 
 
-def shown(tx: Tx, scope: Scope, notes: Sequence[StoredNote]) -> list[Note]:
+def own(tx: Tx, scope: Scope) -> list[Note]:
+    """The notes that may be exported to the scope's person: in a group, those that rest on their own words alone."""
+    found = stored.of_room(tx, scope.room)
+    others = stored.resting_on_others(tx, scope.room, scope.person) if scope.in_group else set()
+    return _shown(tx, scope, [note for note in found if note.key not in others])
+
+
+def _shown(tx: Tx, scope: Scope, notes: Sequence[StoredNote]) -> list[Note]:
     cited = stored.cited(tx, [note.key for note in notes])
     ids = {
         entry.key: entry.id

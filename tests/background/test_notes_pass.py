@@ -177,6 +177,13 @@ def test_past_its_daily_limit_a_hub_goes_on_without_the_model_until_the_next_day
     assert texts(chat) == [FIRST["text"], SECOND["text"]]
 
 
+def test_an_export_has_the_notes_on_a_members_own_words_and_no_others(chat, writer):
+    writer.notes = [FIRST, note("Rui says that the Harlow van is sold.", "van", QUOTE)]
+    sitting(chat, IN_GROUP, QUOTE, (RUI, "the van is sold"))
+    assert len(texts(chat, RUI)) == 2
+    assert [each["text"] for each in chat.export_user("ana", hub="default")["notes"]] == [FIRST["text"]]
+
+
 def test_a_group_cannot_have_a_limit_of_its_own(chat):
     with pytest.raises(InputError, match="whole hub"):
         chat.configure(hub="default", group="family", background_tokens_per_day=5)
