@@ -4,13 +4,14 @@ import os
 import runpy
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from akira import Conversation
 from tests.support.mistral import CallTool, Failure
 from tests.support.processes import ROOT, langgraph_dev
-from tests.support.service import akira_serve, new_key
+from tests.support.service import akira_serve, listening, new_key
 
 EXAMPLES = ROOT / "examples"
 
@@ -84,3 +85,22 @@ def test_node_bridge_listens_answers_quotes_and_tries_again(run, chat, database,
     assert "tio Zeca" in mistral.prompts[1]
     assert 'Quoted text: "Há um tratamento' in mistral.prompts[-1]
     assert (refused.returncode, refused.stdout, refused.stderr.count(": 401 ")) == (1, "", 4)
+
+
+def test_the_shops_tool_answers_the_sender_and_not_whom_they_claim_to_be(run):
+    assert run("shop.py") == "A tua encomenda saiu para entrega.\n"
+
+
+@pytest.mark.slow
+def test_openai_client_is_remembered_from_one_chat_to_the_next(run, chat, model, monkeypatch):
+    monkeypatch.setenv("AKIRA_KEY", new_key(chat, "default", "belmira"))
+    with listening(chat) as url:
+        monkeypatch.setenv("AKIRA_URL", url)
+        assert run("openai_client.py").endswith("> Onde é que eu moro?\nOk.\n")
+    assert "Benguela" in model.prompt
+
+
+@pytest.mark.slow
+def test_mcp_client_recalls_what_it_had_remembered():
+    command = [sys.executable, EXAMPLES / "mcp_client.py"]
+    assert subprocess.check_output(command, text=True, timeout=120) == "fact: Sou alérgica a amendoim\n"

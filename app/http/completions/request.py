@@ -70,7 +70,6 @@ class ChatRequest(BaseModel):
     def refuse_what_is_unsupported(self) -> None:
         """These would change the shape of the answer, so ignoring them would mislead the client."""
         asked = {
-            "tools": self.tools and self.tool_choice != "none",
             "functions": self.functions,
             "n": self.n not in (None, 1),
             "response_format": self.response_format and self.response_format.get("type") != "text",
@@ -78,10 +77,12 @@ class ChatRequest(BaseModel):
             "modalities": set(self.modalities or ()) - {"text"},
             "web_search_options": self.web_search_options is not None,
         }
-        for name in filter(asked.get, asked):
+        if self.tools and self.tool_choice != "none":
             raise InputError(
-                f"{name}: is not supported. Akira gives one plain text answer, with the server's own tools"
+                "tools: a client's own are not supported. In Open WebUI, turn off the model's Builtin Tools"
             )
+        for name in filter(asked.get, asked):
+            raise InputError(f"{name}: is not supported. Akira gives one plain text answer")
         if not self.unanswered:
             raise InputError("messages: the last one must be the user's. Tool results and prefills are not supported")
         parts = [part for each in self.unanswered if isinstance(each.content, list) for part in each.content]

@@ -28,6 +28,11 @@ class Changes(Input):
     retention_days: StrictInt | None = None
     commands: StrictBool | None = None
     group_memory: Literal["shared", "per_member"] | None = None
+    group_instructions: StrictBool | None = None
+    language: Id | None = None
+    bot_names: list[Id] | None = None
+    memory_tokens: StrictInt | None = None
+    enrich_listened: StrictBool | None = None
 
 
 class Overrides(Input):
@@ -66,7 +71,7 @@ def stored_settings(chat: Chat, hub: Hub, group: Group = None) -> dict[str, Any]
 @router.patch("/settings")
 def configure(chat: Chat, service: Service, hub: Hub, body: Changes, group: Group = None) -> dict[str, Any]:
     """Store settings of the hub, or of one group in it. Returns all that it has stored."""
-    check_model(chat, service, body.model)
+    _check_model(chat, service, body.model)
     return chat.configure(hub=hub, group=group, **body.model_dump(exclude_unset=True))
 
 
@@ -74,7 +79,7 @@ def configure(chat: Chat, service: Service, hub: Hub, body: Changes, group: Grou
 def get_or_create_session(chat: Chat, service: Service, who: Who, body: Overrides | None = None) -> Session:
     """The conversation's open session, or a new one."""
     body = body or Overrides()
-    check_model(chat, service, body.model)
+    _check_model(chat, service, body.model)
     session = chat.get_or_create_session(who, **body.model_dump())
     return replace(session, overrides={name: _named(value) for name, value in session.overrides.items()})
 
@@ -91,7 +96,7 @@ def flush(chat: Chat, hub: Hub, timeout: Annotated[float, Query(ge=0, le=LONGEST
     return Flushed(chat.flush(timeout))
 
 
-def check_model(chat: ChatManager, service: ServiceSettings, model: str | None) -> None:
+def _check_model(chat: ChatManager, service: ServiceSettings, model: str | None) -> None:
     """Opening a model by name may download and run it, or spend any provider's key that the server holds."""
     if model not in (None, NO_MODEL, *service.allowed_models, *chat.graph.engine.settings.allowed_models):
         raise HTTPException(403, "model: the server's operator has not listed it in AKIRA_ALLOWED_MODELS")

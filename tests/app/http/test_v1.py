@@ -3,6 +3,7 @@ import json
 import pytest
 
 from akira import ChatManager, Conversation
+from akira.state.settings import Profile
 from tests.support.mistral import BreakOff
 from tests.support.models import Scripted
 from tests.support.service import client_of, events
@@ -142,7 +143,7 @@ def test_a_session_holds_until_it_is_ended(client, model):
 
 def test_a_sessions_objects_are_shown_by_name_only(client, chat):
     chat.get_or_create_session(ANA, model=Scripted(answer="a secret"))
-    assert client.post("/v1/session?user=ana").json()["overrides"] == {"model": "Scripted"}
+    assert client.post("/v1/session?user=ana").json()["overrides"] == {"model": "FakeModel"}
 
 
 @pytest.mark.parametrize(("method", "url"), [("PATCH", "/v1/settings"), ("POST", "/v1/session?user=ana")])
@@ -213,3 +214,8 @@ def test_health_fails_with_the_database(client, chat):
     assert client.get("/health").json() == {"status": "ok"}
     chat.shutdown()
     assert client.get("/health").status_code == 503
+
+
+def test_every_setting_of_a_hub_can_be_changed_over_http(chat):
+    described = client_of(chat).get("/openapi.json").json()["components"]["schemas"]["Changes"]["properties"]
+    assert set(described) == set(Profile.model_fields)
