@@ -91,7 +91,7 @@ def test_background_output_that_was_cut_off_is_refused_and_still_counted(chat, m
 def test_tokens_are_estimated_for_a_model_that_reports_none(open_chat):
     spent = []
     models_of(open_chat(summary_model=Scripted(answer="b" * 30))).write("a" * 60, "a" * 240, on_usage=spent.append)
-    assert spent == [Usage("Scripted", 100, 10)]
+    assert spent == [Usage("FakeModel", 100, 10)]
 
 
 def test_the_schema_is_enforced_and_the_output_bounded(chat, mistral):
