@@ -63,11 +63,13 @@ S = TypeVar("S", bound=Input)
 
 def load(model: type[S], kind: str, given: dict[str, Any]) -> S:
     """Keywords override `AKIRA_<KIND>_*`. For a setting that all channels have, that overrides plain `AKIRA_*`."""
-    values, sources = {}, {}
+    values: dict[str, Any] = {}
+    sources = {}
     for name in model.model_fields:
         own = f"AKIRA_{kind}_{name}".upper()
         names = [own, f"AKIRA_{name.upper()}"] if name in ChannelSettings.model_fields else [own]
-        sources[name], values[name] = next(((each, found) for each in names if (found := variable(each))), (own, None))
+        sources[name] = next(filter(variable, names), own)
+        values[name] = variable(sources[name])
     given = {name: value for name, value in given.items() if value is not None}
     try:
         return model(**{name: value for name, value in (values | given).items() if value is not None})

@@ -27,7 +27,7 @@ class Transcriber:
     def __init__(
         self, model: str | None = None, *, url: str | None = None, key: str | None = None, timeout: float = 60
     ) -> None:
-        given = {"model": model, "url": url, "key": key}
+        given: dict[str, object] = {"model": model, "url": url, "key": key}
         settings = load(_Settings, "transcribe", given)
         if settings.url is None:  # Mistral's key is never sent to an address that was not meant for it
             given["key"] = settings.key or variable("MISTRAL_API_KEY")

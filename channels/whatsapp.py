@@ -90,7 +90,7 @@ class WhatsApp(Channel):
         value, field, given = update
         side = "from" if field == "messages" else "to"
         scoped, phone = given.get(f"{side}_user_id"), given.get(side)
-        contact = next((each for each in value.get("contacts", ()) if _is_of(each, scoped, phone)), {})
+        contact: dict[str, Any] = next((each for each in value.get("contacts", ()) if _is_of(each, scoped, phone)), {})
         scoped, phone = scoped or contact.get("user_id"), phone or contact.get("wa_id")
         user, *aliases = dict.fromkeys(filter(None, (scoped, whatsapp_id(phone))))
         origin = Origin(user=user, group=given.get("group_id"), aliases=tuple(aliases))
