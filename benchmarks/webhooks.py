@@ -113,9 +113,8 @@ def main() -> None:
     cuts = statistics.quantiles([seconds for _, seconds in results], n=100)
     refused = sum(status != 200 for status, _ in results)
     print(f"{len(results)} webhooks from {len(set(users))} chats; load average {load:.1f} before the run")
-    print(
-        f"acknowledged in {cuts[49] * 1000:.0f} ms (median), {cuts[94] * 1000:.0f} ms (p95), {cuts[98] * 1000:.0f} ms (p99)"
-    )
+    median, p95, p99 = (round(cuts[percent - 1] * 1000) for percent in (50, 95, 99))
+    print(f"acknowledged in {median} ms (median), {p95} ms (p95), {p99} ms (p99)")
     print(f"p95 against the model's time: {cuts[94] / MODEL_SECONDS:.3f} (goal: under 0.1)")
     last = api.sent[-1].at - ended if api.sent else 0
     print(f"{len(api.sent)} replies, {meanwhile} of them during the flood, the last {last:.0f} s after it")

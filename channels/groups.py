@@ -1,7 +1,7 @@
 """What is particular to groups: being called by name, numeric mentions, and a group that changes its id."""
 
+import re
 from collections.abc import Mapping
-from re import Match
 
 from akira.channels.whatsapp_text import MENTION
 from akira.language import words
@@ -17,10 +17,13 @@ from akira.storage.sql import Tx
 
 UNNAMED_BOT = "bot"
 
+# A name inside a link, an e-mail address or another's handle calls nobody.
+_NOT_A_CALL = re.compile(r"://\S+|@[^\W_]+[_.]\w\S*")
+
 
 def is_named(scope: Scope, text: str) -> bool:
     """Whether one of `bot_names` stands in the text as whole words, whatever its case and accents."""
-    said = f" {' '.join(words(text))} " if scope.profile.bot_names else ""
+    said = f" {' '.join(words(_NOT_A_CALL.sub(' ', text)))} " if scope.profile.bot_names else ""
     return any(f" {' '.join(name)} " in said for name in map(words, scope.profile.bot_names) if name)
 
 
@@ -30,7 +33,7 @@ def with_names(tx: Tx, scope: Scope, text: str, users: Mapping[str, str | None])
     # In one word, so that a memory command can still be told from the mention before it.
     bot = "".join(next(iter(scope.profile.bot_names), UNNAMED_BOT).split())
 
-    def named(found: Match[str]) -> str:
+    def named(found: re.Match[str]) -> str:
         if found[1] not in users:
             return found[0]
         user = users[found[1]]

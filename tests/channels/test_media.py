@@ -38,7 +38,8 @@ def test_an_async_hook_describes_a_picture_beside_its_caption(open_bot, api):
 
 def test_in_a_group_every_voice_is_remembered_and_one_that_calls_the_bot_is_answered(open_bot, api):
     said = ["O jantar é no sábado", "Akira, quando é o jantar?"]
-    bot = open_bot(transcribe=lambda *file, left=iter(said): next(left))
+    left = iter(said)
+    bot = open_bot(transcribe=lambda *file: next(left))
     bot.say(api.voice(1, group=api.group))
     bot.say(api.voice(2, group=api.group))
     assert (bot.texts(group=api.group), [each.quotes for each in api.sent]) == ([*said, "Ok."], ["2"])
