@@ -18,7 +18,7 @@ from typing import NamedTuple
 from akira import ChatManager, Conversation
 from akira.language import stem, stopwords, words
 from akira.memory.summary import rules
-from akira.memory.summary.reading import read
+from akira.memory.summary.reading import parse
 from akira.state.journal import Entry
 from akira.state.summary import SummaryState
 
@@ -134,7 +134,7 @@ def rule_pass_time(dialogues: list[Dialogue], language: str) -> float:
     """The median CPU time of one user message, without storage, in milliseconds."""
     spent = []
     for dialogue in dialogues:
-        mind = SummaryState()
+        state = SummaryState()
         for key, turn in enumerate(dialogue, 1):
             entry = Entry(
                 id="",
@@ -147,7 +147,7 @@ def rule_pass_time(dialogues: list[Dialogue], language: str) -> float:
                 sent_at=datetime.now(UTC),
             )
             started = time.thread_time()
-            rules.hear_user(mind, entry, read(turn.typed, language))
+            rules.hear_user(state, entry, parse(turn.typed, language))
             spent.append(time.thread_time() - started)
     return median(spent) * 1000
 

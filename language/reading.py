@@ -1,22 +1,15 @@
 """One reading of a text, which every part of a turn shares."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from akira.language import detect, lexicon, signals, words
 from akira.language.terms import terms
+from akira.language.tokens import has_question_mark, sentence_spans
 
 LONGEST_KEPT = 8000
 """The reading of a longer text is not cached."""
-
-_LINK = re.compile(r"(?:https?://|www\.)\S*[^\s?]")
-# A full stop ends no sentence inside a word or number, or after an initial or a title such as "Dr.".
-_SENTENCE_END = re.compile(
-    r"(?<![.!?…])(?:[!?…]|\.(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!\b[DMS]r[as]\.))[.!?…]*+[\"”»')]*+(?!\S)|[\n。！？]+"
-)
-_QUESTION_MARK = re.compile("[?？؟¿]")
 
 
 @dataclass(frozen=True)
@@ -43,19 +36,14 @@ class Reading:
     @cached_property
     def is_question(self) -> bool:
         """It has a question mark outside any link, or opens as only a question does."""
-        if _QUESTION_MARK.search(self.text) and _QUESTION_MARK.search(_LINK.sub("", self.text)):
+        if has_question_mark(self.text):
             return True
         return not self.text.endswith("!") and f"{' '.join(self.words[:4])} ".startswith(_question_openings())
 
     @cached_property
     def sentences(self) -> tuple[tuple[int, int], ...]:
         """Where each sentence starts and ends in the text, with its closing marks and without spaces around it."""
-        spans, start = [], 0
-        for end in (*(found.end() for found in _SENTENCE_END.finditer(self.text)), len(self.text)):
-            if sentence := self.text[start:end].lstrip():
-                spans.append((end - len(sentence), end - len(sentence) + len(sentence.rstrip())))
-            start = end
-        return tuple(spans)
+        return tuple(sentence_spans(self.text))
 
     @cached_property
     def signals(self) -> Mapping[str, float]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from akira.language.reading import read
 
-LIKELY = 0.5
+LIKELY, SURE = 0.5, 0.7
+"""A sentence with nothing after it must be a surer sign, and so must one that would silence a whole sitting."""
 MOST_PIECES = 40
 """A message is read for this many sentences. What goes on for longer was pasted, not told."""
 SHORTEST_PASTE = 100
@@ -28,24 +29,24 @@ class Voice(NamedTuple):
 
 def voice(text: str) -> Voice:
     """Everything after a sentence that brings in another's text or a fiction is not the sender's own."""
-    text = _QUOTED_LINE.sub("", text) if ">" in text else text
+    text = (_QUOTED_LINE.sub("", text) if ">" in text else text).rstrip()
     start, end, playing = 0, 0, None
-    for begin, end in islice(_pieces(text), MOST_PIECES):
-        signals = read(text[begin:end]).signals
+    for begin, end, is_heading in islice(_pieces(text), MOST_PIECES):
+        signals, is_last = read(text[begin:end]).signals, end >= len(text)
         if signals["fiction_end"] >= max(LIKELY, signals["roleplay"]):
             start, playing = begin, False
-        elif max(signals["fiction"], signals["roleplay"]) >= LIKELY:
-            return Voice(text[start:begin].rstrip(), True if signals["roleplay"] >= LIKELY else playing)
-        elif signals["pasted"] >= LIKELY:
-            is_last = not text[end:].strip()
+        elif signals["roleplay"] >= SURE or signals["fiction"] >= max(SURE if is_last else LIKELY, signals["lasting"]):
+            return Voice(text[start:begin].rstrip(), True if signals["roleplay"] >= SURE else playing)
+        elif signals["pasted"] >= (LIKELY if is_heading or not is_last else SURE):
             comes_after_its_text = is_last and begin >= SHORTEST_PASTE and "\n" in text[:begin]
             return Voice("" if comes_after_its_text else text[start:begin].rstrip(), playing, is_last and not begin)
     return Voice(text[start:end], playing)
 
 
-def _pieces(text: str) -> Iterator[tuple[int, int]]:
-    """The sentences, and before each one the heading that it may have, as in "she wrote: ..."."""
+def _pieces(text: str) -> Iterator[tuple[int, int, bool]]:
+    """The sentences, with any heading such as "she wrote:" apart, and whether each is such a heading."""
     for start, end in read(text).sentences:
         if heading := _HEADING_END.search(text, start, end):
-            yield start, heading.end()
-        yield start, end
+            yield start, heading.end(), True
+            start = heading.end()
+        yield start, end, False

@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from akira.language import lexicon, words
+from akira.language import lexicon
+from akira.language.reading import read
 from akira.state.graph import ReplyContext
 from akira.state.journal import Entry
 from akira.state.results import ContextHint
@@ -39,26 +40,16 @@ def analyse(entry: Entry, quoted: Entry | None) -> ReplyContext:
     )
 
 
-def is_question(text: str) -> bool:
-    """People leave the question mark out, so a question word among the first two counts too."""
-    return "?" in text or "？" in text or not _question_words().isdisjoint(words(text[:80])[:2])
-
-
 def is_short_question(text: str) -> bool:
-    return sum(any(map(str.isalnum, word)) for word in text.split()) <= SHORT_QUESTION_WORDS and is_question(text)
+    return sum(any(map(str.isalnum, word)) for word in text.split()) <= SHORT_QUESTION_WORDS and read(text).is_question
 
 
 def _hint(text: str) -> ContextHint:
-    joined = " ".join(words(text))
+    joined = " ".join(read(text).words)
     hits = {hint: len(_pattern(hint).findall(joined)) for hint in _HINTS}
     if any(hits.values()):
         return max(hits, key=hits.__getitem__)
     return "short_question" if is_short_question(text) else "general"
-
-
-@cache
-def _question_words() -> frozenset[str]:
-    return frozenset(word for data in lexicon("replies").values() for word in data["question_words"].split())
 
 
 @cache

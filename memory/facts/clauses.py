@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from akira.language import words
 from akira.language.terms import terms
+from akira.language.tokens import COMMA, QUESTION, STOP
 from akira.memory.facts.grammar import Grammar, Rule
 from akira.memory.facts.patterns import Found, Pattern, spell
-from akira.memory.facts.tokens import COMMA, QUESTION, STOP, Kind, Token, written
+from akira.memory.facts.tokens import Kind, Token, written
 from akira.state.facts import Claim
 
 LONGEST_CLAUSE = 36

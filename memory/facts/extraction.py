@@ -1,4 +1,7 @@
-"""Finding what a message says about its sender, by rules.
+"""Finding what a message says about its sender.
+
+Rules find the kinds of fact that can replace each other, such as where someone lives. A sentence that no rule knows is
+kept whole if the learned signals say that it lasts.
 
 A sentence is walked clause by clause. A rule applies only at the start of a clause, so whatever stands under another
 verb ("she thinks I live in Leeds") is never read. `mood` then drops what was not said in earnest.
@@ -10,13 +13,16 @@ from itertools import islice
 
 from akira.language import detect
 from akira.language.terms import terms
+from akira.language.tokens import COMMA
+from akira.language.voices import voice
 from akira.memory.facts import clauses, mood
 from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
-from akira.memory.facts.tokens import COMMA, Kind, Token, scan, sentences, written
+from akira.memory.facts.lasting import lasting
+from akira.memory.facts.tokens import Kind, Token, pieces_of, sentences, written
 from akira.state.facts import Claim
 
-LONGEST_TEXT = 8000  # what goes on for longer was pasted, not told
+LONGEST_TEXT = 8000
 MOST_CLAIMS = 30
 LONGEST_NOTE = 500
 NOTE = "note"
@@ -24,22 +30,27 @@ NOTE = "note"
 
 def extract(text: str) -> list[Claim]:
     """What `text` claims about its author, in order."""
-    return _extract(text[:LONGEST_TEXT], reminders=True)
+    text = voice(text[:LONGEST_TEXT]).own
+    found = _by_rules(text, reminders=True)
+    unknown = [span for span in lasting(text) if not any(at in span for at, _ in found)]
+    found += [(span.start, note(text[span.start : span.stop])) for span in unknown]
+    return _meant(text, found)[:MOST_CLAIMS]
 
 
 def noted(text: str) -> Claim:
     """All of `text` as one claim. If rules know what it is about, it takes the place of what it contradicts."""
-    affirmed = [claim for claim in _extract(text[:LONGEST_TEXT], reminders=False) if not claim.denies]
+    affirmed = [claim for claim in _extract(text[:LONGEST_TEXT]) if not claim.denies]
     return replace(affirmed[0], text=text) if len(affirmed) == 1 else note(text)
 
 
 def is_earnest(phrase: str, text: str) -> bool:
     """Whether some sentence of `text` states the words of `phrase`, and is negated only if the phrase is."""
-    pieces, wanted = scan(text[:LONGEST_TEXT]), set(terms(phrase))
+    text = voice(text[:LONGEST_TEXT]).own
+    pieces, wanted = pieces_of(text), set(terms(phrase))
     chosen = [grammar for grammar in grammars() if detect(text) in (None, grammar.code)] or grammars()
     for grammar in chosen:
         message = list(sentences(text, pieces, grammar.spelling))
-        negated = any(map(clauses.is_negated, sentences(phrase, scan(phrase), grammar.spelling)))
+        negated = any(map(clauses.is_negated, sentences(phrase, pieces_of(phrase), grammar.spelling)))
         if not mood.states(grammar, message, wanted, negated=negated):
             return False
     return True
@@ -50,15 +61,26 @@ def note(text: str) -> Claim:
     return Claim(slot=f"{NOTE}:{clauses.digest(text)}", sense=NOTE, text=text, value=text)
 
 
-def _extract(text: str, *, reminders: bool) -> list[Claim]:
-    pieces = scan(text)
+def _extract(text: str) -> list[Claim]:
+    return _meant(text, _by_rules(text, reminders=False))
+
+
+def _by_rules(text: str, *, reminders: bool) -> list[tuple[int, Claim]]:
+    """Each claim with its place in the text."""
+    pieces = pieces_of(text)
     found: list[tuple[int, Claim]] = []
     for grammar in grammars_for({piece.word.removesuffix("'s") for piece in pieces}):
         withdrawn: set[str] = set()
         for sentence in sentences(text, pieces, grammar.spelling):
             found += islice(_Walk(grammar, sentence, withdrawn, reminders).claims(), max(MOST_CLAIMS - len(found), 0))
+    return found
+
+
+def _meant(text: str, found: list[tuple[int, Claim]]) -> list[Claim]:
+    """The claims in the order of the text, less those that it goes on to call a joke."""
     if not found:
         return []
+    pieces = pieces_of(text)
     unmeant = [span for each in grammars() for span in mood.unmeant(each, list(sentences(text, pieces, each.spelling)))]
     found.sort(key=lambda pair: pair[0])
     return [claim for at, claim in found if not any(at in span for span in unmeant)]
@@ -150,7 +172,7 @@ class _Walk:
                 yield from (lead[:length] for length in range(1, len(lead) + 1) if _ends_a_word(lead, length))
 
     def _tokens(self, words: str) -> list[Token]:
-        return next(sentences(words, scan(words), self.grammar.spelling))[:-1]
+        return next(sentences(words, pieces_of(words), self.grammar.spelling))[:-1]
 
     def _next_clause(self, start: int) -> int:
         bound = False
@@ -176,7 +198,7 @@ class _Walk:
         if self.sentence[start].quoted or not mood.is_asserted(self.grammar, self.sentence, self.unread, last):
             return
         if len(text) <= LONGEST_NOTE and terms(text):
-            claims = _extract(text, reminders=False)
+            claims = _extract(text)
             if sum(not claim.denies for claim in claims) < 2:
                 claims = [*(claim for claim in claims if claim.denies), noted(text)]
             yield from ((self.sentence[start].at, claim) for claim in claims)

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 from akira.language import fold, lexicon, stopwords
+from akira.language.tokens import COLON, COMMA, QUESTION, STOP
 from akira.memory.facts.patterns import Notation, Pattern
-from akira.memory.facts.tokens import COLON, COMMA, QUESTION, STOP, Phrases, Spelling
+from akira.memory.facts.tokens import Phrases, Spelling
 
 RULE_FILES = ("facts_identity", "facts_life", "facts_tastes")
 
@@ -73,7 +74,6 @@ class Grammar:
             accented=data["accented"],
             respelt=_phrases(data["respelt"]),
             marks=_phrases(data["marks"]),
-            abbreviations=_words(data["abbreviations"]),
             boundaries=boundaries,
             function_words=stopwords(code) | _words(data["function_words"]),
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 
+from akira.language.mentions import without_bot
 from akira.memory.facts import ledger
 from akira.memory.facts.extraction import extract, noted
 from akira.memory.facts.listing import listed, own
@@ -20,21 +21,22 @@ __all__ = ["learn", "remember", "restore", "speaks_for_sender", "statement", "un
 
 
 def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
-    """Store what rules find in messages of the scope's room. Returns a note on each contradiction.
+    """Store what messages of the scope's room say about their senders. Returns a note on each contradiction.
 
     A note holds only what is said now, so that the superseded value stays out of the prompt.
     """
     taken_back = {earlier.key for entry in entries if (earlier := retracted(tx, scope, entry))}
     ledger.withdraw(tx, scope.room, taken_back)
+    names = scope.profile.bot_names
     meant = [entry for entry in entries if speaks_for_sender(entry) and entry.key not in taken_back]
-    claims = {entry.key: found for entry in meant if (found := extract(entry.text))}
+    claims = {entry.key: found for entry in meant if (found := extract(without_bot(entry.text, names)))}
     telling = [entry for entry in meant if entry.key in claims]
     sincere = own_words(tx, scope, telling)
     said = [
         statement(services, claim, entry.person, entry.key, entry.sent_at, "rule")
         for entry in telling
         if entry.key in sincere
-        for claim in (claims[entry.key] if sincere[entry.key] == entry.text else extract(sincere[entry.key]))
+        for claim in (claims[entry.key])
     ]
     if not said:
         return []

@@ -1,12 +1,12 @@
 """Whether something was said in earnest: not asked, supposed, reported or joked."""
 
 from collections.abc import Iterator, Sequence
-from sys import maxsize
 
 from akira.language.terms import terms
+from akira.language.tokens import COMMA, QUESTION
 from akira.memory.facts.clauses import is_negated
 from akira.memory.facts.grammar import Grammar
-from akira.memory.facts.tokens import COLON, COMMA, QUESTION, Kind, Token
+from akira.memory.facts.tokens import Kind, Token
 
 
 def is_asserted(grammar: Grammar, sentence: Sequence[Token], unread: Sequence[Token], end: int) -> bool:
@@ -14,6 +14,14 @@ def is_asserted(grammar: Grammar, sentence: Sequence[Token], unread: Sequence[To
     if grammar.mood["frames"].find(unread) is not None or grammar.mood["conditions"].length(sentence, end):
         return False
     return sentence[-1].word != QUESTION or _precedes_question(grammar, sentence[end:])
+
+
+def is_plain(grammar: Grammar, sentence: Sequence[Token]) -> bool:
+    """Whether nothing in a sentence makes it supposed, reported, figurative or true of a moment only."""
+    doubts = ("frames", "conditions", "passing", "former", "deictics")
+    return not any(token.quoted for token in sentence[:1]) and all(
+        grammar.mood[doubt].find(sentence) is None for doubt in doubts
+    )
 
 
 def states(grammar: Grammar, message: Sequence[Sequence[Token]], wanted: set[str], *, negated: bool) -> bool:
@@ -28,16 +36,11 @@ def states(grammar: Grammar, message: Sequence[Sequence[Token]], wanted: set[str
 
 
 def unmeant(grammar: Grammar, message: Sequence[Sequence[Token]]) -> Iterator[range]:
-    """The stretches of text, in whatever language, that words of this one take back or make a fiction of."""
+    """The stretches of text that the message itself calls a joke, in this grammar's language."""
     previous = 0
     for sentence in message:
-        if (index := grammar.mood["fictions"].find(sentence)) is not None:
-            yield range(sentence[index].at, maxsize)
         if (index := grammar.mood["jokes"].find(sentence)) is not None:
             yield range(sentence[0].at if index > 1 else previous, sentence[index].at)
-        colon = next((index for index, token in enumerate(sentence) if token.word == COLON), 0)
-        if colon and _introduces_another_voice(grammar, sentence[: colon + 1]):
-            yield range(sentence[colon].at, maxsize)
         previous = sentence[0].at
 
 
@@ -46,7 +49,3 @@ def _precedes_question(grammar: Grammar, rest: Sequence[Token]) -> bool:
     if grammar.mood["checks"].length(rest):
         return False
     return any(token.word == COMMA for token in rest[:-2]) or grammar.mood["asking"].find(rest) is not None
-
-
-def _introduces_another_voice(grammar: Grammar, heading: Sequence[Token]) -> bool:
-    return grammar.mood["quoting"].find(heading) is not None and not grammar.openers.length(heading)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from akira.language.mentions import without_bot
 from akira.language.reading import read
-from akira.language.voices import LIKELY, SHORTEST_PASTE, Voice, voice
+from akira.language.voices import LIKELY, SHORTEST_PASTE, SURE, Voice, voice
 from akira.state.journal import Entry, Scope
 from akira.storage import journal, sittings
 from akira.storage.sql import Tx
@@ -64,7 +64,7 @@ def retracted(tx: Tx, scope: Scope, entry: Entry) -> Entry | None:
 def takes_back(text: str) -> bool:
     """Whether a text opens by saying that what came before it was not meant."""
     opening = next((read(text[start:end]) for start, end in read(text).sentences), None)
-    return opening is not None and opening.signals["retraction"] >= LIKELY and not opening.is_question
+    return opening is not None and opening.signals["retraction"] >= SURE and not opening.is_question
 
 
 def _own_words(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:

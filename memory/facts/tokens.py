@@ -1,30 +1,16 @@
 """A message as sentences of tokens, spelt the way that a language's rules expect."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from akira.language import fold
+from akira.language.tokens import QUESTION, STOP, scan
 
 Phrases = Mapping[str, Sequence[tuple[list[str], str]]]
 """By first word: each phrase that begins with it, longest first, and what the phrase stands for."""
 
-COMMA, COLON, STOP, QUESTION = ",", ":", ".", "?"
 _NO_MARKS: frozenset[str] = frozenset()
-_LETTERS = r"(?:[^\W_]|[\u0300-\u036f])"
-_PIECE = re.compile(
-    rf"""(?P<word>[\w.+-]{{1,64}}@[\w-]{{1,64}}(?:\.[\w-]{{1,64}}){{1,4}}
-        |\d{{1,12}}(?:[.,:/]\d{{1,12}}){{1,4}}{_LETTERS}*
-        |(?<=\s)@(?=\s)
-        |{_LETTERS}+(?:['’´]{_LETTERS}+)?[+#]{{0,2}})
-    |(?P<stop>[.!?…\n]+)
-    |(?P<quote>["“”«»`]+|(?<!\w)['‘](?=\w)|(?<=[\w.!?])['’](?!\w))
-    |(?P<pause>[,;:()—–]|(?<=\s)-(?=\s)|[\u2600-\u27bf\U0001f000-\U0001faff])""",
-    re.VERBOSE,
-)
-_QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
 
 
 class Kind(StrEnum):
@@ -65,26 +51,18 @@ class Spelling:
     respelt: Phrases
     marks: Phrases
     """Words that rules pass over. Each leaves its mark on the next token."""
-    abbreviations: frozenset[str]
     boundaries: frozenset[str]
     function_words: frozenset[str]
 
 
-def scan(text: str) -> list[Piece]:
+def pieces_of(text: str) -> list[Piece]:
     pieces = []
     quoted = False
-    for match in _PIECE.finditer(_QUOTED_LINE.sub(lambda line: " " * len(line[0]), text)):
-        said = match[0]
-        if match.lastgroup == "quote":
+    for kind, key, start, end in scan(text):
+        if kind == "quote":
             quoted = not quoted
-            continue
-        if match.lastgroup == "word":
-            word = said.lower() if said.isascii() else _plain(said)
-        elif match.lastgroup == "stop":
-            word = QUESTION if QUESTION in said else STOP
         else:
-            word = COLON if said == COLON else COMMA
-        pieces.append(Piece(word, match.start(), match.end(), quoted))
+            pieces.append(Piece(key, start, end, quoted))
     return [*pieces, Piece(STOP, len(text), len(text), False)]
 
 
@@ -101,8 +79,6 @@ def sentences(text: str, pieces: Sequence[Piece], spelling: Spelling) -> Iterato
             index += phrase[0]
             continue
         index += 1
-        if word == STOP and end - start == 1 and sentence and sentence[-1].word in spelling.abbreviations:
-            continue
         raw = text[start:end]
         kind = _kind(word, raw if sentence else "", spelling)
         sentence.append(Token(word, kind, text[reached:start], raw, marks, start, quoted))
@@ -120,11 +96,6 @@ def written(tokens: Sequence[Token]) -> str:
         if text.count(opening) % 2 if opening == closing else text.count(opening) > text.count(closing):
             text += closing
     return text
-
-
-def _plain(word: str) -> str:
-    # Folding can bring in a space, as with some ligatures, and a token must have none.
-    return fold(word.replace("´", "'").replace("’", "'")).replace(" ", "") or "_"
 
 
 def _respelt(text: str, pieces: Sequence[Piece], spelling: Spelling) -> Iterator[Piece]:

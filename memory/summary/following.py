@@ -4,10 +4,14 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
+from akira.language.grammar import grammars
+from akira.language.mentions import without_bot
+from akira.language.reading import read
 from akira.memory.services import Services
 from akira.memory.summary import rules, topics
-from akira.memory.summary.reading import Reading, read
+from akira.memory.summary.reading import Parse, parse
 from akira.memory.summary.referents import named
+from akira.memory.summary.standing import LOOSE_TOPIC, Gap
 from akira.state.journal import WHOLE_ROOM, Entry, Links, Scope
 from akira.state.summary import MentalSummary, SummaryState
 from akira.storage import jobs, journal, summaries
@@ -18,6 +22,8 @@ REPLAYED = 60
 """How many of its own messages a lost summary is rebuilt from."""
 OVERHEARD = 12
 """How far back in a group a member's follow-up looks for the room's topic."""
+PAUSE = timedelta(minutes=10)
+"""After this long, a topic has less hold on the next message."""
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +48,7 @@ def follow(
         and (seen := journal.by_key(tx, scope, entry.key))
         and seen.relevance is not None
     ):
-        _come_again(services, state, seen)
+        _come_again(scope, state, seen)
     else:
         links = _fold(services, tx, scope, state, entry, quoted, contradictions)
         journal.link(tx, scope.room, entry.key, links)
@@ -57,6 +63,13 @@ def follow(
 def current(services: Services, tx: Tx, scope: Scope) -> MentalSummary:
     """The conversation's summary, rebuilt from its latest messages where none is stored. Writes nothing."""
     return (_stored(tx, scope) or _replayed(services, tx, scope)).summary
+
+
+def pause(services: Services, tx: Tx, scope: Scope) -> None:
+    """The session has ended. The topic stays, with as little hold on the next message as after a silence."""
+    if state := _stored(tx, scope):
+        state.topic_at = None
+        summaries.amend(tx, scope, state)
 
 
 def reset(services: Services, tx: Tx, scope: Scope) -> None:
@@ -95,39 +108,55 @@ def _fold(
     quoted: Entry | None,
     contradictions: Sequence[str],
 ) -> Links:
-    language = state.summary.language or services.settings.language
+    language = state.summary.language or scope.profile.language
     state.position = max(state.position, entry.position)
     if not entry.is_evidence:
         return Links(entry.answers, None if entry.origin == "command" else state.summary.topic, False, 0.0)
     if entry.role == "assistant":
         return rules.hear_bot(state, entry, language)
-    reading = read(entry.text, language)
+    parsed, gap = _read(scope, entry, language), _gap(services, state, entry)
     if quoted and quoted.origin != "command":
         text = quoted.text if quoted.is_evidence else ""
         state.borrowed |= quoted.person != scope.person
         rules.recall_quote(state, text, quoted.topic, quoted.role == "assistant", language)
+        gap = Gap.NONE
     elif not quoted and entry.quote and entry.quote.get("text"):
         rules.recall_quote(state, entry.quote["text"], None, bool(entry.quote.get("from_bot")), language)
-    elif scope.in_group and scope.member == WHOLE_ROOM:
-        _overhear(services, tx, scope, state, entry, reading)
-    return rules.hear_user(state, entry, reading, contradictions)
+        gap = Gap.NONE
+    elif gap is Gap.SILENCE and scope.in_group and scope.member == WHOLE_ROOM:
+        gap = Gap.PAUSE if _overhear(services, tx, scope, state, entry, parsed) else gap
+    links = rules.hear_user(state, entry, parsed, contradictions, gap)
+    if scope.profile.language not in grammars():
+        state.summary.language = None  # Spanish would pass for Portuguese, and the model would be told so.
+    return links
 
 
-def _overhear(services: Services, tx: Tx, scope: Scope, state: SummaryState, entry: Entry, reading: Reading) -> None:
-    """A follow-up from a member with no live topic of their own is about what the room was just saying."""
+def _read(scope: Scope, entry: Entry, language: str) -> Parse:
+    return parse(without_bot(entry.text, scope.profile.bot_names), language)
+
+
+def _gap(services: Services, state: SummaryState, entry: Entry) -> Gap:
+    if state.topic_at is None or (entry.sent_at - state.topic_at).total_seconds() > services.settings.episode_silence:
+        return Gap.SILENCE
+    return Gap.PAUSE if entry.sent_at - state.topic_at > PAUSE else Gap.NONE
+
+
+def _overhear(services: Services, tx: Tx, scope: Scope, state: SummaryState, entry: Entry, parsed: Parse) -> bool:
+    """A clear follow-up from a member with no live topic of their own takes the room's. Returns whether it did."""
+    if not topics.leans(parsed) or read(parsed.text).signals["follow_up"] < LOOSE_TOPIC:
+        return False
     since = entry.sent_at - timedelta(seconds=services.settings.episode_silence)
-    if (state.focus.topic and state.topic_at and state.topic_at >= since) or not topics.leans(reading):
-        return
     for other in reversed(journal.latest(tx, scope, OVERHEARD, before=entry)):
         if other.sent_at >= since and other.topic and (other.relevance or 0) > rules.RELEVANCE[topics.Move.CHATTER]:
-            topics.turn_to(state.focus, named(other.topic, reading.grammar.code))
+            topics.turn_to(state.focus, named(other.topic, parsed.grammar.code))
             state.focus.topics[0].message, state.borrowed = other.key, True
-            return
+            return True
+    return False
 
 
-def _come_again(services: Services, state: SummaryState, entry: Entry) -> None:
+def _come_again(scope: Scope, state: SummaryState, entry: Entry) -> None:
     if entry.role == "user" and entry.is_evidence:
-        language = state.summary.language or services.settings.language
+        language = state.summary.language or scope.profile.language
         if entry.topic:
             rules.recall_quote(state, "", entry.topic, False, language)
-        rules.resolve(state, entry, read(entry.text, language))
+        rules.resolve(state, entry, _read(scope, entry, language))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar, get_args
 
 from akira.language import lexicon
-from akira.memory.summary.reading import Reading
+from akira.memory.summary.reading import Parse
 from akira.state.summary import Emotion, Formality, Length, MentalSummary, Pattern, SummaryState, Tone
 
 T = TypeVar("T", bound=str)
@@ -37,14 +37,14 @@ _GUIDANCE = {
 }
 
 
-def observe(state: SummaryState, reading: Reading, signs: set[str]) -> None:
+def observe(state: SummaryState, parsed: Parse, signs: set[str]) -> None:
     """Let one user message move the emotion, the pattern and the persona."""
     if "complains" in signs:
         signs = signs | {"frustrated"}
     habits = {name: round(count * FADING, 2) for name, count in state.habits.items() if count * FADING >= NOTICEABLE}
     if felt := signs.intersection(_EMOTIONS):
         habits = {name: count for name, count in habits.items() if name not in _EMOTIONS or name in felt}
-    for name in _shown(reading, signs):
+    for name in _shown(parsed, signs):
         habits[name] = habits.get(name, 0) + 1
     state.habits, summary = habits, state.summary
     if wishes := signs & {"wants_short", "wants_long"}:
@@ -54,7 +54,7 @@ def observe(state: SummaryState, reading: Reading, signs: set[str]) -> None:
     summary.tone = _strongest(habits, _TONES) or "neutral"
     summary.formality = _strongest(habits, _MANNERS, PREVAILING if "formal" not in habits else 0) or "neutral"
     summary.preferred_length = state.asked_length or _strongest(habits, _LENGTHS, SETTLED) or "medium"
-    summary.language = reading.language or summary.language
+    summary.language = parsed.language or summary.language
 
 
 def style(summary: MentalSummary) -> str:
@@ -65,23 +65,23 @@ def style(summary: MentalSummary) -> str:
     return " ".join(filter(None, lines))
 
 
-def _shown(reading: Reading, signs: set[str]) -> set[str]:
+def _shown(parsed: Parse, signs: set[str]) -> set[str]:
     shown = signs & {*_EMOTIONS, "casual", "formal"} | {_TONE_OF[sign] for sign in signs & _TONE_OF.keys()}
-    shown.add(_pattern(reading, signs))
-    size = len(reading.text.split())
-    if size >= WORDY_WORDS or (size <= TERSE_WORDS and not reading.is_chatter):
+    shown.add(_pattern(parsed, signs))
+    size = len(parsed.text.split())
+    if size >= WORDY_WORDS or (size <= TERSE_WORDS and not parsed.is_chatter):
         shown.add("long" if size >= WORDY_WORDS else "short")
     return shown
 
 
-def _pattern(reading: Reading, signs: set[str]) -> Pattern:
+def _pattern(parsed: Parse, signs: set[str]) -> Pattern:
     if "complains" in signs:
         return "complains"
-    if reading.is_chatter:
+    if parsed.is_chatter:
         return "chats"
-    if reading.asks:
+    if parsed.asks:
         return "asks"
-    return "requests" if reading.requests else "narrates"
+    return "requests" if parsed.requests else "narrates"
 
 
 def _strongest(habits: Mapping[str, float], names: tuple[T, ...], least: float = 0) -> T | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import takewhile
 
-from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, SPECIFIC, VERBS, Grammar, Tag
+from akira.language.grammar import ASKING, DETERMINERS, FINITE, NOUNS, SPECIFIC, VERBS, Grammar, Tag
 from akira.memory.summary.words import Word
 
 LONGEST_PHRASE = 8

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from akira.language import stem
+from akira.language.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
 from akira.memory.quoting import clipped
-from akira.memory.summary.grammar import ASKING, FINITE, NOUNS, REQUESTING, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase, clauses, phrases
 from akira.memory.summary.subjects import Clause, pointing_out, subject_of
 from akira.memory.summary.tagging import tagged
@@ -21,7 +21,7 @@ _SUBSTANCE = (NOUNS - {Tag.VAGUE}) | ASKING | REQUESTING | {Tag.VERB, Tag.NONFIN
 
 
 @dataclass(slots=True)
-class Reading:
+class Parse:
     text: str
     grammar: Grammar
     language: str | None
@@ -85,18 +85,18 @@ class Reading:
         return [stem(word.key, self.grammar.code) for word in words if word.tag in _CONTENT]
 
 
-def read(text: str, usual_language: str) -> Reading:
+def parse(text: str, usual_language: str) -> Parse:
     text = clipped(text, LONGEST_READ)
     grammar, sentences, clear = tagged(text, usual_language)
-    reading = Reading(text, grammar, grammar.code if clear else None)
+    parsed = Parse(text, grammar, grammar.code if clear else None)
     for sentence in sentences:
-        _read_sentence(reading, sentence)
-    reading.keys, reading.said = {word.key for word in reading.words}, set(reading.stems(reading.words))
-    return reading
+        _read_sentence(parsed, sentence)
+    parsed.keys, parsed.said = {word.key for word in parsed.words}, set(parsed.stems(parsed.words))
+    return parsed
 
 
-def _read_sentence(reading: Reading, sentence: Sentence) -> None:
-    grammar = reading.grammar
+def _read_sentence(parsed: Parse, sentence: Sentence) -> None:
+    grammar = parsed.grammar
     in_aside, is_social = False, any(word.tag is Tag.SOCIAL for word in sentence.words)
     for words in clauses(sentence.words):
         tags = {word.tag for word in words}
@@ -106,13 +106,13 @@ def _read_sentence(reading: Reading, sentence: Sentence) -> None:
         in_aside = in_aside or Tag.ASIDE in tags
         if _is_remark(words, body, grammar, asks=asks) or (in_aside and not (asks or requests or Tag.BACK in tags)):
             continue
-        reading.words += words
-        reading.tags |= tags
+        parsed.words += words
+        parsed.tags |= tags
         if body:
             lead, is_last = words[: -len(body)], words[-1] is sentence.words[-1]
-            _read_clause(reading, Clause(lead, body, phrases(body, grammar), grammar, asks, is_last, is_social))
-        reading.asks |= asks
-        reading.requests |= requests
+            _read_clause(parsed, Clause(lead, body, phrases(body, grammar), grammar, asks, is_last, is_social))
+        parsed.asks |= asks
+        parsed.requests |= requests
 
 
 def _is_remark(words: list[Word], body: list[Word], grammar: Grammar, *, asks: bool) -> bool:
@@ -133,16 +133,16 @@ def _opens_a_question(words: list[Word], body: list[Word], grammar: Grammar) -> 
     return first.tag in grammar.question_openers
 
 
-def _read_clause(reading: Reading, clause: Clause) -> None:
-    reading.phrases += clause.phrases
-    if reading.subject is None and reading.pronoun is None:
-        reading.pronoun = pointing_out(clause)
+def _read_clause(parsed: Parse, clause: Clause) -> None:
+    parsed.phrases += clause.phrases
+    if parsed.subject is None and parsed.pronoun is None:
+        parsed.pronoun = pointing_out(clause)
     if clause.is_personal and pointing_out(clause) is None:
-        reading.personal, reading.pronoun = True, None
-    subject = None if reading.pronoun else subject_of(clause)
+        parsed.personal, parsed.pronoun = True, None
+    subject = None if parsed.pronoun else subject_of(clause)
     # What is asked counts for more than what was said to lead up to it.
-    if subject and (reading.subject is None or (clause.asks and not reading.asks)):
-        reading.subject, reading.defines = subject, clause.defines
-        reading.elliptical = clause.continues and clause.is_fragment and clause.is_last
+    if subject and (parsed.subject is None or (clause.asks and not parsed.asks)):
+        parsed.subject, parsed.defines = subject, clause.defines
+        parsed.elliptical = clause.continues and clause.is_fragment and clause.is_last
     if clause.continues and clause.is_fragment and clause.specific:
-        reading.varies = clause.specific[0].part is Part.OBLIQUE
+        parsed.varies = clause.specific[0].part is Part.OBLIQUE

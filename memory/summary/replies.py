@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from akira.language import fold, stem, words
-from akira.memory.summary.grammar import Grammar, fittest
+from akira.language.grammar import Grammar, fittest
+from akira.language.tokens import LINK
 from akira.state.summary import Referent
 
 LONGEST_NAME = 6
 """In words."""
 
 _MAYBE_CAPITAL = re.compile(r"\b[^\W_a-z\d][^\W_]{0,39}")
-_PASSED_OVER = re.compile(r"https?://\S+|@\w+|\[redacted:\w+\]")
+_PASSED_OVER = re.compile(LINK)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
-"""Finds the signs that `summary.toml` lists: of feelings, of manner, and of what a user knows or takes back."""
+"""Finds the signs that `summary.toml` lists: of feelings, of manner, and of what a user knows."""
 
 import re
 from functools import cache
 
-from akira.language import lexicon
-from akira.memory.summary.words import as_listed
+from akira.language import fold, lexicon
 
 NEGATION_REACH = 20
 """Characters before a feeling in which a "not" cancels it."""
@@ -30,14 +29,18 @@ def _patterns(code: str) -> _Patterns:
     return _Patterns(code)
 
 
+def _as_listed(text: str) -> str:
+    return fold(text).replace("’", "'")
+
+
 def evades(text: str, code: str) -> bool:
     """Whether a reply says that it has no answer."""
-    return _patterns(code).signs["evades"].search(as_listed(text)) is not None
+    return _patterns(code).signs["evades"].search(_as_listed(text)) is not None
 
 
 def signs(text: str, code: str) -> set[str]:
     """The names of the signs and emotions in a text of bounded length."""
-    patterns, folded = _patterns(code), as_listed(text)
+    patterns, folded = _patterns(code), _as_listed(text)
     found = set() if text.isascii() else {patterns.emoji[each] for each in patterns.emoji.keys() & set(text)}
     if not patterns.any.search(folded):
         return found

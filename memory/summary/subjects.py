@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
-from akira.memory.summary.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
+from akira.language.grammar import ASKING, DETERMINERS, FINITE, NOUNS, REQUESTING, SPECIFIC, VERBS, Grammar, Tag
 from akira.memory.summary.phrases import Part, Phrase
 from akira.memory.summary.words import Word
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from itertools import dropwhile, pairwise, takewhile
 
-from akira.memory.summary.grammar import (
+from akira.language.grammar import (
     ASKING,
     DETERMINERS,
     FINITE,
@@ -29,11 +29,11 @@ _MAY_BE_IN_A_NAME = REQUESTING | {Tag.SOCIAL, Tag.ADVERB, Tag.NUMBER}
 def tagged(text: str, usual: str) -> tuple[Grammar, list[Sentence], bool]:
     """The grammar that fits `text` (that of `usual` in a tie), its sentences, and whether the fit was clear."""
     sentences = list(sentences_of(text))
-    grammar, clear = fittest([word.key for sentence in sentences for word in sentence.words], usual)
+    grammar, lead = fittest([word.key for sentence in sentences for word in sentence.words], usual)
     for sentence in sentences:
         sentence.words = normalised(sentence.words, grammar, text)
         _tag(sentence.words, grammar, text)
-    return grammar, sentences, clear
+    return grammar, sentences, lead > 1
 
 
 def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
@@ -224,7 +224,7 @@ def _is_verb_by_its_place(
     if before.tag in _BEFORE_A_NOUN or grammar.closed.get(after.key) is Tag.OF:
         return False
     if gerund and before.tag in NOUNS and (verb_due or not has_verb or after.tag is Tag.COMMA):
-        return False  # "binge drinking"
+        return False  # It ends a compound noun: "rock climbing".
     if verb_due:
         return not noun or not (
             before.tag in (Tag.AUXILIARY, Tag.ADJECTIVE) or grammar.verbs.get(after.key) is Tag.VERB

@@ -3,19 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
-from akira.language import fold
-from akira.memory.summary.grammar import Grammar, Tag
+from akira.language.grammar import Grammar, Tag
+from akira.language.tokens import LONGEST_WORD, QUESTION, scan
 
-LONGEST_WORD = 40
-
-# Links, mentions and the redactor's placeholders are matched only to be passed over.
-_TOKEN = re.compile(
-    r"(?P<skip>https?://\S+|@\w+|\[redacted:\w+\])"
-    r"|(?P<word>[^\W_](?:[^\W_]|[\u0300-\u036f]|['’](?=[^\W_])|(?<=\d)[.,](?=\d))*(?:\+\+|#)?)"
-    r"|(?P<stop>[?!\n…]+|(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\b[DS]ra)\.+(?!\w)[?!]*)|(?P<comma>[,;:()]|\s[-–—]\s)"
-)
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _DOUBLED_END = re.compile(r"([a-z])\1$")
 _CLITICS = frozenset({Tag.SPEAKER, Tag.PRONOUN, Tag.DEFINITE, Tag.AND})
@@ -38,26 +29,17 @@ class Sentence:
     """It ends in a question mark."""
 
 
-def as_listed(text: str) -> str:
-    """Spelt as the word lists are: folded, and with a straight apostrophe."""
-    return fold(text).replace("’", "'")
-
-
-_key = lru_cache(maxsize=20_000)(as_listed)
-
-
 def sentences_of(text: str) -> Iterator[Sentence]:
     capitals_count = not text.isupper() and not (text.istitle() and text.count(" ") > 2)
     words: list[Word] = []
-    for found in _TOKEN.finditer(text):
-        token = found[0]
-        if found.lastgroup == "word" and len(token) <= LONGEST_WORD:
-            key = _key(token)
-            words.append(Word(key, *found.span(), capital=capitals_count and not token.islower() and key[:1].isalpha()))
-        elif found.lastgroup == "comma" and words:
-            words.append(Word(",", *found.span(), Tag.COMMA))
-        elif found.lastgroup == "stop" and words:
-            yield Sentence(words, "?" in token)
+    for kind, key, start, end in scan(text):
+        if kind == "word" and len(key) <= LONGEST_WORD:
+            capital = capitals_count and key[:1].isalpha() and not text[start:end].islower()
+            words.append(Word(key, start, end, capital=capital))
+        elif kind == "pause" and words:
+            words.append(Word(",", start, end, Tag.COMMA))
+        elif kind == "stop" and words:
+            yield Sentence(words, key == QUESTION)
             words = []
     if words:
         yield Sentence(words)
@@ -71,7 +53,7 @@ def normalised(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
 
 
 def _compounds(words: list[Word], grammar: Grammar, text: str) -> list[Word]:
-    """Joins "guarda-chuva" and "16/8", but not a verb and its pronoun: "fala-me"."""
+    """Joins "guarda-chuva" and "km/h", but not a verb and its pronoun: "fala-me"."""
     joined = words[:1]
     for word in words[1:]:
         last = joined[-1]

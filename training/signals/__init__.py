@@ -4,20 +4,23 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from akira.language import words
+from akira.language import detect, words
 
 
 class Line(NamedTuple):
     labels: frozenset[str]
     text: str
-
-    @property
-    def fifth(self) -> int:
-        """Which of five fixed parts the line is in. Lines with the same words share one, and part 0 is held out."""
-        return crc32(" ".join(words(self.text)).encode()) % 5
+    code: str
+    fifth: int
+    """Which of five fixed parts the line is in. Lines with the same words share one, and part 0 is held out."""
 
 
 def lines() -> list[Line]:
     rows = (row for path in sorted(Path(__file__).parent.glob("*.txt")) for row in path.read_text("utf-8").splitlines())
     pairs = (row.split(" | ", 1) for row in rows if row.strip())
-    return [Line(frozenset(labels.split(",")) - {"none"}, text.replace("\\n", "\n")) for labels, text in pairs]
+    return [_line(labels, text.replace("\\n", "\n")) for labels, text in pairs]
+
+
+def _line(labels: str, text: str) -> Line:
+    fifth = crc32(" ".join(words(text)).encode()) % 5
+    return Line(frozenset(labels.split(",")) - {"none"}, text, detect(text) or "pt", fifth)

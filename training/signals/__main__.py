@@ -8,38 +8,44 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from akira.language.signals import BUCKETS, Model, buckets
+from akira.language.signals import BUCKETS, Model, features
 from training.signals import Line, lines
+from training.signals.variants import CUED, variants
 
 TARGET = Path(__file__).parents[2] / "language" / "signals.npz"
 
 
-def train(taught: list[Line]) -> Model:
+def train(written: list[Line]) -> Model:
+    taught = [*written, *variants(written)]
     labels = sorted({label for line in taught for label in line.labels})
-    rows = [np.sort(buckets(line.text)) for line in taught]
-    starts = np.cumsum([0, *map(len, rows)])
-    present = sparse.csr_matrix((np.ones(starts[-1]), np.concatenate(rows), starts), (len(rows), BUCKETS))
+    rows = [features(line.text) for line in taught]
+    values, buckets = [value for row in rows for value in row.values()], [bucket for row in rows for bucket in row]
+    present = sparse.csr_matrix((values, buckets, np.cumsum([0, *map(len, rows)])), (len(rows), BUCKETS))
     rarity = np.round(1 + np.log(len(rows) / (1 + present.getnnz(axis=0))))
-    features = normalize(present.multiply(rarity).tocsr())
+    matrix = normalize(present.multiply(rarity).tocsr())
     fifths = np.array([line.fifth for line in taught])
-    fitted = [_fit(features, np.array([label in line.labels for line in taught]), fifths) for label in labels]
+    fitted = []
+    for label in labels:
+        # A variant may happen to have any other label, so only the cued ones learn from them.
+        used = len(taught if label in CUED else written)
+        fitted.append(_fit(matrix[:used], np.array([label in line.labels for line in taught[:used]]), fifths[:used]))
     weights, bias = zip(*fitted, strict=True)
     return Model(labels, rarity.astype("f4"), np.array(weights, "f4").T.copy(), np.array(bias, "f4"))
 
 
-def _fit(features, truth, fifths):
+def _fit(matrix, truth, fifths):
     """One label's weights and bias, scaled so that they give probabilities on lines that they were not fitted to."""
     unseen = np.zeros(len(truth))
     for fifth in set(fifths):
-        weights, bias = _separate(features[fifths != fifth], truth[fifths != fifth])
-        unseen[fifths == fifth] = features[fifths == fifth] @ weights + bias
+        weights, bias = _separate(matrix[fifths != fifth], truth[fifths != fifth])
+        unseen[fifths == fifth] = matrix[fifths == fifth] @ weights + bias
     curve = LogisticRegression(C=100).fit(unseen[:, None], truth)
-    weights, bias = _separate(features, truth)
+    weights, bias = _separate(matrix, truth)
     return weights * curve.coef_[0, 0], bias * curve.coef_[0, 0] + curve.intercept_[0]
 
 
-def _separate(features, truth):
-    machine = LinearSVC(C=0.5, class_weight="balanced", random_state=0).fit(features, truth)
+def _separate(matrix, truth):
+    machine = LinearSVC(C=1, class_weight="balanced", random_state=0).fit(matrix, truth)
     return machine.coef_[0], machine.intercept_[0]
 
 

@@ -140,3 +140,24 @@ def test_logs_hold_no_message_text(chat, caplog):
         chat.process_message(ANA, "O que é o sarampo?")
     assert "changed the topic" in caplog.text
     assert "sarampo" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text", ["tudo bem?", "quando chegar eu aviso", "podes parar de usar emojis?", "Escreve um poema"]
+)
+def test_only_real_questions_wait_for_an_answer(chat, text):
+    assert talk(chat, text).open_questions == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "sides"),
+    [
+        ("É uma doença genética que altera a hemoglobina e causa muita dor.", ["doença genética", "hemoglobina"]),
+        ("Vamos por partes.\n**Genética:** vem dos pais.\n## Hemoglobina\nFica rígida.", ["Genética", "Hemoglobina"]),
+    ],
+)
+def test_subtopics_come_from_the_answer_and_from_follow_ups(chat, model, answer, sides):
+    model.answer = answer
+    chat.process_message(ANA, "Fale tudo sobre anemia falciforme")
+    subtopics = talk(chat, "cura? tratamento?").subtopics
+    assert (subtopics[:2], subtopics[-2:]) == (sides, ["cura", "tratamento"])

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from akira import Conversation, Message
+from akira import Conversation, InputError, Message
 
 ANA, RUI = (Conversation(user=name, group="turma") for name in ("ana", "rui"))
 ALONE = Conversation(user="ana")
@@ -73,3 +73,39 @@ def test_import_moves_the_topic_only_if_it_is_newer(chat, clock, tmp_path, days,
     clock.advance(days=2)
     chat.import_chat(tmp_path / "chat.jsonl", user="ana")
     assert chat.summary(ALONE).topic == topic
+
+
+@pytest.mark.parametrize(
+    "question", ["quanto paguei pela revisão da mota?", "onde estuda a minha sobrinha?", "o que fizemos a 3 de maio?"]
+)
+def test_question_about_ones_own_affairs_gets_no_subject(chat, question):
+    chat.listen(ALONE, "O que é o sarampo?")
+    chat.listen(ALONE, "tem cura?")
+    assert resolved(chat, ALONE, question) == question
+
+
+@pytest.mark.parametrize("ended", [True, False])
+@pytest.mark.parametrize(("text", "added"), [("quem limpa o tanque?", ""), ("e os sintomas?", " (sarampo)")])
+def test_after_silence_or_a_sessions_end_only_a_clear_follow_up_takes_the_topic(chat, clock, ended, text, added):
+    chat.listen(ALONE, "O que é o sarampo?")
+    chat.listen(ALONE, "tem cura?")
+    if ended:
+        chat.end_session(ALONE)
+    else:
+        clock.advance(days=2)
+    assert chat.summary(ALONE).topic == "sarampo"
+    assert resolved(chat, ALONE, text) == text + added
+
+
+def test_the_bots_name_is_no_subject(open_chat):
+    chat = open_chat(bot_names=["Zeferino"])
+    chat.listen(ANA, "O que é o sarampo?")
+    assert resolved(chat, ANA, "Zeferino, tem cura?") == "Zeferino, tem cura? (sarampo)"
+
+
+def test_a_language_with_no_rules_is_not_taken_for_portuguese(chat):
+    chat.configure(hub="default", language="es-MX")
+    chat.listen(ALONE, "¿Por qué no está abierta la tienda de comida para gatos?")
+    assert chat.summary(ALONE).language is None
+    with pytest.raises(InputError, match="language"):
+        chat.configure(hub="default", language="Spanish")

@@ -1,4 +1,4 @@
-"""A language's word classes, expanded from its `topics.toml` into tables for look-up."""
+"""Each language's word classes, expanded from its `topics.toml`, and which language a text is in."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import Any
 
-from akira.language import lexicon, stem
+from akira.language.text import lexicon, stem, stopwords, words
 
 
 class Tag(StrEnum):
@@ -88,6 +88,7 @@ class Cues:
     adjusting: frozenset[str]
     learning: frozenset[str]
     world: frozenset[str]
+    own: frozenset[str]
     oneself: frozenset[str]
     also_nouns: frozenset[str]
     manner: frozenset[str]
@@ -132,12 +133,16 @@ class Grammar:
         cues["governing"] |= {form for form, _ in conjugated}
         self.cues = Cues(**cues)
         self.first_person = tuple(verbs["first_person_endings"])
+        self.own_endings = tuple(verbs["own_endings"])
         self.action_endings = tuple(data["action_endings"])
         self.verb_endings = tuple(verbs["possible_endings"])
         self.sure_endings = tuple(verbs["sure_endings"])
         self.past_endings = tuple(verbs["past_endings"])
         self.participles = tuple(adjectives["participle_endings"])
         self.vocabulary = frozenset().union(self.closed, self.spelling, self.verbs, self.nouns, self.adjectives)
+        common = lexicon("common")[code]
+        self.telltales = self.vocabulary.union(stopwords(code), words(common["everyday"]), common["letters"])
+        """The words and letters that count towards a text being in this language."""
         self._common = frozenset(lexicon("topics_common")[code]["stems"].split())
         self._endings = [
             (Tag.ADVERB, tuple(verbs["adverb_endings"])),
@@ -165,11 +170,17 @@ def grammars() -> dict[str, Grammar]:
     return {code: Grammar(code, data) for code, data in lexicon("topics").items()}
 
 
-def fittest(keys: list[str], usual: str) -> tuple[Grammar, bool]:
-    """The grammar that knows most of these words (that of `usual` in a tie), and whether it won clearly."""
-    votes = [(sum(map(each.vocabulary.__contains__, keys)), code == usual, code) for code, each in grammars().items()]
-    (most, _, code), *others = sorted(votes, reverse=True)
-    return grammars()[code], all(most > count + 1 for count, _, _ in others)
+def fittest(keys: list[str], usual: str) -> tuple[Grammar, int]:
+    """The grammar that knows most of these words (that of `usual` in a tie), and by how many words it leads."""
+    votes = [(sum(map(each.telltales.__contains__, keys)), code == usual, code) for code, each in grammars().items()]
+    (most, _, code), (second, _, _), *_ = sorted(votes, reverse=True)
+    return grammars()[code], most - second
+
+
+def detect(text: str) -> str | None:
+    """The code of the language that `text` is in, or None where it gives no clear sign."""
+    grammar, lead = fittest([*words(text), *(letter for letter in set(text.lower()) if not letter.isascii())], "")
+    return grammar.code if lead else None
 
 
 def _first_wins(classes: Iterable[tuple[Tag, Iterable[str]]]) -> dict[str, Tag]:
