@@ -8,7 +8,7 @@ from uuid import uuid4
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from akira.memory import episodes
+from akira.memory import episodes, summary
 from akira.memory.services import Services
 from akira.state.checks import check_text
 from akira.state.errors import InputError
@@ -107,6 +107,7 @@ def touch(services: Services, tx: Tx, scope: Scope, speaking: Responder) -> None
 def end(services: Services, tx: Tx, scope: Scope) -> None:
     _remove(services, tx, scope)
     episodes.close(services, tx, scope)
+    summary.pause(services, tx, scope)
 
 
 def expire(services: Services, tx: Tx, scope: Scope) -> None:

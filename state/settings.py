@@ -42,6 +42,14 @@ def _comma_separated(value: Any) -> Any:
 ModelNames = Annotated[frozenset[str], NoDecode, BeforeValidator(_comma_separated)]
 
 
+def _language_code(given: str) -> str:
+    """A region is dropped, as Akira reads "pt-BR" and "pt-PT" alike."""
+    code = given.replace("_", "-").partition("-")[0].lower()
+    if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
+        raise ValueError("not a language code; use one such as pt, en or es")
+    return code
+
+
 def as_tools(given: list[Any]) -> list[BaseTool]:
     if not all(isinstance(each, BaseTool) or (callable(each) and each.__doc__) for each in given):
         raise ValueError("each must be a LangChain tool, or a function with a docstring")
@@ -81,7 +89,7 @@ class Profile(BaseModel):
     group_memory: Literal["shared", "per_member"] = "shared"
     group_instructions: bool = True
     """Whether what a member asks of the bot for everyone is on the other members' cards."""
-    language: str = "pt"
+    language: Annotated[str, AfterValidator(_language_code)] = "pt"
     bot_names: list[Name] = []
     memory_tokens: NonNegativeInt = 3600
     enrich_listened: bool = False
