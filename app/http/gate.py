@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, move_on_after, to_thread
 from fastapi import HTTPException
 from prometheus_client import Counter
 from starlette.datastructures import Headers
@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from akira.http.access import Caller, bearer, identify, take_key, unauthorized
 from akira.http.errors import error_response
 from akira.http.limits import Capacity, Rate, read_body
+from akira.state.errors import StorageError
 from akira.state.service import ServiceSettings
 from akira.storage.database import Database
 
@@ -23,6 +24,7 @@ CALLER = "akira.caller"
 BOUND = "the API key is bound to one conversation, and this route reaches beyond it"
 UPLOADS_AT_ONCE = 8
 """The bodies that one hub has under way may weigh as much as this many of the largest."""
+HEALTH_WAIT = 1.5
 KEY_THREADS = 8
 """For looking keys up. They are the gate's own, so that it does not wait behind the work that it has let in."""
 
@@ -87,9 +89,7 @@ class Gate:
         lane = _lane(scope, path)
         # Counted before the key is looked up, which on a busy server means waiting.
         with self._shares.one((lane, key)), self._slots.one(lane):
-            caller = scope[CALLER] = await to_thread.run_sync(
-                identify, self._database, scope, key, self._origins, limiter=self._threads
-            )
+            caller = scope[CALLER] = await self._identify(scope, path, key)
             self._authorise(scope, path, lane, caller)
             if caller is None or lane == "public":  # no such route reads a body
                 scope[CALLER] = None if caller and caller.conversation else caller
@@ -99,6 +99,14 @@ class Gate:
                 if scope["type"] == "http":
                     receive = await read_body(scope, receive, self._body_limit(path), weigh)
                 return await self._app(scope, receive, send)
+
+    async def _identify(self, scope: Scope, path: str, key: str | None) -> Caller | None:
+        """This reads the database, which is all that `/health` asks. That route does not wait for a frozen one."""
+        with move_on_after(HEALTH_WAIT if path == "/health" else None):
+            return await to_thread.run_sync(
+                identify, self._database, scope, key, self._origins, abandon_on_cancel=True, limiter=self._threads
+            )
+        raise StorageError(f"the database gave no answer within {HEALTH_WAIT:g} seconds")
 
     def _body_limit(self, path: str) -> int:
         bulky = _BRIDGE.fullmatch(path) or _UPLOADS.fullmatch(path)

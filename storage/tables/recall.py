@@ -5,29 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, Table, Text, TypeDecorator
-from sqlalchemy.types import TypeEngine
 
 from akira.storage.tables.base import Key, metadata
 
 
 class Vector(TypeDecorator[NDArray[np.float32]]):
-    """A pgvector column of any length on PostgreSQL; half-precision bytes on SQLite."""
+    """Half-precision bytes. No index of the database's is used, so PostgreSQL needs no extension for them."""
 
     impl = LargeBinary
     cache_ok = True
 
-    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        if dialect.name != "postgresql":
-            return dialect.type_descriptor(LargeBinary())
-        from pgvector.sqlalchemy import VECTOR
-
-        return dialect.type_descriptor(VECTOR())
-
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
-        return value if dialect.name == "postgresql" else value.astype("<f2").tobytes()
+        return value.astype("<f2").tobytes()
 
     def process_result_value(self, value: Any, dialect: Dialect) -> NDArray[np.float32]:
-        return np.asarray(value if dialect.name == "postgresql" else np.frombuffer(value, "<f2"), np.float32)
+        return np.asarray(np.frombuffer(value, "<f2"), np.float32)
 
 
 # Where a term occurs within one block of positions. The block leads the key, so writes stay in the newest one.
