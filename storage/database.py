@@ -13,6 +13,7 @@ from akira.state.errors import StorageError
 from akira.storage import journal, migrations
 from akira.storage.checkpointer import Checkpointer
 from akira.storage.locks import Locks
+from akira.storage.prepared import Plans, PreparedConnection
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import secrets
 
@@ -33,6 +34,7 @@ class Database(ABC):
         self.engine = engine
         self.new_work = threading.Event()
         """Set after a commit that scheduled a job."""
+        self._plans = Plans()
         self._secret = b""
         self._closed = threading.Event()
         self._read_at: tuple[int, int] | None = None
@@ -43,6 +45,7 @@ class Database(ABC):
         with self._connection() as tx:
             self._begin_read(tx)
             yield tx
+            self._end_read(tx)
 
     @contextmanager
     def write(self, room: int | None = None, *, alone: bool = False) -> Iterator[Tx]:
@@ -107,6 +110,9 @@ class Database(ABC):
     @abstractmethod
     def _begin_read(self, tx: Tx) -> None: ...
 
+    def _end_read(self, tx: Tx) -> None:
+        tx.rollback()
+
     @abstractmethod
     def _begin_write(self, tx: Tx, room: int | None, alone: bool) -> None: ...
 
@@ -114,12 +120,9 @@ class Database(ABC):
     def _connection(self) -> Iterator[Tx]:
         if self._closed.is_set():
             raise StorageError("the database is closed: the manager was shut down")
-        with self.explaining(), self._connect() as tx:
+        with self.explaining(), PreparedConnection(self.engine, self._plans) as tx:
             tx.info.update(secret=self._secret, heads={})
             yield tx
-
-    def _connect(self) -> Tx:
-        return self.engine.connect()
 
     def _is_current(self) -> bool:
         with self.read() as tx:

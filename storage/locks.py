@@ -1,7 +1,6 @@
 """Named locks that hold across threads, tasks and processes, and die with the process that holds them."""
 
 import asyncio
-import fcntl
 import hashlib
 import os
 import threading
@@ -12,6 +11,8 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
+
+from filelock import lock_descriptor, unlock_descriptor
 
 from akira.state.concurrency import to_the_end
 from akira.state.errors import BusyError, StorageError
@@ -41,7 +42,10 @@ class SharedLocks(Protocol):
 
 
 class FileLocks:
-    """One locked file for each name that is held; the kernel frees it if the process is killed."""
+    """One locked file for each name that is held; the kernel frees it if the process is killed.
+
+    filelock gives the lock on every system. Its FileLock is not used, as that leaves a file for each name for good.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -54,26 +58,29 @@ class FileLocks:
             file = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
         except OSError as error:
             raise StorageError(f"{self._folder}: {error.strerror}") from error
-        with suppress(BlockingIOError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(file).st_nlink:  # else its last holder unlinked it after we opened it
-                self._held[name] = file
-                return True
+        # With no links left, its last holder unlinked it after we opened it.
+        if lock_descriptor(file, blocking=False) and os.fstat(file).st_nlink:
+            self._held[name] = file
+            return True
         os.close(file)
         return False
 
     def release(self, name: str) -> None:
-        file = self._held.pop(name)
+        file, path = self._held.pop(name), self._path(name)
+        if os.name == "nt":  # Windows deletes a file only if nobody has it open, which makes this order safe there
+            unlock_descriptor(file)
+            os.close(file)
         with suppress(OSError):
-            self._path(name).unlink()
-        os.close(file)
+            path.unlink()
+        if os.name != "nt":
+            os.close(file)
 
     def _path(self, name: str) -> Path:
         return self._folder / hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
 
 
 class Locks:
-    """Waiters of one process queue in order of run_input; only the first of them polls the shared lock."""
+    """Waiters of one process queue in order of arrival; only the first of them polls the shared lock."""
 
     def __init__(self, shared: SharedLocks, timeout: float) -> None:
         self._shared = shared

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable, LargeBinary, Table, bindparam, cast, delete
+from sqlalchemy import ARRAY, Executable, LargeBinary, Table, bindparam, cast, delete, func, select
 
 from akira.storage.sql import Tx, dialect_insert, upsert
 
@@ -17,7 +17,11 @@ VALUES_PER_STATEMENT = 5000
 
 
 def append(tx: Tx, table: Table, rows: Rows) -> None:
-    if rows:
+    if len(rows) > 1 and tx.dialect.name == "postgresql":  # one statement over arrays costs a server far less
+        columns = zip(*((*key, data) for key, data in rows.items()), strict=True)
+        arrays = {f"all_{name}": list(values) for name, values in zip(_names(table), columns, strict=True)}
+        tx.execute(_append_arrays(dialect_insert(tx, table)), arrays)
+    elif rows:
         tx.execute(_append(dialect_insert(tx, table)), _parameters(table, rows))
 
 
@@ -40,6 +44,17 @@ def batches(values: Iterable[T]) -> Iterator[list[T]]:
 def _parameters(table: Table, rows: Rows) -> list[dict[str, Any]]:
     names = table.primary_key.columns.keys()
     return [dict(zip(names, key, strict=True), data=data) for key, data in rows.items()]
+
+
+def _names(table: Table) -> list[str]:
+    return [*table.primary_key.columns.keys(), "data"]
+
+
+@cache
+def _append_arrays(insert: Any) -> Executable:
+    names, columns = _names(insert.table), insert.table.c
+    arrays = (func.unnest(bindparam(f"all_{name}", type_=ARRAY(columns[name].type))) for name in names)
+    return _append(insert.from_select(names, select(*arrays)))
 
 
 @cache

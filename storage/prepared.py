@@ -1,19 +1,32 @@
-"""A SQLite connection that remembers how it ran each statement.
+"""A connection that remembers how it ran each statement.
 
-A turn runs about fifty small statements. SQLAlchemy's general path costs ten times what SQLite then spends on each,
+A turn runs about fifty small statements. SQLAlchemy's general path costs more than the database spends on each,
 so a statement object that comes a second time is compiled once more, by SQLAlchemy, and from then on bound here.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import BindParameter, Connection, Dialect, IteratorResult, Select, UpdateBase
+from sqlalchemy import (
+    BindParameter,
+    Connection,
+    Dialect,
+    Engine,
+    IteratorResult,
+    PoolProxiedConnection,
+    Select,
+    UpdateBase,
+)
 from sqlalchemy.engine.result import SimpleResultMetaData
 from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.types import TupleType
+from sqlalchemy.types import NullType, TupleType
 
 Convert = Callable[[Any], Any] | None
+
+# PostgreSQL takes a list as one array, so that the statement is the same for any length and the server plans it once.
+_IN_LIST = re.compile(r"(NOT )?IN \(__\[POSTCOMPILE_(\w+)\]\)")
 
 
 class _Parameter(NamedTuple):
@@ -33,6 +46,10 @@ class _Plan:
     def __init__(self, statement: Select[Any] | UpdateBase, compiled: SQLCompiler, dialect: Dialect) -> None:
         defaults = {column.key: getattr(column.default, "arg", None) for column in compiled.prefetch}
         self._sql = compiled.string
+        self._by_name = not dialect.positional
+        if self._by_name:
+            self._sql = _IN_LIST.sub(lambda found: _any_of(compiled, found[2], negated=bool(found[1])), self._sql)
+        self._has_odd_list = "POSTCOMPILE" in self._sql
         self._parameters = [
             _Parameter(
                 name,
@@ -40,39 +57,61 @@ class _Plan:
                 bind.type.dialect_impl(dialect).bind_processor(dialect),
                 bind.expanding,
             )
-            for name in compiled.positiontup or ()
+            for name in (compiled.bind_names.values() if self._by_name else compiled.positiontup or ())
             for bind in [compiled.binds[name]]
         ]
         columns = statement.exported_columns
-        converters = [column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns]
-        self._converters = [(place, convert) for place, convert in enumerate(converters) if convert]
+        self._dialect, self._types = dialect, [column.type.dialect_impl(dialect) for column in columns]
+        self._converters: list[tuple[int, Callable[[Any], Any]]] | None = None
         self._columns = SimpleResultMetaData([str(key) for key in columns.keys()])  # noqa: SIM118 (not a mapping)
 
-    def run(self, driver: Any, batch: Sequence[Mapping[str, Any]]) -> _Result:
-        rows, changed = [], 0
+    def run(self, pooled: PoolProxiedConnection, batch: Sequence[Mapping[str, Any]]) -> _Result:
+        # A psycopg cursor that runs the same statement again keeps its converters.
+        cursors, own = pooled.info.setdefault("cursors", {}), self._sql if self._by_name else ""
+        if (cursor := cursors.get(own)) is None:
+            cursor = cursors[own] = pooled.cursor()
+        rows: list[Any] = []
+        changed = 0
+        if self._by_name and len(batch) > 1 and not self._types:
+            cursor.executemany(self._sql, [self._bound(values)[1] for values in batch])  # in one round trip
+            batch, changed = (), cursor.rowcount
         for values in batch:
-            cursor = driver.execute(*self._bound(values))
-            rows += cursor.fetchall()
+            cursor.execute(*self._bound(values))
+            rows += cursor.fetchall() if self._types else ()
             changed += cursor.rowcount
+        if rows and self._converters is None:
+            found = (
+                each.result_processor(self._dialect, told[1])
+                for each, told in zip(self._types, cursor.description, strict=True)
+            )
+            self._converters = [(place, convert) for place, convert in enumerate(found) if convert]
         result = _Result(self._columns, map(self._converted, rows) if self._converters else iter(rows))
         result.rowcount = changed
         return result
 
-    def _bound(self, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
+    def serves(self, batch: Sequence[object]) -> bool:
+        """For PostgreSQL, SQLAlchemy keeps any list outside an IN, and batches of rows that each return something."""
+        return not self._by_name or not (self._has_odd_list or (self._types and len(batch) > 1))
+
+    def _bound(self, values: Mapping[str, Any]) -> tuple[str, list[Any] | dict[str, Any]]:
         sql = self._sql
         bound: list[Any] = []
         for name, default, convert, is_list in self._parameters:
             value = values.get(name, default)
-            if is_list:
+            if not is_list:
+                bound.append(convert(value) if convert else value)
+            elif self._by_name:
+                bound.append(list(map(convert, value) if convert else value))
+            else:
                 sql = sql.replace(f"__[POSTCOMPILE_{name}]", ",".join("?" * len(value)))
                 bound.extend(map(convert, value) if convert else value)
-            else:
-                bound.append(convert(value) if convert else value)
-        return sql, bound
+        return sql, {
+            each.name: value for each, value in zip(self._parameters, bound, strict=True)
+        } if self._by_name else bound
 
     def _converted(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
         values = list(row)
-        for place, convert in self._converters:
+        for place, convert in self._converters or ():
             values[place] = convert(values[place])
         return tuple(values)
 
@@ -82,12 +121,20 @@ Plans = WeakKeyDictionary[Any, dict[tuple[str, ...], _Plan | None]]
 
 
 class PreparedConnection(Connection):
-    plans: Plans
+    def __init__(self, engine: Engine, plans: Plans) -> None:
+        super().__init__(engine)
+        self.plans = plans
+        self._own_info: dict[Any, Any] = {}
+
+    @property
+    def info(self) -> dict[Any, Any]:
+        """This transaction's own notes. SQLAlchemy's would stay with the pooled connection."""
+        return self._own_info
 
     def execute(self, statement: Any, parameters: Any = None, *, execution_options: Any = None) -> Any:
         batch = parameters if isinstance(parameters, list) else [parameters or {}]
-        if batch and not execution_options and (plan := self._plan(statement, tuple(batch[0]))):
-            return plan.run(self.connection.driver_connection, batch)
+        if batch and not execution_options and (plan := self._plan(statement, tuple(batch[0]))) and plan.serves(batch):
+            return plan.run(self.connection, batch)
         return super().execute(statement, parameters, execution_options=execution_options)
 
     def scalar(self, statement: Any, parameters: Any = None, *, execution_options: Any = None) -> Any:
@@ -106,6 +153,12 @@ class PreparedConnection(Connection):
         return known[names]
 
 
+def _any_of(compiled: SQLCompiler, name: str, *, negated: bool) -> str:
+    element = compiled.binds[name].type.compile(compiled.dialect).partition(" COLLATE")[0]
+    return f"{'!= ALL' if negated else '= ANY'} (%({name})s::{element}[])"
+
+
 def _is_plain(bind: BindParameter[Any], name: str, given: tuple[str, ...]) -> bool:
     """Anything else, a missing value included, is left to SQLAlchemy."""
-    return not (bind.literal_execute or isinstance(bind.type, TupleType) or (bind.required and name not in given))
+    is_odd_list = bind.expanding and isinstance(bind.type, TupleType | NullType)
+    return not (bind.literal_execute or is_odd_list or (bind.required and name not in given))

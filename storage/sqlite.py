@@ -19,7 +19,6 @@ from akira.storage import migrations
 from akira.storage.checkpointer import SqliteCheckpointer
 from akira.storage.database import Database, Redact
 from akira.storage.locks import FileLocks, Locks, held_within
-from akira.storage.prepared import Plans, PreparedConnection
 from akira.storage.sql import Tx
 
 WRITE_WAIT = 30.0
@@ -56,7 +55,6 @@ class SqliteDatabase(Database):
         self.path = Path(location).expanduser().absolute()
         # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
         self._writing = threading.Lock()
-        self._plans = Plans()
         super().__init__(
             create_engine(
                 "sqlite://",
@@ -160,11 +158,6 @@ class SqliteDatabase(Database):
                     yield
             else:
                 yield
-
-    def _connect(self) -> Tx:
-        tx = PreparedConnection(self.engine)
-        tx.plans = self._plans
-        return tx
 
     def _begin_read(self, tx: Tx) -> None:
         _begin(tx, "BEGIN")

@@ -4,7 +4,6 @@ from akira.state.errors import InputError
 
 try:
     import langgraph.checkpoint.postgres  # noqa: F401
-    import pgvector  # noqa: F401
 except ImportError as error:
     raise InputError(
         "database: PostgreSQL needs Akira's `postgres` extra; in Akira's folder, run: pip install '.[postgres]'"

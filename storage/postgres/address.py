@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from akira.state.errors import AkiraError, BusyError, InputError, StorageError
+from akira.storage.postgres.connection import Watch
 
 DEFAULT_SCHEMA = "akira"
 LONGEST_NAME = 63
@@ -61,6 +62,7 @@ class Address:
         # Part of such a password would be taken for the host, the port or the database, and be shown.
         if "@" in str(self) or not re.fullmatch(r"[0-9,]*", str(self._given.get("port", ""))):
             raise InputError(_MALFORMED)
+        self.watch = Watch({**_CLIENT_DEFAULTS, **self._given})
 
     def __str__(self) -> str:
         host, port, name = (self._given.get(part) for part in ("host", "port", "dbname"))
@@ -75,8 +77,7 @@ class Address:
 
     def connect(self) -> psycopg.Connection[Any]:
         """A new connection that sees only our schema and starts no transaction by itself."""
-        options: dict[str, Any] = {**_CLIENT_DEFAULTS, **self._given}
-        connection = psycopg.connect(autocommit=True, **options)
+        connection = self.watch.connect()
         try:
             in_use = f"SELECT pg_advisory_lock_shared({self.lock_key(IN_USE)})"
             connection.execute(f'{_SESSION}; SET search_path = "{self.schema}"; {in_use}')
@@ -84,6 +85,12 @@ class Address:
             connection.close()
             raise
         return connection
+
+    def refuse_transaction_pooler(self) -> None:
+        """The search path and the locks belong to a session, which such a pooler hands from client to client."""
+        with self.explaining():
+            if self.watch.is_transaction_pooler():
+                raise StorageError(f"{self}: it is a pooler in transaction mode; use session mode, or connect directly")
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

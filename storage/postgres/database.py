@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
+import psycopg
 from sqlalchemy import create_engine, text
-from sqlalchemy.exc import DBAPIError
 
 from akira.state.errors import StorageError
 from akira.state.settings import Settings
@@ -13,22 +14,23 @@ from akira.storage.database import Database, Redact
 from akira.storage.locks import Locks
 from akira.storage.postgres import checkpointer
 from akira.storage.postgres.address import WAIT, Address
+from akira.storage.postgres.checkpointer import driver_of
+from akira.storage.postgres.connection import NoAnswer
 from akira.storage.postgres.locks import AdvisoryLocks
 from akira.storage.sql import Tx
 
 CONNECTIONS = 10
 """The pool's limit. No transaction spans a model call, so a few serve all that one Python process can do."""
 MIGRATION_LOCK = int.from_bytes(b"akira")
-"""One for all schemas, because they share the extension."""
 
-_LOCK_ROOM = "SELECT last_position, revision, last_removal FROM rooms WHERE key = {room:d} FOR UPDATE"
+_LOCK_ROOM = "SELECT last_position, revision, last_removal FROM rooms WHERE key = %s FOR UPDATE"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
-_VECTOR_SCHEMA = text("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
 
 
 class PostgresDatabase(Database):
     def __init__(self, location: str, settings: Settings, redact: Redact) -> None:
         self.address = Address(location)
+        self.address.refuse_transaction_pooler()
         super().__init__(
             create_engine(
                 "postgresql+psycopg://",
@@ -59,7 +61,7 @@ class PostgresDatabase(Database):
         super().close()
 
     def lock_room(self, tx: Tx, room: int) -> None:
-        journal.note_head(tx, room, tx.exec_driver_sql(_LOCK_ROOM.format(room=room)).first())
+        journal.note_head(tx, room, driver_of(tx).execute(_LOCK_ROOM, [room]).fetchone())
 
     def explaining(self) -> AbstractContextManager[None]:
         return self.address.explaining()
@@ -71,9 +73,27 @@ class PostgresDatabase(Database):
         _begin(tx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def _begin_write(self, tx: Tx, room: int | None, alone: bool) -> None:
-        _begin(tx, f"{_BEGIN}; SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._writers})")
-        if room is not None:
-            self.lock_room(tx, room)
+        begin = f"{_BEGIN}; SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._writers})"
+        if room is None:
+            _begin(tx, begin)
+        else:  # in one round trip
+            results = _begin(tx, f"{begin}; {_LOCK_ROOM % int(room)}")
+            while results.nextset():
+                pass
+            journal.note_head(tx, room, results.fetchone())
+
+    def _end_read(self, tx: Tx) -> None:
+        tx.commit()  # after a rollback, psycopg would have the server plan every statement anew
+
+    @contextmanager
+    def _connection(self) -> Iterator[Tx]:
+        with super()._connection() as tx:
+            try:
+                yield tx
+            except psycopg.OperationalError:
+                if not tx.invalidated and driver_of(tx).closed:
+                    tx.invalidate()  # or the rollback would fail too, and hide the cause
+                raise
 
     @contextmanager
     def _changing_thread(self, thread_id: str, *, durable: bool) -> Iterator[Tx]:
@@ -87,37 +107,34 @@ class PostgresDatabase(Database):
         with self.read() as tx:
             if migrations.is_current(tx) and checkpointer.is_set_up(tx):
                 return
+        self.address.watch.is_patient = True
         with self.write(alone=True) as tx:
             tx.exec_driver_sql(f"SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
             if not migrations.is_current(tx):  # another worker may have been first
-                self._make_room(tx)
+                self._make_schema(tx)
                 migrations.upgrade(tx)
             checkpointer.set_up(tx)
+        self.address.watch.is_patient = False
 
-    def _make_room(self, tx: Tx) -> None:
-        """The schema and the vector type. Each is looked for first: even IF NOT EXISTS needs the right to create."""
+    def _make_schema(self, tx: Tx) -> None:
+        """It is looked for first: even IF NOT EXISTS needs the right to create."""
         if (encoding := tx.scalar(text("SHOW server_encoding"))) != "UTF8":
             raise StorageError(f"{self.address}: its encoding is {encoding}; create the database with ENCODING 'UTF8'")
         if tx.scalar(text("SELECT to_regnamespace(:name)"), {"name": self.address.schema}) is None:
             tx.exec_driver_sql(f'CREATE SCHEMA "{self.address.schema}"')
-        if tx.scalar(_VECTOR_SCHEMA) is None:
-            try:
-                tx.exec_driver_sql("CREATE EXTENSION vector SCHEMA public")
-            except DBAPIError:
-                raise StorageError(
-                    f"{self.address}: it needs pgvector; install that, and run CREATE EXTENSION vector as a superuser"
-                ) from None
-        # The extension's schema stays off our search path, where another program's `messages` could pass for ours.
-        if tx.scalar(text("SELECT to_regtype('vector')")) is None:
-            tx.exec_driver_sql(f"CREATE DOMAIN vector AS {tx.scalar(_VECTOR_SCHEMA)}.vector")
 
 
-def _begin(tx: Tx, statement: str) -> None:
-    """BEGIN doubles as the pool's ping: after a restart it finds the connection dead, and all are made anew."""
-    try:
-        tx.exec_driver_sql(statement)
-    except DBAPIError as error:
-        if not error.connection_invalidated:
-            raise
-        tx.rollback()
-        tx.exec_driver_sql(statement)
+def _begin(tx: Tx, statement: str) -> psycopg.Cursor[Any]:
+    """BEGIN doubles as the pool's ping: after a restart it finds each old connection dead, until it gets a new one."""
+    for _ in range(CONNECTIONS):
+        tx.begin()
+        driver = driver_of(tx)
+        try:
+            return driver.execute(statement, prepare=False)
+        except psycopg.OperationalError as error:
+            if isinstance(error, NoAnswer) or not driver.closed:
+                raise
+            tx.invalidate()
+            tx.rollback()
+    tx.begin()
+    return driver_of(tx).execute(statement, prepare=False)

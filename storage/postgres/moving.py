@@ -62,6 +62,7 @@ def _move_one(path: str, location: str) -> Counter[str]:
 def _vacant(location: str) -> Iterator[Tx]:
     """A transaction on a database that holds nothing, not even its own key for marks: the source's replaces that."""
     with closing(PostgresDatabase(location, Settings(), str)) as target, target.write(alone=True) as tx:
+        target.address.watch.is_patient = True
         where = f"target: schema {target.address.schema} of {target.address}"
         if any(tx.scalar(text(f"SELECT EXISTS (TABLE {name})")) for name in _CONTENT):
             raise InputError(f"{where} is not empty")

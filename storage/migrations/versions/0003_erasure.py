@@ -1,11 +1,13 @@
-"""What removals keep track of."""
+"""What removals keep track of; and on PostgreSQL, vectors as plain bytes."""
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0003"
 down_revision = "0002"
 
+VECTORS_A_BATCH = 1000
 Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
@@ -40,3 +42,28 @@ def upgrade() -> None:
     )
     quotes = sa.text("quoted IS NOT NULL")
     op.create_index("ix_messages_quoted", "messages", ["quoted"], sqlite_where=quotes, postgresql_where=quotes)
+    if op.get_bind().dialect.name == "postgresql":
+        _vectors_to_bytes(op.get_bind())
+
+
+def _vectors_to_bytes(tx: sa.Connection) -> None:
+    """0.1.0 kept them in a pgvector column. A database that is made now has bytes from the start."""
+    stored_as = "SELECT atttypid FROM pg_attribute WHERE attrelid = 'vectors'::regclass AND attname = 'vector'"
+    if tx.scalar(sa.text(f"SELECT ({stored_as}) = 'bytea'::regtype")):
+        return
+    tx.exec_driver_sql("ALTER TABLE vectors ADD COLUMN bytes bytea")
+    page = sa.text(
+        "SELECT room, kind, item, vector::text FROM vectors WHERE (room, kind, item) > (:room, :kind, :item)"
+        f" ORDER BY room, kind, item LIMIT {VECTORS_A_BATCH}"
+    )
+    store = sa.text("UPDATE vectors SET bytes = :bytes WHERE (room, kind, item) = (:room, :kind, :item)")
+    last = {"room": -1, "kind": "", "item": -1}
+    while rows := tx.execute(page, last).all():
+        changed = [
+            {"room": room, "kind": kind, "item": item, "bytes": np.array(text[1:-1].split(","), "<f2").tobytes()}
+            for room, kind, item, text in rows
+        ]
+        tx.execute(store, changed)
+        last = {name: changed[-1][name] for name in last}
+    tx.exec_driver_sql("ALTER TABLE vectors DROP COLUMN vector, ALTER COLUMN bytes SET NOT NULL")
+    tx.exec_driver_sql("ALTER TABLE vectors RENAME COLUMN bytes TO vector; DROP DOMAIN IF EXISTS vector")
