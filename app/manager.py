@@ -15,12 +15,15 @@ from akira.graph import build_graph
 from akira.graph.engine import DRAIN_SECONDS, Clock
 from akira.graph.runs import Pieces, run_of
 from akira.memory import episodes, facts, history, knowledge, notes, profiles, recall, sessions, summary
+from akira.memory.context import card
 from akira.memory.history import known
 from akira.memory.services import NOBODY, Services
 from akira.models.thinking import without_thinking
 from akira.nodes import own_agent
+from akira.nodes.preview import preview
 from akira.nodes.steps import receiving
 from akira.privacy.keys import revoke_bound
+from akira.state.card import CardLine
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
 from akira.state.concurrency import async_version
 from akira.state.episodes import Episode
@@ -41,6 +44,7 @@ from akira.storage.backup import back_up
 from akira.storage.sql import Tx
 
 _Tags = Annotated[list[Id], Field(max_length=MAX_TAGS)]
+_Line = Annotated[str, Field(max_length=card.LONGEST_LINE)]
 _Short = Annotated[str, Field(max_length=MAX_FACT)]
 
 
@@ -137,6 +141,14 @@ class ChatManager:
         instructions = checked("instructions", Text | None, instructions)
         return own_agent.prepare(self._services_of(conversation), conversation, check_message(message), instructions)
 
+    def preview(
+        self, conversation: Conversation, message: Message | str, *, instructions: str | None = None
+    ) -> Prepared:
+        """What `prepare` would give for this message. It stores nothing and calls no chat model."""
+        instructions = checked("instructions", Text | None, instructions)
+        prompt, recalled = preview(self._services_of(conversation), conversation, check_message(message), instructions)
+        return prompt.prepared("", recalled)
+
     def record_reply(
         self, conversation: Conversation, text: str, *, id: str | None = None, reply_to: str | None = None
     ) -> Reply:
@@ -220,14 +232,27 @@ class ChatManager:
             pass  # the search may wait for an embedder, which no transaction should
         return recall.search(services, scope, query, limit=limit, kinds=kinds)
 
-    def reindex(self, *, hub: str = "default") -> ReindexReport:
+    def reindex(self, *, hub: str = "default", progress: Progress | None = None) -> ReindexReport:
         """Build the hub's word index anew, and its vectors if an embedder is set: for use after changing that.
 
         Raises ModelError if the embedder fails. The word index is complete by then, and calling again is safe.
         """
-        return recall.rebuild(self._engine.existing(hub), hub)
+        return recall.rebuild(self._engine.existing(hub), hub, progress)
 
-    # Facts
+    # The card and facts
+
+    def card(self, conversation: Conversation) -> list[CardLine]:
+        """The lines that are in every prompt of this conversation, oldest first, each with its source."""
+        with self._reading(conversation) as (_, tx, scope):
+            return card.listed(tx, scope)
+
+    def edit_card(self, conversation: Conversation, line_id: str, text: str | None) -> None:
+        """Reword a line of the card, or with None take it off. The message that it came from stays."""
+        check_id("line_id", line_id)
+        text = None if text is None else checked("text", _Line, check_text("text", text).strip())
+        services = self._services_of(conversation)
+        with services.writing(conversation, create=False) as (tx, scope):
+            card.edit(tx, scope, line_id, text and services.redactor(text))
 
     def facts(self, conversation: Conversation, *, status: FactStatus | Literal["all"] = "active") -> list[Fact]:
         """This user's facts in this room, oldest first.
@@ -413,6 +438,9 @@ class ChatManager:
     aend_session = async_version(end_session)
     arecall = async_version(recall)
     areindex = async_version(reindex)
+    apreview = async_version(preview)
+    acard = async_version(card)
+    aedit_card = async_version(edit_card)
     afacts = async_version(facts)
     aremember = async_version(remember)
     arestore_fact = async_version(restore_fact)

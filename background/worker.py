@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from akira.background import digest, episodes, notes, sessions, summary, sweep, vectors
+from akira.background import digest, episodes, index, notes, sessions, summary, sweep, vectors
 from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
@@ -24,6 +24,7 @@ PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "digest": digest.run,
     "episodes": episodes.run,
     "notes": notes.run,
+    "index": index.run,
     "vectors": vectors.run,
     "sessions": sessions.run,
     **sweep.REMOVING,

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from akira.background.worker import Worker
 from akira.language.redaction import Redactor
-from akira.memory import retention
+from akira.memory import recall, retention
 from akira.memory.services import Services
 from akira.models import Models
 from akira.state.checks import check_id
@@ -90,6 +90,7 @@ class Engine:
                     database = open_database(location, self.settings, self._redactor)
                     services = Services(self.settings, database, self._models, self._redactor, self.metrics, self._now)
                     retention.reconsider(services)
+                    recall.reconsider(services)
                     self._open[location] = (services, Worker(services))
         return self._open[location][0]
 

@@ -1,12 +1,13 @@
-"""The dates that a text mentions. It is asked about the past, so "on Friday" is the last one."""
+"""The dates that a text mentions: the periods that a question asks about, and the days that "amanhã" meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import cache
 from typing import Any, NamedTuple
 
+from dateutil.easter import easter
 from rapidfuzz.distance import OSA
 
 from akira.language import fold, lexicon, words
@@ -14,6 +15,7 @@ from akira.language import fold, lexicon, words
 LONGEST_TEXT = 2000
 SHORTEST_MISSPELT_MONTH = 6
 SATURDAY = 5
+HOLIDAY_REACH = timedelta(2)
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _NUMERIC = (
@@ -23,6 +25,16 @@ _NUMERIC = (
     r"(?P<day>\d\d|\d(?=/\d\d))(?P<mark>/)(?P<month>\d\d?)",  # not "1/2", which is a half
 )
 _DAYS_BACK = {"today": 0, "yesterday": 1, "day_before_yesterday": 2}
+_DAYS_AHEAD = {"tomorrow": 1, "day_after_tomorrow": 2, "yesterday": -1, "day_before_yesterday": -2}
+_DAYS_IN = {"day": 1, "week": 7}
+# The first day of each part of a month, and the day after its last. They overlap, as they do in speech.
+_PARTS_OF_A_MONTH = {"month_start": (1, 12), "month_middle": (10, 22), "month_end": (20, 32)}
+_HOLIDAYS: dict[str, Callable[[int], date]] = {
+    "new_year": lambda year: date(year, 1, 1),
+    "carnival": lambda year: easter(year) - timedelta(47),
+    "easter": easter,
+    "christmas": lambda year: date(year, 12, 25),
+}
 _UNITS_BACK = {"this": 0, "last": 1}
 
 
@@ -61,7 +73,10 @@ class _Rule(NamedTuple):
 
 
 def periods(text: str, now: datetime, zone: tzinfo) -> list[Period]:
-    """The periods that `text` names, in order. "03/04/2024" gives both of its readings, day first."""
+    """The periods that `text` names, in order. "03/04/2024" gives both of its readings, day first.
+
+    Memory is asked about the past, so "on Friday" is the last one.
+    """
     folded = " ".join(fold(text[:LONGEST_TEXT]).split())
     folded = re.sub(rf"[a-z]{{{SHORTEST_MISSPELT_MONTH},}}", _mend_month, folded)
     today = now.astimezone(zone).date()
@@ -79,10 +94,33 @@ def periods(text: str, now: datetime, zone: tzinfo) -> list[Period]:
     return found
 
 
-def _mentions(folded: str) -> Iterator[tuple[str, re.Match[str]]]:
+def days_meant(text: str, said_on: date) -> dict[str, date]:
+    """The day that each of "amanhã", "last Friday" or "daqui a 3 dias" stood for, by its folded words."""
+    found = {}
+    for kind, match in _mentions(" ".join(fold(text[:LONGEST_TEXT]).split()), "meant"):
+        parts = match.groupdict()
+        if "weekday" in parts:
+            ahead = (_numbered("weekdays")[parts["weekday"]] - 1 - said_on.weekday()) % 7
+            days = ahead - 7 if kind == "last_weekday" else ahead or 7
+        elif "count" in parts:
+            days = _count(parts) * _DAYS_IN.get(_units()[parts["unit"]], 0) * (1 if kind == "ahead" else -1)
+        else:
+            days = _DAYS_AHEAD[kind]
+        if days:
+            found[match[0]] = said_on + timedelta(days)
+    return found
+
+
+def _count(parts: dict[str, Any]) -> int:
+    return _numbered("numbers").get(parts["count"]) or int(parts["count"])
+
+
+def _mentions(folded: str, table: str = "patterns") -> Iterator[tuple[str, re.Match[str]]]:
     """In order of appearance. Of two that overlap, the one that says more stands."""
-    matches = [(rule.kind, match) for rule in _rules() for match in rule.pattern.finditer(folded)]
-    matches.sort(key=lambda pair: (-sum(map(bool, pair[1].groups())), -len(pair[1][0])))
+    if not _any_rule(table).search(folded):
+        return iter(())
+    matches = [(rule.kind, match) for rule in _rules(table) for match in rule.pattern.finditer(folded)]
+    matches.sort(key=lambda pair: (-sum(map(bool, pair[1].groups())), -len(pair[1][0]), pair[0] == "calendar"))
     taken: set[int] = set()
     kept = []
     for kind, match in matches:
@@ -95,6 +133,13 @@ def _mentions(folded: str) -> Iterator[tuple[str, re.Match[str]]]:
 def _read(kind: str, parts: dict[str, Any], today: date) -> list[_Days]:
     if kind == "calendar":
         return _calendar(parts, today)
+    if kind in _PARTS_OF_A_MONTH:
+        first, after = (timedelta(day - 1) for day in _PARTS_OF_A_MONTH[kind])
+        months = _calendar(parts, today) if parts.get("month") else [_unit("month", 1, today)]
+        return [_Days(each.first + first, min(each.first + after, each.after), each.yearly) for each in months]
+    if kind in _HOLIDAYS:
+        days = (_HOLIDAYS[kind](year) for year in (today.year, today.year - 1))
+        return [next(_Days(day - HOLIDAY_REACH, day + 2 * HOLIDAY_REACH) for day in days if day <= today)]
     if kind in _DAYS_BACK:
         return [_unit("day", _DAYS_BACK[kind], today)]
     if kind == "weekend":
@@ -104,7 +149,7 @@ def _read(kind: str, parts: dict[str, Any], today: date) -> list[_Days]:
     unit = _units()[parts["unit"]]
     if kind in _UNITS_BACK:
         return [_unit(unit, _UNITS_BACK[kind], today)]
-    then = _unit(unit, _numbered("numbers").get(parts["count"]) or int(parts["count"]), today)
+    then = _unit(unit, _count(parts), today)
     return [_Days(then.first, today + timedelta(1)) if kind == "within" else then]
 
 
@@ -203,8 +248,9 @@ def _until() -> frozenset[str]:
 
 
 @cache
-def _rules() -> list[_Rule]:
-    rules = [_Rule("calendar", re.compile(rf"(?<![\w/.-]){shape}(?![\w/]|[.-]\d)", re.ASCII)) for shape in _NUMERIC]
+def _rules(table: str) -> list[_Rule]:
+    numeric = _NUMERIC if table == "patterns" else ()
+    rules = [_Rule("calendar", re.compile(rf"(?<![\w/.-]){shape}(?![\w/]|[.-]\d)", re.ASCII)) for shape in numeric]
     for data in lexicon("dates").values():
         parts = {
             "day": r"(?P<day>[0-3]?[0-9])",
@@ -214,9 +260,20 @@ def _rules() -> list[_Rule]:
             "count": f"(?P<count>[0-9][0-9]?|{_any_of(data['numbers'])})",
             "unit": f"(?P<unit>{_any_of(data['units'].values())})",
         }
-        for kind, shapes in data["patterns"].items():
+        for kind, shapes in data[table].items():
             rules += [_Rule(kind, re.compile(rf"\b{shape.format(**parts)}\b", re.ASCII)) for shape in shapes]
     return rules
+
+
+@cache
+def _any_rule(table: str) -> re.Pattern[str]:
+    """Most texts name no date, and one search says so sooner than one for each rule."""
+    return re.compile(
+        "|".join(
+            re.sub(r"\(\?P<\w+>", "(?:", rule.pattern.pattern).replace("(?P=mark)", ".") for rule in _rules(table)
+        ),
+        re.ASCII,
+    )
 
 
 def _any_of(forms: list[str]) -> str:

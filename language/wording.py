@@ -1,7 +1,9 @@
 """Dates and set phrases, as a speaker of one language says them."""
 
+import datetime as dt
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -28,6 +30,10 @@ class Wording:
     def date(self, moment: datetime) -> str:
         return format_date(moment.astimezone(self.zone), "long", self._locale)
 
+    def day(self, moment: datetime) -> str:
+        """Short, and read alike in every language: "2026-03-06 (Fri)"."""
+        return _day(moment.astimezone(self.zone).date(), self._locale)
+
     def moment(self, moment: datetime) -> str:
         """With the weekday and the time of day."""
         local = moment.astimezone(self.zone)
@@ -37,3 +43,8 @@ class Wording:
     @property
     def _locale(self) -> str:
         return str(lexicon("replies")[self.language]["locale"])
+
+
+@lru_cache(maxsize=4096)
+def _day(day: dt.date, locale: str) -> str:
+    return f"{day.isoformat()} ({format_date(day, 'EEE', locale).rstrip('.')})"

@@ -3,17 +3,59 @@
 from collections.abc import Sequence
 
 from akira.memory import notes, recall
+from akira.memory.context import card, corrections
 from akira.memory.services import Services
 from akira.state.journal import Entry, Scope
+from akira.storage import card as stored_card
+from akira.storage import corrections as stored_corrections
+from akira.storage import index_states, journal
 from akira.storage.sql import Tx
+
+MESSAGES_A_WRITE = 250
 
 
 def add(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Derive from new or edited entries of the scope's room, whoever sent them."""
     recall.index(services, tx, scope, entries)
+    _add_context(tx, scope, entries)
 
 
 def remove(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Take back what was derived from entries, which are given with the text that they had."""
+    keys = [entry.key for entry in entries]
     recall.unindex(services, tx, scope, entries)
     notes.remove(services, tx, scope, entries)
+    stored_card.remove_of_messages(tx, scope.room, keys)
+    stored_corrections.remove(tx, scope.room, keys)
+
+
+def rebuild_next(services: Services, scope: Scope) -> bool:
+    """Redo the next block of a room whose analyser has changed, and say whether more may follow.
+
+    The cursor moves last and each step can be repeated, so an interruption loses nothing.
+    """
+    with services.db.write(scope.room) as tx:
+        if index_states.find(tx, scope.room) is None:  # the room was erased meanwhile
+            return False
+        recall.current_analyser(services, tx, scope)
+        state = index_states.find(tx, scope.room)
+    if state is None or state.next_block is None:
+        return False
+    entries = recall.index_block(services, scope, state.next_block)
+    keys = [entry.key for entry in entries or ()]
+    for start in range(0, len(keys), MESSAGES_A_WRITE):
+        with services.db.write(scope.room) as tx:
+            batch = journal.by_keys(tx, scope, keys[start : start + MESSAGES_A_WRITE])
+            _add_context(tx, scope, sorted(batch, key=lambda entry: entry.position))
+    done = state._replace(former_language=None, next_block=None)
+    with services.db.write(scope.room) as tx:
+        if index_states.find(tx, scope.room) == state:
+            index_states.save(
+                tx, scope.room, state._replace(next_block=state.next_block + 1) if entries is not None else done
+            )
+    return entries is not None
+
+
+def _add_context(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+    card.learn(tx, scope, entries)
+    corrections.link(tx, scope, entries)

@@ -3,7 +3,7 @@
 import json
 import re
 
-SECTIONS = ("rules", "instructions", "date", "style", "notes", "earlier", "memory", "reply_context")
+SECTIONS = ("rules", "instructions", "card", "when", "date", "style", "notes", "earlier", "memory", "reply_context")
 
 # Our own tags, role tags, and the control tokens of common chat templates. Other markup, such as code, is left alone.
 _TAGS = "|".join((*SECTIONS, "system", "assistant", "user", "start_of_turn", "end_of_turn"))

@@ -1,7 +1,7 @@
 """From the `embeddings` setting to unit vectors, within a deadline."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,13 @@ from akira.state.errors import InputError, ModelError
 
 DEFAULT_MISTRAL = f"{MISTRAL}:mistral-embed"
 LOCAL = "local"
-LOCAL_MODEL = "huggingface:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LOCAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+FORMER_LOCAL_MODELS = frozenset({"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"})
 
 LONGEST_TEXT = 2000
+BYTES_A_REQUEST = 15_000
+"""A token is at least a byte, so this stays under Mistral's limit of 16,000 tokens whatever the script."""
+TOO_LARGE = (400, 413, 422)
 QUERY_TIMEOUT = 5.0
 REST_AFTER_FAILURE = 30.0
 
@@ -25,10 +29,14 @@ REST_AFTER_FAILURE = 30.0
 class Embedder:
     """An embedding model. Every failure is a ModelError."""
 
-    def __init__(self, client: Embeddings, name: str, timeout: float, *, chosen: bool = True) -> None:
+    def __init__(
+        self, client: Embeddings, name: str, timeout: float, *, chosen: bool = True, is_local: bool = False
+    ) -> None:
         self.name = name
         self.chosen = chosen
         """The operator asked for it. Otherwise it came with the chat model, and sees only rooms that that one does."""
+        self.is_local = is_local
+        """It is the `local` setting's model: it costs nothing, and no text leaves the machine."""
         self.mismatches: set[str] = set()
         """Other models whose stored vectors have been warned about."""
         self._client = client
@@ -40,9 +48,13 @@ class Embedder:
         """A query failed a moment ago. Callers go without, so that an outage does not delay every turn."""
         return time.monotonic() < self._rests_until
 
+    def replaces(self, model: str) -> bool:
+        """Whether `local` once meant that model, whose vectors are then made anew without asking."""
+        return self.is_local and model in FORMER_LOCAL_MODELS
+
     def documents(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        cut = [text[:LONGEST_TEXT] for text in texts]
-        found = _unit_vectors(lambda: self._client.embed_documents(cut), len(cut), self._timeout)
+        """Each request has the whole deadline to itself."""
+        found = np.concatenate([self._request(batch) for batch in _batches(text[:LONGEST_TEXT] for text in texts)])
         self._rests_until = 0.0
         return found
 
@@ -53,6 +65,29 @@ class Embedder:
         except ModelError:
             self._rests_until = time.monotonic() + REST_AFTER_FAILURE
             raise
+
+    def _request(self, texts: list[str]) -> NDArray[np.float32]:
+        """A batch that the provider refuses is tried again in halves."""
+        try:
+            return _unit_vectors(lambda: self._client.embed_documents(texts), len(texts), self._timeout)
+        except ModelError as error:
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+            if len(texts) == 1 or status not in TOO_LARGE:
+                raise
+        middle = len(texts) // 2
+        return np.concatenate([self._request(texts[:middle]), self._request(texts[middle:])])
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        if batch and size + len(text.encode()) > BYTES_A_REQUEST:
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
+        size += len(text.encode())
+    yield batch
 
 
 def open_embedder(given: object, *, chat_is_mistral: bool, timeout: float) -> Embedder | None:
@@ -68,7 +103,22 @@ def open_embedder(given: object, *, chat_is_mistral: bool, timeout: float) -> Em
     spec = given.strip()
     if spec.lower() == NO_MODEL:
         return None
-    return Embedder(*_open(LOCAL_MODEL if spec.lower() == LOCAL else spec, timeout), timeout)
+    if spec.lower() == LOCAL:
+        return Embedder(_open_local(), LOCAL_MODEL, timeout, is_local=True)
+    return Embedder(*_open(spec, timeout), timeout)
+
+
+def _open_local() -> Embeddings:
+    """The first use downloads the model, with Hugging Face's own progress bar."""
+    try:
+        from langchain_huggingface import HuggingFaceEmbeddings
+
+        # The weights are stored as bfloat16, which many processors run slowly.
+        return HuggingFaceEmbeddings(model_name=LOCAL_MODEL, model_kwargs={"model_kwargs": {"dtype": "float32"}})
+    except ImportError as error:
+        raise InputError('embeddings: "local" needs an extra; install akira-memory[local]') from error
+    except OSError as error:
+        raise InputError(f"embeddings: cannot download {LOCAL_MODEL} from huggingface.co") from error
 
 
 def _open(spec: str, timeout: float) -> tuple[Embeddings, str]:
@@ -98,7 +148,8 @@ def _arguments(provider: str, timeout: float) -> dict[str, Any]:
         case "mistralai":
             return {**arguments, "max_retries": None, "timeout": int(timeout) + 1, "tokenizer": _blank_tokenizer()}
         case "openai":
-            return {**arguments, "max_retries": 0, "timeout": timeout + 1}
+            # Otherwise the client sends tiktoken ids, which only OpenAI's own servers understand.
+            return {**arguments, "max_retries": 0, "timeout": timeout + 1, "check_embedding_ctx_length": False}
     return arguments
 
 

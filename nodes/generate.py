@@ -20,19 +20,21 @@ def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return _from_memory(state, run)
     built, call = _plan(state, run)
-    return _outcome(state, run, built, call.run([*built.messages, *state["steps"]]))
+    return _outcome(state, run, call.run([*built.messages, *state["steps"]]))
 
 
 async def agenerate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return await asyncio.to_thread(_from_memory, state, run)
     built, call = await asyncio.to_thread(_plan, state, run)
-    return _outcome(state, run, built, await call.arun([*built.messages, *state["steps"]]))
+    return _outcome(state, run, await call.arun([*built.messages, *state["steps"]]))
 
 
 def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
     built = turn.prompt_of(state, run)
-    return built, tools.toolbox(run.services, run.scope, run.responder, built, built.wording)
+    return built, tools.toolbox(
+        run.services, run.scope, run.responder, built, turn.context_of(state, run).wording(run.scope)
+    )
 
 
 def _plan(state: State, run: RunContext) -> tuple[Prompt, Call]:
@@ -48,7 +50,7 @@ def _may_use_tools(state: State, run: RunContext) -> bool:
     return tools.rounds(state["steps"]) < run.services.settings.tool_rounds
 
 
-def _outcome(state: State, run: RunContext, built: Prompt, message: AIMessage) -> Update:
+def _outcome(state: State, run: RunContext, message: AIMessage) -> Update:
     if _may_use_tools(state, run):
         if retry := answers.unreadable_request(message):
             return {"steps": [*state["steps"], *(_redacted(run, step) for step in retry)], "answer": None}
@@ -63,7 +65,7 @@ def _outcome(state: State, run: RunContext, built: Prompt, message: AIMessage) -
         usage=answers.usage_of([*state["steps"], message]),
         finish_reason=answers.finish_reason(message),
     )
-    return {"answer": answer, "recalled": state["recalled"][: len(built.recalled)]}
+    return {"answer": answer}
 
 
 def _redacted(run: RunContext, step: BaseMessage) -> BaseMessage:
@@ -72,8 +74,5 @@ def _redacted(run: RunContext, step: BaseMessage) -> BaseMessage:
 
 
 def _from_memory(state: State, run: RunContext) -> Update:
-    context = turn.context_of(state, run)
-    return {
-        "answer": Answer(id=None, text=from_memory.compose(context), origin="memory", usage={}),
-        "recalled": turn.RECALLED.dump_python(from_memory.chosen(context), mode="json"),
-    }
+    text = from_memory.compose(run.scope, turn.context_of(state, run), turn.recalled(state))
+    return {"answer": Answer(id=None, text=text, origin="memory", usage={})}

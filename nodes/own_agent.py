@@ -41,11 +41,11 @@ def prepare(services: Services, conversation: Conversation, message: Message, in
             return Prepared(message_id=str(message.id), reply=from_ai(settle(state, run)["messages"][-1]))
         for node in (analyse_reply, summarise, recall):
             state = cast(State, state | node(state, run))
-    asked, built = turn.asked(state), turn.prompt_of(state, run)
-    if built.recalled:
+    asked, recalled = turn.asked(state), turn.recalled(state)
+    if recalled:
         with services.db.write(scope.room) as tx:
-            recording.note_recall(services, tx, scope, asked, built.recalled, state["cursor"]["revision"])
-    return Prepared(message_id=asked.id, messages=built.messages, notes=built.notes, recalled=built.recalled)
+            recording.note_recall(services, tx, scope, asked, recalled, state["cursor"]["revision"])
+    return turn.prompt_of(state, run).prepared(asked.id, recalled)
 
 
 def record_reply(

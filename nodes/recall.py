@@ -1,6 +1,8 @@
-"""Picks the few facts, old messages, episodes and pieces of knowledge that this turn needs."""
+"""Fills the prompt: the card, the digest, the latest messages, and by rank whatever else this turn needs."""
 
-from akira.memory.context import gathering
+from dataclasses import fields
+
+from akira.memory.context.gathering import gather
 from akira.nodes import turn
 from akira.nodes.run import RunContext
 from akira.nodes.steps import from_memory
@@ -8,10 +10,11 @@ from akira.state.graph import State, Update
 
 
 def recall(state: State, run: RunContext) -> Update:
-    services, scope, entry, summary = run.services, run.scope, turn.asked(state), state["summary"]
-    if run.responder.reads_a_prompt:
-        items = gathering.remembered(services, scope, entry, summary["resolved"], state["window"])
-    else:  # a reply from memory alone does not have the window's messages anyway
-        items = gathering.remembered(services, scope, entry, summary["resolved"], ())
-        items = items or from_memory.on_topic(services, scope, entry, summary["topic"])
-    return {"recalled": turn.RECALLED.dump_python(items, mode="json")}
+    context = turn.context_of(state, run)
+    if not run.responder.reads_a_prompt:
+        return {
+            "recalled": turn.RECALLED.dump_python(from_memory.chosen(run.services, run.scope, context), mode="json")
+        }
+    prompt, recalled = gather(run.services, run.scope, context)
+    parts = {field.name: getattr(prompt, field.name) for field in fields(prompt)}
+    return {"prompt": parts, "recalled": turn.RECALLED.dump_python(recalled, mode="json")}

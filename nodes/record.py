@@ -14,7 +14,7 @@ def record(state: State, run: RunContext) -> Update:
     services, scope, asked, answer = run.services, run.scope, turn.asked(state), state["answer"]
     assert answer is not None, "a request for tools leaves by `tools`"
     known = state["cursor"]
-    done: Update = {"steps": [], "answer": None}
+    done: Update = {"steps": [], "answer": None, "prompt": None}
     with services.db.write(scope.room) as tx:
         # A run that was resumed, or that lost its lock, may find its message answered already.
         if journal.head(tx, scope.room).position != asked.position and journal.answer_to(tx, scope, asked.key):

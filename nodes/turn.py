@@ -2,7 +2,8 @@
 
 from pydantic import TypeAdapter
 
-from akira.memory.context import gathering, prompt
+from akira.memory.context.gathering import TurnContext, gather
+from akira.memory.context.prompt import Prompt
 from akira.nodes.run import RunContext
 from akira.state.graph import State
 from akira.state.journal import Entry
@@ -28,14 +29,19 @@ def recalled(state: State) -> list[Recalled]:
     return RECALLED.validate_python(state["recalled"])
 
 
-def context_of(state: State, run: RunContext) -> gathering.TurnContext:
-    summary = MentalSummary.model_validate(state["summary"])
-    return gathering.gather(
-        run.services, run.scope, asked(state), state["window"], summary, state["reply_context"], recalled(state)
+def context_of(state: State, run: RunContext) -> TurnContext:
+    return TurnContext(
+        entry=asked(state),
+        window=state["window"],
+        summary=MentalSummary.model_validate(state["summary"]),
+        reply_context=state["reply_context"],
+        persona=run.responder.persona,
+        instructions=state.get("instructions"),
     )
 
 
-def prompt_of(state: State, run: RunContext) -> prompt.Prompt:
-    return prompt.build(
-        context_of(state, run), run.responder.persona, state.get("instructions"), run.services.settings.prompt_tokens
-    )
+def prompt_of(state: State, run: RunContext) -> Prompt:
+    """The one that `recall` built. A run that 0.1.0 left interrupted has none yet."""
+    if parts := state.get("prompt"):
+        return Prompt(**parts)
+    return gather(run.services, run.scope, context_of(state, run))[0]

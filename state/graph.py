@@ -111,6 +111,8 @@ class State(Input):
     turn: Turn
     reply_context: ReplyContext
     recalled: list[dict[str, Any]]
+    prompt: dict[str, Any] | None
+    """The parts of this turn's prompt, until its reply is recorded."""
     steps: list[AnyMessage]
     """This turn's tool calls and their results."""
     answer: Answer | None

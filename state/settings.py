@@ -91,7 +91,7 @@ class Profile(BaseModel):
     """Whether what a member asks of the bot for everyone is on the other members' cards."""
     language: Annotated[str, AfterValidator(_language_code)] = "pt"
     bot_names: list[Name] = []
-    memory_tokens: NonNegativeInt = 3600
+    memory_tokens: NonNegativeInt = 4500
     enrich_listened: bool = False
     background_tokens_per_day: NonNegativeInt | None = None
     """For a whole hub. Past it, memory goes on without a model until the hub's next midnight."""
@@ -124,8 +124,8 @@ class Settings(Profile):
 
     window_size: PositiveInt = 100
     verbatim_size: PositiveInt = 15
-    prompt_tokens: PositiveInt = 6000
-    recall_limit: Annotated[int, Field(ge=0)] = 12
+    prompt_tokens: PositiveInt = 5300
+    recall_limit: NonNegativeInt | None = None
 
     summary_every: PositiveInt = 5
     digest_every: PositiveInt = 30

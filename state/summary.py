@@ -146,6 +146,7 @@ class SummaryState(BaseModel):
 
 class KeySentence(BaseModel):
     message: int
+    person: int = 0
     at: datetime
     speaker: str | None
     text: str

@@ -17,6 +17,13 @@ _OF_MESSAGES = (
     )
     .where(_said.room == bindparam("room"), _said.message.in_(bindparam("keys", expanding=True)), ~_said.denies)
 )
+_newer = facts.alias("newer")
+_SAME_SLOT = (_newer.c[name] == _fact[name] for name in ("room", "person", "slot"))
+_REPLACING = (
+    _OF_MESSAGES.with_only_columns(_said.message, _newer.c.key)
+    .outerjoin(_newer, and_(*_SAME_SLOT, _newer.c.superseded_at.is_(None)))
+    .where(_fact.superseded_at.is_not(None))
+)
 
 
 class Source(NamedTuple):
@@ -32,3 +39,18 @@ def of_messages(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[Sour
         for message, fact, text, superseded in tx.execute(_OF_MESSAGES, {"room": room, "keys": batch}):
             found.setdefault(message, []).append(Source(fact, text, superseded))
     return found
+
+
+def replacing(tx: Tx, room: int, keys: Collection[int]) -> dict[int, set[int]]:
+    """For each of these messages that stated a fact since superseded, the keys of the facts that came after it."""
+    found: dict[int, set[int]] = {}
+    for batch in packed.batches(keys):
+        for message, fact in tx.execute(_REPLACING, {"room": room, "keys": batch}):
+            found.setdefault(message, set()).update([fact] if fact else [])
+    return found
+
+
+def superseded_in(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[str]]:
+    """The parts of these messages that stated a fact since superseded."""
+    stated = of_messages(tx, room, keys).items()
+    return {key: old for key, sources in stated if (old := [each.text for each in sources if each.superseded])}

@@ -32,9 +32,15 @@ LINE = np.dtype(
         ("traits", "u1"),
         ("length", "<u2"),
         ("novelty", "<u2"),
+        ("size", "<u2"),
+        ("quoted", "<i8"),
+        ("signals", "u1", 6),
     ]
 )
-"""One message: `length` counts its distinct terms, and `novelty` those that it was the first in its block to use."""
+"""One message: `length` counts its distinct terms, and `novelty` those that it was the first in its block to use.
+
+`size` is in bytes, `quoted` is the key of the message that it quotes or 0, and `signals` are probabilities in 255ths.
+"""
 Lines = NDArray[np.void]
 
 _POSTING = np.dtype([("place", "<u2"), ("tag", "<u2")])
@@ -67,6 +73,9 @@ class Document(NamedTuple):
     person: int
     sent_at: int
     traits: int
+    size: int
+    quoted: int
+    signals: Sequence[int]
     terms: Mapping[str, int]
 
 
@@ -99,7 +108,7 @@ def add(tx: Tx, room: int, documents: Sequence[Document]) -> None:
         for document in together:
             novel = unseen.intersection(document.terms)
             unseen -= novel
-            line = (*document[:-1], len(document.terms), len(novel))
+            line = (*document[:5], len(document.terms), len(novel), *document[5:-1])
             pages[room, document.position // PAGE] += np.array(line, LINE).tobytes()
             for term, repeats in document.terms.items():
                 place = document.position % BLOCK + BLOCK * (min(repeats, MOST_REPEATS) - 1)

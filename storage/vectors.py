@@ -1,4 +1,4 @@
-"""The vectors of a room's messages and facts."""
+"""The vectors of a room's messages and facts. A message's row holds one for each of its passages, end to end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -6,14 +6,26 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, bindparam, delete, exists, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    LargeBinary,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    insert,
+    select,
+    type_coerce,
+    update,
+)
 
 from akira.state.journal import WHOLE_ROOM, Scope
-from akira.storage import packed
-from akira.storage.sql import Tx, upsert
+from akira.storage import journal, packed
+from akira.storage.sql import Tx, insert_missing, upsert
 from akira.storage.tables.facts import facts
 from akira.storage.tables.journal import messages
-from akira.storage.tables.recall import vector_sketches, vector_spaces, vectors
+from akira.storage.tables.recall import hub_embedders, vector_sketches, vector_spaces, vectors
 
 Kind = Literal["message", "fact", "note"]
 Floats = NDArray[np.float32]
@@ -21,6 +33,7 @@ Floats = NDArray[np.float32]
 BLOCK = 128
 BLOCKS_SCANNED = 512
 SKETCH_WORDS = 8
+ORDINARY_SAMPLE = 32
 
 _SKETCH = np.dtype([("key", "<i8"), ("position", "<i8"), ("person", "<i8"), ("signs", "<u8", SKETCH_WORDS)])
 _vector, _sketch, _space = vectors.c, vector_sketches.c, vector_spaces.c
@@ -28,11 +41,12 @@ _vector, _sketch, _space = vectors.c, vector_sketches.c, vector_spaces.c
 _SPACE = select(_space.model, _space.dimensions, _space.position).where(_space.room == bindparam("room"))
 _SKETCHES = select(_sketch.block, _sketch.data).where(_sketch.room == bindparam("room"))
 _LATEST_SKETCHES = _SKETCHES.order_by(_sketch.block.desc()).limit(BLOCKS_SCANNED)
-_VECTORS = select(_vector.item, _vector.vector).where(
-    _vector.room == bindparam("room"),
-    _vector.kind == bindparam("kind"),
-    _vector.item.in_(bindparam("keys", expanding=True)),
+_OF_KIND = select(_vector.item, type_coerce(_vector.vector, LargeBinary)).where(
+    _vector.room == bindparam("room"), _vector.kind == bindparam("kind")
 )
+_VECTORS = _OF_KIND.where(_vector.item.in_(bindparam("keys", expanding=True)))
+_LATEST = _OF_KIND.order_by(_vector.item.desc()).limit(ORDINARY_SAMPLE)
+_HUBS_MODEL = select(hub_embedders.c.model).where(hub_embedders.c.hub == bindparam("hub"))
 _FACT_KEYS = (
     select(facts.c.key)
     .where(facts.c.room == bindparam("room"), facts.c.superseded_at.is_(None))
@@ -68,6 +82,26 @@ def set_space(tx: Tx, room: int, new: Space) -> None:
     tx.execute(upsert(tx, vector_spaces, *Space._fields), {"room": room, **new._asdict()})
 
 
+def model_of_hub(tx: Tx, hub: str) -> str | None:
+    model: str | None = tx.scalar(_HUBS_MODEL, {"hub": hub})
+    return model
+
+
+def set_model_of_hub(tx: Tx, hub: str, model: str, *, replace: bool) -> None:
+    statement = upsert(tx, hub_embedders, "model") if replace else insert_missing(tx, hub_embedders)
+    tx.execute(statement, {"hub": hub, "model": model})
+
+
+def rooms_by_model(tx: Tx) -> list[tuple[int, str]]:
+    return [(room, model) for room, model in tx.execute(select(_space.room, _space.model))]
+
+
+def count_waiting(tx: Tx, room: int) -> int:
+    """About how many messages have yet to be embedded."""
+    done = space(tx, room)
+    return journal.head(tx, room).position - (done.position if done else 0)
+
+
 def messages_without(tx: Tx, room: int, after: int, limit: int) -> list[Item]:
     """Messages past a position that are evidence and have no vector, in order of run_input."""
     column = messages.c
@@ -89,15 +123,16 @@ def facts_without(tx: Tx, room: int, limit: int) -> list[Item]:
 
 
 def add(tx: Tx, room: int, embedded: Sequence[tuple[Item, Floats]]) -> None:
+    """Each item comes with a row of numbers for each of its passages."""
     if not embedded:
         return
-    rows = [{"room": room, "kind": item.kind, "item": item.key, "vector": vector} for item, vector in embedded]
+    rows = [{"room": room, "kind": item.kind, "item": item.key, "vector": found.ravel()} for item, found in embedded]
     tx.execute(insert(vectors), rows)
     sketches: dict[tuple[int, ...], bytes] = defaultdict(bytes)
-    for item, vector in embedded:
+    for item, found in embedded:
         if item.kind == "message":
-            record = (item.key, item.position, item.person, _signs(vector))
-            sketches[room, item.position // BLOCK] += np.array(record, _SKETCH).tobytes()
+            records = [(item.key, item.position, item.person, _signs(vector)) for vector in found]
+            sketches[room, item.position // BLOCK] += np.array(records, _SKETCH).tobytes()
     packed.append(tx, vector_sketches, sketches)
 
 
@@ -127,26 +162,44 @@ def clear(tx: Tx, room: int) -> None:
         tx.execute(delete(table).where(table.c.room == room))
 
 
-def by_keys(tx: Tx, room: int, kind: Kind, keys: Collection[int]) -> dict[int, Floats]:
-    rows = tx.execute(_VECTORS, {"room": room, "kind": kind, "keys": list(keys)}).all()
-    return {row.item: row.vector for row in rows}
+def of_messages(tx: Tx, room: int, keys: Collection[int], dimensions: int) -> tuple[NDArray[np.int64], Floats]:
+    """The vectors of these messages' passages, and for each the key of its message."""
+    rows = [row for batch in packed.batches(keys) for row in _read(tx, _VECTORS, room, "message", keys=batch)]
+    owners = np.repeat(
+        np.array([key for key, _ in rows], np.int64), [len(data) // (2 * dimensions) for _, data in rows]
+    )
+    return owners, _floats(b"".join(data for _, data in rows)).reshape(-1, dimensions)
+
+
+def latest(tx: Tx, room: int, dimensions: int) -> Floats:
+    return _floats(b"".join(data for _, data in _read(tx, _LATEST, room, "message"))).reshape(-1, dimensions)
 
 
 def of_facts(tx: Tx, scope: Scope, limit: int) -> dict[int, Floats]:
     """The vectors of current facts: the asker's own first, then the room's newest."""
     keys = tx.scalars(_FACT_KEYS, {"room": scope.room, "person": scope.person, "limit": limit}).all()
-    return by_keys(tx, scope.room, "fact", keys)
+    return (
+        {key: _floats(data) for key, data in _read(tx, _VECTORS, scope.room, "fact", keys=list(keys))} if keys else {}
+    )
 
 
-def by_nearness(tx: Tx, scope: Scope, vector: Floats) -> NDArray[np.void]:
-    """The `key` and `position` of the latest messages that the scope may read, roughly the nearest first."""
+def nearest(tx: Tx, scope: Scope, vector: Floats, count: int) -> list[int]:
+    """The positions of the messages that are roughly the nearest, among the latest that the scope may read."""
     rows = tx.execute(_LATEST_SKETCHES, {"room": scope.room}).all()
     records = np.frombuffer(b"".join(data for _, data in rows), _SKETCH)
     if scope.member != WHOLE_ROOM:
         records = records[records["person"] == scope.member]
     distances = np.bitwise_count(records["signs"] ^ _signs(vector)).sum(axis=1, dtype=np.uint16)
-    nearest: NDArray[np.void] = records.take(np.argsort(distances, kind="stable"))
-    return nearest
+    positions: list[int] = records["position"][np.argsort(distances, kind="stable")[:count]].tolist()
+    return positions
+
+
+def _read(tx: Tx, query: Executable, room: int, kind: Kind, **values: object) -> Sequence[Row[int, bytes]]:
+    return tx.execute(query, {"room": room, "kind": kind, **values}).all()
+
+
+def _floats(data: bytes) -> Floats:
+    return np.frombuffer(data, "<f2").astype(np.float32)
 
 
 def _signs(vector: Floats) -> NDArray[np.uint64]:

@@ -1,45 +1,65 @@
-"""Journal entries as chat messages, in an order that every provider accepts."""
+"""The latest messages as a chat, in an order that every provider accepts."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import groupby
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
-
-from akira.language import fold
-from akira.memory.quoting import data, defused
-from akira.state.journal import Entry
+from akira.language.reading import read
+from akira.memory.context.lines import Writer
+from akira.memory.quoting import clipped, data, defused
+from akira.state.journal import Entry, Role
 
 OPENING = "(Earlier messages are not shown.)"
+CUT = " […] "
+OLDER_REPLY_LENGTH = 400
+OLDER_MESSAGE_LENGTH = 1500
 
 
-def transcript(entries: Sequence[Entry], *, in_group: bool) -> list[BaseMessage]:
-    """Roles alternate and a user speaks first. Names are in the content, because Mistral's client drops `name`."""
-    labels = speaker_labels(entries) if in_group else {}
-    messages: list[BaseMessage] = []
-    for role, run in groupby(entries, key=lambda entry: entry.role):
-        if role == "user":
-            messages.append(HumanMessage("\n".join(_said(entry, labels.get(entry.person)) for entry in run)))
-        else:
-            messages.append(AIMessage("\n".join(_said(entry, None) for entry in run)))
-    return [HumanMessage(OPENING), *messages] if messages and isinstance(messages[0], AIMessage) else messages
+def transcript(entries: Sequence[Entry], writer: Writer, now: datetime, *, in_group: bool) -> list[tuple[Role, str]]:
+    """Roles alternate and a user speaks first. Names are in the content, because Mistral's client drops `name`.
 
-
-def speaker_labels(entries: Sequence[Entry]) -> dict[int, str]:
-    """By person. Anyone can take another's display name, so a second person of one name gets a number."""
-    names: dict[int, str] = {}
+    A user's message carries its date where the day changes. The bot's never does, or the model would copy the habit.
+    """
+    today, lines = writer.wording.day(now), list[tuple[Role, str]]()
+    if entries and entries[0].role == "assistant":
+        lines.append(("user", f"{_when([writer.wording.day(entries[0].sent_at)], today)}{OPENING}"))
+    last_day = writer.wording.day(entries[0].sent_at) if lines else today
     for entry in entries:
+        line, day = said(entry, writer, in_group=in_group), writer.wording.day(entry.sent_at)
         if entry.role == "user":
-            names[entry.person] = entry.name or names.get(entry.person) or entry.author or ""
-    namesakes: dict[str, int] = {}
-    labels = {}
-    for person, name in sorted(names.items()):
-        count = namesakes[fold(name).strip()] = namesakes.get(fold(name).strip(), 0) + 1
-        labels[person] = data(name) if count == 1 else f"{data(name)} (another person, no. {count})"
-    return labels
+            marks = [day] * (day != last_day) + [writer.days_meant(entry.text, entry.sent_at)] * (day != today)
+            line, last_day = f"{_when(marks)}{line}", day
+        lines.append((entry.role, line))
+    return [(role, "\n".join(line for _, line in run)) for role, run in groupby(lines, key=lambda each: each[0])]
 
 
-def _said(entry: Entry, speaker: str | None) -> str:
+def said(entry: Entry, writer: Writer, *, in_group: bool) -> str:
     marks = ["[forwarded]"] * entry.forwarded + [f"[{entry.kind}]"] * (entry.kind != "text" or not entry.text.strip())
-    if speaker is None:
+    if entry.role == "assistant" or not in_group:
         return " ".join(filter(None, [*marks, defused(entry.text)]))
-    return " ".join([f"{speaker}:", *marks, data(entry.text)])
+    return " ".join([f"{writer.label(entry.person)}:", *marks, data(entry.text)])
+
+
+def shortened(text: str, length: int) -> str:
+    """What matters most in a long text: its opening, its last sentence, and then the sentences that give figures."""
+    if len(text) <= length:
+        return text
+    spans = read(text).sentences
+    figures = [span for span in spans[1:-1] if any(map(str.isdigit, text[span[0] + 3 : span[1]]))]
+    kept, left = [], length
+    for start, end in dict.fromkeys([*spans[:1], *spans[-1:], *figures, *spans]):
+        if end - start + len(CUT) <= left:
+            kept.append((start, end))
+            left -= end - start + len(CUT)
+    if left > length / 2:
+        return clipped(text, length)
+    pieces, reached = [], 0
+    for start, end in sorted(kept):
+        pieces += [CUT if text[reached:start].strip() else text[reached:start][:1], text[start:end]]
+        reached = end
+    return "".join([*pieces, CUT * bool(text[reached:].strip())]).strip()
+
+
+def _when(marks: Sequence[str], leaving_out: str = "") -> str:
+    shown = [mark for mark in marks if mark and mark != leaving_out]
+    return f"<when>{'; '.join(shown)}</when>\n" if shown else ""

@@ -28,7 +28,13 @@ def catch_up(
 
 
 def split(window: Sequence[Line], entry: Entry, verbatim_size: int) -> tuple[list[Line], list[Line]]:
-    """The older lines, and those that go before `entry` verbatim. The message to answer comes last, however old."""
+    """The older lines, and those that go before `entry` verbatim. The message to answer comes last, however old.
+
+    The verbatim lines start at a multiple of a step, so that several turns in a row share a provider's cache.
+    """
     others = [line for line in window if line["key"] != entry.key]
-    cut = max(len(others) - (verbatim_size - 1), 0)
+    cut, step = max(len(others) - (verbatim_size - 1), 0), verbatim_size // 2 + 1
+    earliest = max(cut - step + 1, 0)
+    while earliest < cut < len(others) and others[cut - 1]["position"] // step == others[cut]["position"] // step:
+        cut -= 1
     return others[:cut], others[cut:]

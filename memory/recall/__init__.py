@@ -1,8 +1,19 @@
-"""Bringing back the few things, of all four kinds of memory, that bear on a query."""
+"""Finding what bears on a query, among all kinds of memory."""
 
-from akira.memory.recall.indexing import index, unindex
-from akira.memory.recall.mixing import KINDS, for_prompt, search
-from akira.memory.recall.rebuilding import rebuild
+from akira.memory.recall.indexing import current_analyser, index, unindex
+from akira.memory.recall.rebuilding import embed_waiting, index_block, rebuild, reconsider
+from akira.memory.recall.searching import KINDS, search
 from akira.memory.recall.similarity import schedule_vectors
 
-__all__ = ["KINDS", "for_prompt", "index", "rebuild", "schedule_vectors", "search", "unindex"]
+__all__ = [
+    "KINDS",
+    "current_analyser",
+    "embed_waiting",
+    "index",
+    "index_block",
+    "rebuild",
+    "reconsider",
+    "schedule_vectors",
+    "search",
+    "unindex",
+]

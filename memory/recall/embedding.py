@@ -1,18 +1,25 @@
 """Giving vectors to the messages and facts that have none."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
+from akira.language.passages import passages
 from akira.language.terms import content_words
 from akira.memory.recall.question import is_small_talk
 from akira.memory.recall.similarity import fits
 from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
+from akira.state.journal import Scope
 from akira.storage import journal, vectors
 from akira.storage.sql import Tx
-from akira.storage.vectors import Item, Space
+from akira.storage.vectors import Floats, Item, Space
 
 BATCH = 64
+MOST_PASSAGES = 24
+"""Of one message. The rest of a longer one is found by its words."""
 
 
 class Progress(NamedTuple):
@@ -27,31 +34,53 @@ class _Waiting(NamedTuple):
     """No other message up to this position is waiting."""
 
 
-def embed_batch(services: Services, embedder: Embedder, room: int) -> Progress:
+def embed_batch(services: Services, embedder: Embedder, scope: Scope) -> Progress:
     """Raises ModelError if the embedder fails. A room with another model's vectors is left as it is."""
-    with services.db.read() as tx:
-        before = _waiting(tx, room)
-    if not before.items or (before.space and not fits(embedder, before.space)):
-        return Progress(0, more=False)
-    try:
-        found = embedder.documents([item.text for item in before.items])
-    except ModelError:
-        services.metrics.model_errors.labels("embeddings").inc()
-        raise
-    made = dict(zip(before.items, found, strict=True))
+    room = scope.room
     with services.db.write(room) as tx:
-        last = journal.head(tx, room).position
+        before = _waiting(tx, room) if _claim(tx, embedder, scope) else None
+    if before is None or not before.items:
+        return Progress(0, more=False)
+    made = _embed(services, embedder, before.items)
+    dimensions = made[before.items[0]].shape[1]
+    with services.db.write(room) as tx:
         # Read again: whatever was edited or removed meanwhile must not get the vector of its old text.
         now = _waiting(tx, room)
-        if now.space and not fits(embedder, now.space, found.shape[1]):
+        if now.space and not fits(embedder, now.space.model, same_size=dimensions == now.space.dimensions):
             return Progress(0, more=False)
         ready = [(item, made[item]) for item in now.items if item in made]
         left = [item for item in now.items if item not in made]
         reached = min((item.position - 1 for item in left if item.kind == "message"), default=now.reaches)
         if ready:
             vectors.add(tx, room, ready)
-            vectors.set_space(tx, room, Space(embedder.name, found.shape[1], reached))
+            vectors.set_space(tx, room, Space(embedder.name, dimensions, reached))
+        last = journal.head(tx, room).position
         return Progress(len(ready), more=bool(left or reached < last or len(now.items) >= BATCH))
+
+
+def _claim(tx: Tx, embedder: Embedder, scope: Scope) -> bool:
+    """Whether this embedder may work on the room. A hub has one embedder, so that two workers cannot take turns."""
+    recorded = vectors.model_of_hub(tx, scope.hub)
+    if recorded is None or embedder.replaces(recorded):
+        vectors.set_model_of_hub(tx, scope.hub, embedder.name, replace=recorded is not None)
+        recorded = vectors.model_of_hub(tx, scope.hub)
+    if not fits(embedder, str(recorded)):
+        return False
+    space = vectors.space(tx, scope.room)
+    if space and embedder.replaces(space.model):
+        vectors.clear(tx, scope.room)
+        return True
+    return space is None or fits(embedder, space.model)
+
+
+def _embed(services: Services, embedder: Embedder, items: list[Item]) -> dict[Item, Floats]:
+    texts = [passages(item.text)[:MOST_PASSAGES] if item.kind == "message" else [item.text] for item in items]
+    try:
+        found = embedder.documents([text for some in texts for text in some])
+    except ModelError:
+        services.metrics.model_errors.labels("embeddings").inc()
+        raise
+    return dict(zip(items, np.split(found, list(accumulate(map(len, texts)))), strict=False))
 
 
 def _waiting(tx: Tx, room: int) -> _Waiting:

@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 
-from akira.language import words
-from akira.language.terms import listed, terms
+from akira.language.reading import Reading, read
+from akira.language.terms import Analyser, analyser, listed
 from akira.memory.recall.similarity import schedule_vectors
 from akira.memory.services import Services
-from akira.state.journal import Entry, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import index as stored
-from akira.storage import journal, vectors
+from akira.storage import index_states, jobs, journal, vectors
+from akira.storage.index_states import IndexState
 from akira.storage.sql import Tx
 
 MOST_TERMS = 20_000
+LARGEST_SIZE = 65_535
+SIGNALS = ("lasting", "limit", "instruction", "promise", "correction", "small_talk")
+"""The learned signals that a line of the index keeps, in order."""
 
 _NAME_OR_TITLE = re.compile(r'(?<=[a-zà-ÿ] )[A-ZÀ-Ý][a-zà-ÿ]|["“«]')
 _DIGIT = re.compile(r"\d")
@@ -34,41 +38,71 @@ class Trait(IntEnum):
 
 def index(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Index new or edited entries of the scope's room, whoever sent them."""
-    stored.add(tx, scope.room, documents(entries))
-    live = [entry for entry in entries if entry.origin == "live"]
-    if live:
+    if not entries:
+        return
+    stored.add(tx, scope.room, documents(entries, current_analyser(services, tx, scope)))
+    embedder, live = services.models.embedder, [entry for entry in entries if entry.origin == "live"]
+    if live or (embedder and embedder.is_local):  # an import must not run up a bill by itself
         schedule_vectors(services, tx, scope, answered=any(entry.role == "assistant" for entry in live))
 
 
 def unindex(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Take entries, given with the text that they were indexed with, out of the index and the vectors."""
-    stored.remove(tx, scope.room, documents(entries), journal.head(tx, scope.room).position)
+    found = documents(entries, analysers(tx, scope)[0])
+    stored.remove(tx, scope.room, found, journal.head(tx, scope.room).position)
     vectors.remove_messages(tx, scope.room, [entry.key for entry in entries], [entry.position for entry in entries])
 
 
-def documents(entries: Sequence[Entry]) -> list[stored.Document]:
-    return [
-        stored.Document(
-            entry.key,
-            entry.position,
-            entry.person,
-            int(entry.sent_at.timestamp()),
-            _traits(entry),
-            Counter(terms(entry.text)[:MOST_TERMS]),
-        )
-        for entry in entries
-        if entry.is_evidence
-    ]
+def current_analyser(services: Services, tx: Tx, scope: Scope) -> Analyser:
+    """The analyser of the room's language. If the index was built with another, a rebuild begins."""
+    state = index_states.find(tx, scope.room)
+    if state and state.version == analyser(scope.profile.language).version:
+        return analyser(state.language)
+    language = services.scope_of(
+        tx, scope.room, scope.person
+    ).profile.language  # one run's own language is not the room's
+    wanted = analyser(language)
+    if state is None:
+        index_states.save(tx, scope.room, IndexState(language, wanted.version))
+    elif state.version != wanted.version:
+        index_states.save(tx, scope.room, IndexState(language, wanted.version, state.language, next_block=0))
+        jobs.schedule(tx, jobs.Job("index", scope.room, WHOLE_ROOM), services.now())
+    return wanted
 
 
-def _traits(entry: Entry) -> int:
-    said = words(entry.text)
+def analysers(tx: Tx, scope: Scope) -> list[Analyser]:
+    """Those whose terms the index holds now: two in the middle of a rebuild, so that recall has no gap."""
+    state = index_states.find(tx, scope.room)
+    languages = [state.language, state.former_language] if state else [scope.profile.language]
+    return list({each.version: each for each in map(analyser, filter(None, languages))}.values())
+
+
+def documents(entries: Sequence[Entry], using: Analyser) -> list[stored.Document]:
+    return [_document(entry, read(entry.text), using) for entry in entries if entry.is_evidence]
+
+
+def _document(entry: Entry, reading: Reading, using: Analyser) -> stored.Document:
+    signals = {**reading.signals, "lasting": max(reading.signals["lasting"], reading.signals["relation"])}
+    return stored.Document(
+        key=entry.key,
+        position=entry.position,
+        person=entry.person,
+        sent_at=int(entry.sent_at.timestamp()),
+        traits=_traits(entry, reading),
+        size=min(len(entry.text.encode()), LARGEST_SIZE),
+        quoted=entry.quoted or 0,
+        signals=[round(255 * signals[name]) for name in SIGNALS],
+        terms=Counter(using.terms(entry.text)[:MOST_TERMS]),
+    )
+
+
+def _traits(entry: Entry, reading: Reading) -> int:
     shown = {
         Trait.BOT: entry.role == "assistant",
-        Trait.QUESTION: "?" in entry.text or not listed("question_words").isdisjoint(said[:1]),
-        Trait.FIRST_PERSON: not listed("first_person").isdisjoint(said),
-        Trait.SECOND_PERSON: not listed("second_person").isdisjoint(said),
-        Trait.TIME: not listed("time_words").isdisjoint(said),
+        Trait.QUESTION: reading.is_question,
+        Trait.FIRST_PERSON: not listed("first_person").isdisjoint(reading.words),
+        Trait.SECOND_PERSON: not listed("second_person").isdisjoint(reading.words),
+        Trait.TIME: not listed("time_words").isdisjoint(reading.words),
         Trait.NAME: _NAME_OR_TITLE.search(entry.text),
         Trait.NUMBER: _DIGIT.search(entry.text),
     }

@@ -1,6 +1,7 @@
 """From a question's words to the room's terms that may stand for them, and to the pages worth reading."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
@@ -11,9 +12,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from akira.language import lexicon
-from akira.language.terms import terms
+from akira.language.terms import Analyser, terms
 from akira.memory.recall.question import Question
-from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import index, spellings
 from akira.storage.index import PAGE, TAGS, Postings
 from akira.storage.sql import Tx
@@ -32,6 +33,9 @@ QUIET_MESSAGES = 50  # added to the room's size, so that in a new room a word is
 PAGES_READ = 64
 PAGES_BY_WORDS = 40
 PAGES_BY_DATE = 16
+PAGES_BY_SECOND = 8
+SECOND_TERMS = 10
+HIT_LENGTH = 400
 POSTINGS_PER_TERM = 2000
 POSTINGS_WEIGHED = 10_000
 NEIGHBOURS = 3
@@ -61,9 +65,7 @@ def rarity(uses: int, messages: int) -> float:
 def match(tx: Tx, scope: Scope, question: Question, last_position: int) -> Matches:
     shelves = spellings.shelves(tx, scope.room, {shelf for pair in question.words.items() for shelf in _shelves(*pair)})
     variants = {asked: _variants(asked, word, shelves) for asked, word in question.words.items()}
-    stored = index.postings(tx, scope.room, {each for some in variants.values() for each in some}, last_position)
-    if scope.member != WHOLE_ROOM:
-        stored = {each: _of_person(postings, scope.member) for each, postings in stored.items()}
+    stored = postings(tx, scope, {each for some in variants.values() for each in some}, last_position)
     uses = {each: len(postings.positions) for each, postings in stored.items()}
     found = []
     for asked, weights in variants.items():
@@ -75,20 +77,40 @@ def match(tx: Tx, scope: Scope, question: Question, last_position: int) -> Match
     return Matches(found, {asked: uses.get(asked, 0) for asked in variants})
 
 
+def named_by(
+    tx: Tx, scope: Scope, hits: Sequence[Entry], question: Question, analyser: Analyser, last_position: int
+) -> Matches:
+    """The rarest terms that the first hits share with other messages, and that the question does not have."""
+    said = Counter(term for hit in hits for term in set(analyser.terms(hit.text[:HIT_LENGTH])) - question.words.keys())
+    stored = postings(tx, scope, said, last_position)
+    uses = {term: len(each.positions) for term, each in stored.items()}
+    elsewhere = [term for term in uses if uses[term] > said[term]]
+    best = sorted(elsewhere, key=lambda term: (-said[term] * rarity(uses[term], last_position), term))[:SECOND_TERMS]
+    return Matches([Match(term, 1.0, stored[term]) for term in best], uses)
+
+
+def postings(tx: Tx, scope: Scope, wanted: Collection[str], last_position: int) -> dict[str, Postings]:
+    """Where the terms occur, among the messages that the scope may read."""
+    stored = index.postings(tx, scope.room, wanted, last_position) if wanted else {}
+    return stored if scope.member == WHOLE_ROOM else {term: _of_person(stored[term], scope.member) for term in stored}
+
+
 def pages_to_read(
-    matches: Sequence[Match],
+    by_promise: Sequence[int],
+    second: Matches,
     last_position: int,
-    people: Collection[int],
     stretches: Sequence[tuple[int, int]],
     similar: Collection[int],
 ) -> set[int]:
-    """The pages with the most promising matches, those of the `stretches` and `similar` positions, and the newest."""
+    """The pages of the most promising matches, of the second search, the `stretches`, the `similar` and the newest."""
     chosen = {position // PAGE for position in similar}
     by_words: set[int] = set()
-    for position in _promising(matches, last_position, people, stretches):
+    for position in by_promise:
         by_words.update(((position - NEIGHBOURS) // PAGE, (position + NEIGHBOURS) // PAGE))
         if len(by_words) >= PAGES_BY_WORDS:
             break
+    later = (position // PAGE for each in second.found for position in each.postings.positions[:-4:-1].tolist())
+    chosen.update([page for page in dict.fromkeys(later) if page not in by_words][:PAGES_BY_SECOND])
     for first, last in stretches:
         chosen.update(range(first // PAGE, last // PAGE + 1)[-max(PAGES_BY_DATE // len(stretches), 1) :])
     chosen |= by_words
@@ -96,14 +118,18 @@ def pages_to_read(
     return chosen.union(newest[: max(PAGES_READ - len(chosen), 1)])
 
 
-def _promising(
-    matches: Sequence[Match], messages: int, people: Collection[int], stretches: Sequence[tuple[int, int]]
+def promising(
+    matches: Sequence[Match],
+    question: Question,
+    messages: int,
+    people: Collection[int],
+    stretches: Sequence[tuple[int, int]],
 ) -> list[int]:
     """Positions, best first, by their own matches and those of their page. Rare terms are weighed first."""
     positions, tags, weights, page_weights = [], [], [], []
     for each in sorted(matches, key=lambda each: len(each.postings.positions)):
         latest = each.postings.positions[-POSTINGS_PER_TERM:]
-        weight = each.weight * rarity(len(each.postings.positions), messages)
+        weight = each.weight * question.weights.get(each.asked, 1) * rarity(len(each.postings.positions), messages)
         positions.append(latest)
         tags.append(each.postings.tags[-POSTINGS_PER_TERM:])
         weights.append(np.full(len(latest), weight))

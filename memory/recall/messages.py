@@ -1,120 +1,104 @@
-"""Searching a room's old messages."""
+"""Searching a room's messages twice: by the question, and then by what its first hits name."""
 
-from collections.abc import Collection
-from datetime import UTC, datetime
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from akira.memory.recall import matching
-from akira.memory.recall.question import Question, speakers
-from akira.memory.recall.ranking import Flags, Floats, Inquiry, Ranking
-from akira.memory.recall.similarity import Similar
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.storage import directory, index, journal
+from akira.language.terms import Analyser
+from akira.memory.recall import matching, similarity
+from akira.memory.recall.question import Question, Speakers, speakers
+from akira.memory.recall.ranking import Inquiry, Ranking
+from akira.memory.recall.talk import SILENCE, Flags
+from akira.state.journal import WHOLE_ROOM, Scope
+from akira.storage import index, journal, vectors
+from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
-# What a message needs to enter a prompt.
-LEAST_COVERAGE = 0.55
-LEAST_COVERAGE_IF_PERSONAL = 0.2  # the question is about someone here, or about what was said
-LEAST_SIMILARITY = 0.45
-MOST_ODDS_BEHIND = 5.0
-
-# A score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
-EVEN_ODDS = 8.0
-ODDS_SCALE = 5.0
-
+FIRST_HITS = 4
 YEARS_BACK = 5
+CATCHING_UP = 0.5
+"""The probability from which a question that names no time asks for all since its asker last spoke."""
+
 _ALL_TIME = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
+Span = tuple[datetime, datetime]
 
 
-class Hit(NamedTuple):
-    entry: Entry
-    score: float
+@dataclass(frozen=True, slots=True)
+class Query:
+    question: Question
+    analyser: Analyser
+    vector: vectors.Floats | None
+    members: Sequence[Member]
+    shown: Collection[int] = ()
+    """The positions of the messages that the prompt has anyway."""
 
 
-def find(
-    tx: Tx, scope: Scope, question: Question, similar: Similar, limit: int, shown: Collection[int] | None = None
-) -> list[Hit]:
-    """Messages, best first. Given the keys that a prompt has `shown`, only others that are relevant enough for it."""
-    inquiry, lines = gather(tx, scope, question, similar)
-    if not len(lines):
-        return []
-    hidden = np.isin(lines["key"], list(shown or ()))
-    ranked = Ranking(inquiry, lines, hidden)
-    candidates = np.flatnonzero(_related(inquiry, ranked) if shown is None else _relevant(inquiry, ranked, hidden))
-    if not len(candidates):
-        return []
-    odds = ranked.odds
-    best = candidates[np.lexsort((-lines["sent_at"][candidates], -odds[candidates]))[:limit]]
-    scores = dict(zip(lines["position"][best].tolist(), _score(odds[best]).tolist(), strict=True))
-    hits = [Hit(entry, scores[entry.position]) for entry in journal.at_positions(tx, scope, scores)]
-    return sorted(hits, key=lambda hit: (hit.score, hit.entry.sent_at), reverse=True)
+@dataclass(frozen=True, slots=True)
+class Found:
+    inquiry: Inquiry
+    ranking: Ranking
+    hidden: Flags
 
 
-def gather(tx: Tx, scope: Scope, question: Question, similar: Similar) -> tuple[Inquiry, index.Lines]:
-    """What the index knows that bears on the question. A small room is read whole, a large one in part."""
-    last = journal.head(tx, scope.room).position
+def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
+    """Every line that was read, ranked; None in an empty room. A small room is read whole, a large one in part."""
+    question, last = query.question, journal.head(tx, scope.room).position
     matches = matching.match(tx, scope, question, last)
-    members = directory.members(tx, scope.room)
-    named = speakers(
-        question,
-        [member for member in members if scope.member in (WHOLE_ROOM, member.person)],
-        in_use={term for term, uses in matches.uses.items() if uses > 1},
-    )
+    in_use = {term for term, uses in matches.uses.items() if uses > 1}
+    named = speakers(question, [each for each in query.members if scope.member in (WHOLE_ROOM, each.person)], in_use)
     spans = _spans(tx, scope, question)
+    is_large = last // index.PAGE >= matching.PAGES_READ
+    stretches = _stretches(tx, scope, spans) if is_large else []
+    promising = matching.promising(matches.found, question, last, _people(scope, question, named), stretches)
+    first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][:FIRST_HITS])
+    second = matching.named_by(tx, scope, first, question, query.analyser, last)
     pages: Collection[int] = range(last // index.PAGE + 1)
-    if len(pages) > matching.PAGES_READ:
-        stretches = filter(None, (index.stretch(tx, scope.room, *span) for span in spans))
-        within = [(min(pair), max(pair)) for pair in ((each.first_position, each.last_position) for each in stretches)]
-        people = named.people or ([scope.person] if question.about_asker else [])
-        pages = matching.pages_to_read(matches.found, last, people, within, similar.positions)
+    if is_large:
+        similar = similarity.nearest_positions(tx, scope, query.vector)
+        pages = matching.pages_to_read(promising, second, last, stretches, similar)
     lines = index.lines(tx, scope.room, pages)
     if scope.member != WHOLE_ROOM:
         lines = lines[lines["person"] == scope.member]
-    seconds = [(start.timestamp(), end.timestamp()) for start, end in spans]
-    messages = max([len(lines), *matches.uses.values()]) if scope.member != WHOLE_ROOM else last
-    return Inquiry(question, scope.person, named, matches, seconds, similar.messages, messages), lines
+    if not len(lines):
+        return None
+    hidden = np.isin(lines["position"], list(query.shown))
+    inquiry = Inquiry(
+        question=question,
+        asker=scope.person,
+        speakers=named,
+        matches=matches,
+        second=second,
+        spans=[(start.timestamp(), end.timestamp()) for start, end in spans],
+        meaning=similarity.of_lines(tx, scope, query.vector, lines, hidden),
+        messages=max([len(lines), *matches.uses.values()]) if scope.member != WHOLE_ROOM else last,
+    )
+    return Found(inquiry, Ranking(inquiry, lines, hidden), hidden)
 
 
-def _spans(tx: Tx, scope: Scope, question: Question) -> list[tuple[datetime, datetime]]:
+def _people(scope: Scope, question: Question, named: Speakers) -> list[int]:
+    return named.people or ([scope.person] if question.about_asker else [])
+
+
+def _spans(tx: Tx, scope: Scope, question: Question) -> list[Span]:
     """The question's periods, with one span for each of the room's last years where it names none."""
-    life = index.stretch(tx, scope.room, *_ALL_TIME) if question.periods else None
-    if life is None:
-        return []
-    return [
-        span for period in question.periods for span in period.spans(life.first_at, life.last_at)[-YEARS_BACK - 1 :]
-    ]
+    if not question.periods:
+        return _since_last_here(tx, scope) if question.signals["catch_up"] >= CATCHING_UP else []
+    life = index.stretch(tx, scope.room, *_ALL_TIME)
+    spans = [period.spans(life.first_at, life.last_at) for period in question.periods] if life else []
+    return [span for yearly in spans for span in yearly[-YEARS_BACK - 1 :]]
 
 
-def _related(inquiry: Inquiry, ranked: Ranking) -> Flags:
-    """Whether anything at all ties a message to the question."""
-    names = ["words", "far", "episode", "similarity", "in_period"]
-    if inquiry.speakers.people or not inquiry.question.subject:
-        names.append("speaker")
-    related: Flags = np.any([ranked.signals[name] > 0 for name in names], axis=0)
-    return related
+def _since_last_here(tx: Tx, scope: Scope) -> list[Span]:
+    """From the asker's sitting before this one. Somebody who has never spoken has missed it all."""
+    own = [entry.sent_at for entry in journal.latest_of_person(tx, scope, index.PAGE)]
+    earlier = [at for at in own if (own[0] - at).total_seconds() > SILENCE]
+    start = earlier[0] - timedelta(seconds=SILENCE) if earlier else datetime.fromtimestamp(0, UTC)
+    return [(start, own[0])] if own else []
 
 
-def _relevant(inquiry: Inquiry, ranked: Ranking, hidden: Flags) -> Flags:
-    question = inquiry.question
-    personal = inquiry.speakers.people or question.about_asker or question.asks_memory
-    relevant = ranked.coverage >= (LEAST_COVERAGE_IF_PERSONAL if personal else LEAST_COVERAGE)
-    if not (relevant.any() or inquiry.similarity or question.asks_memory):
-        return relevant
-    signals, odds = ranked.signals, ranked.odds
-    relevant |= signals["similarity"] >= LEAST_SIMILARITY
-    # "O que disse a Ana ontem?" has no subject: who and when are all that it gives.
-    if question.asks_memory and not question.subject - inquiry.speakers.terms:
-        hints = [signals["in_period"] > 0] if question.periods else []
-        hints += [signals["speaker"] > 0] if inquiry.speakers.people else []
-        if hints:
-            relevant = np.all(hints, axis=0) & (signals["length"] > 0)
-    relevant &= ~hidden & (signals["echo"] == 0)
-    close: Flags = relevant & (odds >= odds.max(where=relevant, initial=-np.inf) - MOST_ODDS_BEHIND)
-    return close
-
-
-def _score(odds: Floats) -> Floats:
-    score: Floats = 1 / (1 + np.exp((EVEN_ODDS - odds) / ODDS_SCALE))
-    return score
+def _stretches(tx: Tx, scope: Scope, spans: Sequence[Span]) -> list[tuple[int, int]]:
+    """The first and last position of each span."""
+    found = filter(None, (index.stretch(tx, scope.room, *span) for span in spans))
+    return [(min(pair), max(pair)) for pair in ((each.first_position, each.last_position) for each in found)]

@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import lru_cache
+from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from akira.language import fold, lexicon, words
 from akira.language.dates import Period, periods
-from akira.language.terms import content_words, listed, term
+from akira.language.reading import read as read_text
+from akira.language.terms import Analyser, analyser, content_words, listed, term
 from akira.storage.directory import Member
 
 LONGEST_QUERY = 2000
 MOST_WORDS = 24
 MOST_PERIODS = 4
+UNSURE_DATE = 0.3  # a date's words count as words too: it may have been written in the message
+SURELY_SMALL_TALK = 0.9
 SHORTEST_NICKNAME = 3
 SHORTEST_MISSPELT_NAME = 4
 
@@ -27,21 +31,30 @@ _DOUBLED = re.compile(r"(.)\1+")
 _LAUGHTER = re.compile(r"(..?)\1+.?")
 
 
+class Cue(NamedTuple):
+    """Text that a query leans on, such as the turn before a follow-up. `weight` is 1 for the query's own words."""
+
+    text: str
+    weight: float
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     words: dict[str, str]
     """The folded words to look for, by their terms."""
+    weights: dict[str, float]
+    """Of the terms that come from a cue or a date, and so count for less than 1."""
     subject: frozenset[str]
-    """Those of the terms that are not small talk, or the words of a date."""
-    dating: frozenset[str]
+    """The query's own terms that are not small talk, or the words of a date."""
     capitalised: frozenset[str]
     periods: list[Period]
+    signals: Mapping[str, float]
     about_asker: bool
     about_bot: bool
     asks_when: bool
+    asks_amount: bool
     asks_memory: bool
     """It has a word such as "remember" or "said"."""
-    is_chatter: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,32 +73,68 @@ def shortened(query: str) -> str:
     return query if len(query) <= LONGEST_QUERY else f"{query[:half]} {query[-half:]}"
 
 
-def read(query: str, now: datetime, zone: tzinfo) -> Question:
-    query = shortened(query)
-    said = words(query)
-    when = periods(query, now, zone)[:MOST_PERIODS]
-    content = list(dict.fromkeys(content_words(query)))
-    if len(content) > MOST_WORDS:
-        content = content[: MOST_WORDS // 2] + content[-MOST_WORDS // 2 :]
+def read(
+    query: str, now: datetime, zone: tzinfo, analysers: Sequence[Analyser] = (), cues: Sequence[Cue] = ()
+) -> Question:
+    """`analysers` are those that the room's index was built with: two while it is being rebuilt."""
+    reading, analysers = read_text(shortened(query)), analysers or [analyser("pt")]
+    said = reading.words
+    when = periods(shortened(query), now, zone)[:MOST_PERIODS]
+    content = _content(query, analysers, MOST_WORDS)
     dating = {word for period in when for word in words(period.said)}
-    asked_for = [word for word in content if word not in listed("asking")]
-    subject = [word for word in asked_for if not is_small_talk(word)]
+    asked_for = {term: word for term, word in content.items() if word not in listed("asking")}
+    subject = {term: word for term, word in asked_for.items() if not is_small_talk(word)}
+    wanted = dict(asked_for or content)
+    weights = {term: UNSURE_DATE for term, word in wanted.items() if word in dating}
+    for cue in cues:
+        for cued, word in _content(cue.text, analysers, MOST_WORDS // 2).items():
+            if cued not in wanted and word not in listed("asking") and not is_small_talk(word):
+                wanted[cued], weights[cued] = word, cue.weight
     about_asker = not listed("asker").isdisjoint(said)
-    asks_memory = bool(listed("asking").intersection(said) - listed("requesting"))
-    padded = f" {' '.join(said)} "
     return Question(
-        words={term(word): word for word in asked_for or content},
-        subject=frozenset(term(word) for word in subject if word not in dating),
-        dating=frozenset(map(term, dating)),
-        capitalised=frozenset(map(fold, _CAPITALISED.findall(query))),
+        words=wanted,
+        weights=weights,
+        subject=frozenset(term for term, word in subject.items() if word not in dating),
+        capitalised=frozenset(map(fold, _CAPITALISED.findall(shortened(query)))),
         periods=when,
+        signals=reading.signals,
         about_asker=about_asker,
         about_bot=not about_asker and not listed("second_person").isdisjoint(said),
-        asks_when=any(f" {phrase} " in padded for data in lexicon("recall").values() for phrase in data["asks_when"]),
-        asks_memory=asks_memory,
-        # "Quem sou eu?" has no content word at all, and is no chatter.
-        is_chatter=not (subject or asks_memory or (about_asker and not asked_for)),
+        asks_when=_says("asks_when", said),
+        asks_amount=_says("asks_amount", said),
+        asks_memory=_asks_memory(said),
     )
+
+
+def is_chatter(text: str, *, leans: bool) -> bool:
+    """Whether there is nothing to look up. `leans` is for a message that has the turn before it to go by."""
+    reading = read_text(shortened(text))
+    if _asks_memory(reading.words):
+        return False
+    asked_for = [word for word in content_words(reading.text) if word not in listed("asking")]
+    if not asked_for:  # "Quem sou eu?" and "e onde?" have no content word at all
+        return not (reading.is_question and (leans or not listed("asker").isdisjoint(reading.words)))
+    return all(map(is_small_talk, asked_for)) or reading.signals["small_talk"] > SURELY_SMALL_TALK
+
+
+def _asks_memory(said: Sequence[str]) -> bool:
+    return bool(listed("asking").intersection(said) - listed("requesting"))
+
+
+def _content(text: str, analysers: Sequence[Analyser], limit: int) -> dict[str, str]:
+    """Content words by their terms: of a long text, the first and the last."""
+    found: dict[str, str] = {}
+    for each in analysers:
+        content = list(dict.fromkeys(each.content_words(shortened(text))))
+        if len(content) > limit:
+            content = content[: limit // 2] + content[-limit // 2 :]
+        found |= {each.term(word): word for word in content}
+    return found
+
+
+def _says(phrases: str, said: Sequence[str]) -> bool:
+    padded = f" {' '.join(said)} "
+    return any(f" {phrase} " in padded for data in lexicon("recall").values() for phrase in data[phrases])
 
 
 def is_small_talk(word: str) -> bool:

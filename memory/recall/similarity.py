@@ -1,72 +1,62 @@
 """Nearness in meaning, where an embedder is set. Whatever goes wrong here, recall goes on by words."""
 
 import logging
-from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.storage import jobs, vectors
+from akira.storage.index import Lines
 from akira.storage.sql import Tx
+from akira.storage.vectors import Floats
 
-MESSAGES_COMPARED = 96
 FACTS_COMPARED = 256
-PAGES_BY_MEANING = 12
-# Models differ in what unrelated texts score, from near 0 to near 0.8. This many ordinary messages show it.
-ORDINARY_SAMPLE = 16
-FEWEST_TO_JUDGE_BY = 3
+PAGES_BY_MEANING = 24
+FIRST_HITS = 3
+LEAST_SPREAD = 0.04
+"""Among a few messages, or many alike, a tiny lead in nearness would otherwise count as a great one."""
 
 log = logging.getLogger(__name__)
-
-
-class Similar(NamedTuple):
-    """Similarities by key: 0 is that of an unrelated text, and 1 that of the query itself."""
-
-    messages: Mapping[int, float] = {}
-    facts: Mapping[int, float] = {}
-    positions: tuple[int, ...] = ()
-    """Where the nearest few messages are."""
 
 
 def schedule_vectors(services: Services, tx: Tx, scope: Scope, *, answered: bool = False) -> None:
     """Have the room's new messages and facts embedded, if the embedder may see this room."""
     embedder = services.models.embedder
-    if embedder and (answered or sees_every_room(services, embedder)):
+    if embedder and (answered or sees_every_room(embedder, scope)):
         jobs.schedule(tx, jobs.Job("vectors", scope.room, WHOLE_ROOM), services.now())
 
 
-def sees_every_room(services: Services, embedder: Embedder) -> bool:
-    return embedder.chosen or services.settings.enrich_listened
+def sees_every_room(embedder: Embedder, scope: Scope) -> bool:
+    return embedder.chosen or scope.profile.enrich_listened
 
 
-def fits(embedder: Embedder, space: vectors.Space, dimensions: int | None = None) -> bool:
-    """Whether a room's vectors are this model's. If not, it is logged, once."""
-    if space.model == embedder.name and dimensions in (None, space.dimensions):
+def fits(embedder: Embedder, model: str, *, same_size: bool = True) -> bool:
+    """Whether vectors of `model` are this embedder's. If not, it is logged, once."""
+    if model == embedder.name and same_size:
         return True
-    if space.model not in embedder.mismatches:
-        embedder.mismatches.add(space.model)
+    if model not in embedder.mismatches and not embedder.replaces(model):
+        embedder.mismatches.add(model)
         log.warning(
-            "stored vectors come from %s (%d dimensions), which is not the embedding model now set (%s); "
+            "stored vectors come from %s, and do not fit the embedding model now set (%s); "
             "those rooms are recalled by words alone until you run `akira reindex`",
-            space.model,
-            space.dimensions,
+            model,
             embedder.name,
         )
     return False
 
 
-def embed_query(services: Services, scope: Scope, query: str) -> vectors.Floats | None:
+def embed_query(services: Services, scope: Scope, query: str) -> Floats | None:
     """The query's vector, if the room has any to compare it with. Call it outside a transaction."""
     embedder = services.models.embedder
     if embedder is None or embedder.resting:
         return None
     with services.db.read() as tx:
         space = vectors.space(tx, scope.room)
-    if space is None or not fits(embedder, space):
+    if space is None or not fits(embedder, space.model):
         return None
     try:
         vector = embedder.query(services.redactor(query))
@@ -74,26 +64,65 @@ def embed_query(services: Services, scope: Scope, query: str) -> vectors.Floats 
         services.metrics.model_errors.labels("embeddings").inc()
         log.warning("recalling by words alone for now: %s", error)
         return None
-    return vector if fits(embedder, space, len(vector)) else None
+    return vector if fits(embedder, space.model, same_size=len(vector) == space.dimensions) else None
 
 
-def compare(tx: Tx, scope: Scope, vector: vectors.Floats | None) -> Similar:
+def nearest_positions(tx: Tx, scope: Scope, vector: Floats | None) -> list[int]:
+    """Where in a large room the nearest messages roughly are."""
+    return [] if vector is None else vectors.nearest(tx, scope, vector, PAGES_BY_MEANING)
+
+
+def of_lines(tx: Tx, scope: Scope, vector: Floats | None, lines: Lines, hidden: NDArray[np.bool_]) -> Floats | None:
+    """Two rows: each line's nearness to the query, and to the lines that are nearest to it.
+
+    Models differ in what unrelated texts score, from near 0 to near 0.8. So the room's mean vector is taken out, and
+    nearness is counted in standard deviations. A long message is as near as its nearest passage.
+    """
     if vector is None:
-        return Similar()
-    nearest = vectors.by_nearness(tx, scope, vector)
-    positions = dict(nearest[["key", "position"]][:MESSAGES_COMPARED].tolist())
-    ordinary = nearest["key"][len(nearest) // 2 :][:ORDINARY_SAMPLE].tolist()
-    messages = _cosines(vector, vectors.by_keys(tx, scope.room, "message", {*positions, *ordinary}))
-    facts = _cosines(vector, vectors.of_facts(tx, scope, FACTS_COMPARED))
-    usual = [messages[key] for key in ordinary if key in messages] if len(nearest) >= FEWEST_TO_JUDGE_BY else []
-    floor = max(float(np.median(usual)), 0.0) if usual else 0.0
-    closest = sorted(positions.keys() & messages.keys(), key=messages.__getitem__, reverse=True)[:PAGES_BY_MEANING]
-    return Similar(_above(floor, messages), _above(floor, facts), tuple(positions[key] for key in closest))
+        return None
+    keys, passages = vectors.of_messages(tx, scope.room, lines["key"][~hidden].tolist(), len(vector))
+    if not len(keys):
+        return None
+    by_key = np.argsort(lines["key"])
+    places = by_key[lines["key"].searchsorted(keys, sorter=by_key)]
+    mean = passages.sum(axis=0) / (len(passages) + 1)
+    passages -= mean
+    lengths = np.sqrt(np.einsum("ij,ij->i", passages, passages)) + np.float32(1e-6)
+    first = _standardised(passages @ _unit(vector - mean) / lengths)
+    hits = np.argsort(first)[-FIRST_HITS:]
+    second = _standardised(passages @ _unit(np.maximum(first[hits], 0) / lengths[hits] @ passages[hits]) / lengths)
+    found = np.zeros((2, len(lines)), np.float32)
+    found[:, places] = -np.inf
+    np.maximum.at(found[0], places, first)
+    np.maximum.at(found[1], places, second)
+    return found
 
 
-def _cosines(vector: vectors.Floats, others: Mapping[int, vectors.Floats]) -> dict[int, float]:
-    return {key: min(float(other @ vector), 1.0) for key, other in others.items() if len(other) == len(vector)}
-
-
-def _above(floor: float, cosines: Mapping[int, float]) -> dict[int, float]:
+def of_facts(tx: Tx, scope: Scope, vector: Floats | None) -> dict[int, float]:
+    """By key: 0 is the nearness of an unrelated text, which the room's latest messages show, and 1 the query's own."""
+    facts = {} if vector is None else vectors.of_facts(tx, scope, FACTS_COMPARED)
+    if vector is None or not facts:
+        return {}
+    ordinary = vectors.latest(tx, scope.room, len(vector))
+    floor = min(max(float(np.median(ordinary @ vector)), 0.0), 0.99) if len(ordinary) >= FIRST_HITS else 0.0
+    cosines = {key: min(float(other @ vector), 1.0) for key, other in facts.items() if len(other) == len(vector)}
     return {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.items() if cosine > floor}
+
+
+def nearest_passages(tx: Tx, scope: Scope, vector: Floats | None, keys: list[int]) -> dict[int, int]:
+    """For each of these messages, which of its passages is nearest to the query."""
+    if vector is None or not keys:
+        return {}
+    owners, passages = vectors.of_messages(tx, scope.room, keys, len(vector))
+    nearness = passages @ vector
+    return {key: int(nearness[owners == key].argmax()) for key in set(owners.tolist())}
+
+
+def _standardised(cosines: Floats) -> Floats:
+    scores: Floats = (cosines - cosines.mean()) / max(cosines.std(), LEAST_SPREAD)
+    return scores
+
+
+def _unit(vector: Floats) -> Floats:
+    unit: Floats = vector / (np.linalg.norm(vector) or 1)
+    return unit

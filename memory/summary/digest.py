@@ -17,15 +17,15 @@ from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.lines import Line, from_line, time_of, to_line
 from akira.state.summary import KeySentence
-from akira.storage import fact_sources, jobs, journal, summaries
+from akira.storage import jobs, journal, summaries
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
 LONGEST_SENTENCE = 160
 SHORTEST_SENTENCE = 60
-SENTENCES_LENGTH = 1600
+SENTENCES_LENGTH = 1300
 """Characters of key sentences that a digest keeps."""
-RECENT_LENGTH = 2400
+RECENT_LENGTH = 1200
 """Characters shared among the messages that are not folded yet."""
 LINE_OVERHEAD = 12
 LOOKED_AT = 600
@@ -41,25 +41,19 @@ FADING = 0.8
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
-def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line]) -> str:
-    """The digest, and a sentence of each message in `older`, the window less its verbatim tail, that it lacks."""
+def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line]) -> tuple[str, list[KeySentence]]:
+    """The digest's prose and sentences, and a sentence of each of the window's `older` messages that it lacks."""
     settings = services.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
         latest = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)
         older = [to_line(entry) for entry in latest[: -settings.verbatim_size]]
     if not older:
-        return ""
+        return "", []
     digest = summaries.load_digest(tx, scope)
     recent = [from_line(each) for each in older if not digest.covers(time_of(each), each["position"])]
     length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
-    sentences = [*digest.sentences, *_key_sentences(recent, length)]
-    # "Moro em Luanda" would mislead once its speaker has moved.
-    sources = fact_sources.of_messages(tx, scope.room, [each.message for each in sentences if each.speaker])
-    outdated = {key for key, stated in sources.items() if any(source.superseded for source in stated)}
-    current = sorted((each for each in sentences if each.message not in outdated), key=lambda each: each.at)
-    lines = [line(each.speaker, each.text) for each in current]
-    return "\n".join([f"In short: {data(digest.prose)}", *lines] if digest.prose else lines)
+    return digest.prose, [*digest.sentences, *_key_sentences(recent, length)]
 
 
 def schedule_digest(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
@@ -117,7 +111,14 @@ def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
             weight *= NEW_TOPIC_WEIGHT if entry.topic_changed else 1
             text = clipped(text.strip(), length)
             found.append(
-                KeySentence(message=entry.key, at=entry.sent_at, speaker=entry.speaker, text=text, weight=weight)
+                KeySentence(
+                    message=entry.key,
+                    person=entry.person,
+                    at=entry.sent_at,
+                    speaker=entry.speaker,
+                    text=text,
+                    weight=weight,
+                )
             )
     return found
 

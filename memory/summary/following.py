@@ -72,6 +72,13 @@ def pause(services: Services, tx: Tx, scope: Scope) -> None:
         summaries.amend(tx, scope, state)
 
 
+def anticipate(services: Services, tx: Tx, scope: Scope, entry: Entry, quoted: Entry | None) -> MentalSummary:
+    """The summary as it would be after a message that is not in the journal. Writes nothing."""
+    state = _stored(tx, scope) or _replayed(services, tx, scope)
+    _fold(services, tx, scope, state, entry, quoted, ())
+    return state.summary
+
+
 def reset(services: Services, tx: Tx, scope: Scope) -> None:
     """After messages were edited or removed: drop whatever may hold their words. It is rebuilt when next needed."""
     summaries.clear(tx, scope)

@@ -16,7 +16,8 @@ from pydantic import ValidationError
 
 from akira.language.wording import Wording
 from akira.memory import recall
-from akira.memory.context.prompt import Prompt, item_line
+from akira.memory.context.lines import item_line
+from akira.memory.context.prompt import Prompt
 from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
 from akira.memory.sessions import Responder
@@ -27,6 +28,7 @@ from akira.state.journal import Scope
 from akira.state.settings import Specialist
 
 MEMORY_TOOL = "search_memory"
+RESULTS = 12
 RESULT_LENGTH = 8000
 
 log = logging.getLogger(__name__)
@@ -99,7 +101,8 @@ def _failure(services: Services, call: ToolCall, error: Exception) -> ToolMessag
 def _memory_search(services: Services, scope: Scope, wording: Wording) -> BaseTool:
     def search_memory(query: str) -> str:
         """Search what was said in this chat before, and what is known about the user."""
-        found = recall.search(services, scope, storable(query[:MAX_TEXT]), limit=services.settings.recall_limit)
+        limit = services.settings.recall_limit
+        found = recall.search(services, scope, storable(query[:MAX_TEXT]), limit=RESULTS if limit is None else limit)
         return "\n".join(item_line(item, wording) for item in found) or "Nothing found."
 
     return StructuredTool.from_function(search_memory, name=MEMORY_TOOL)

@@ -77,3 +77,22 @@ vector_spaces = Table(
     Column("dimensions", Integer, nullable=False),
     Column("position", Integer, nullable=False),  # no message up to here is waiting for a vector
 )
+
+# How a room's messages were analysed for its index, and how far a rebuild has come.
+index_states = Table(
+    "index_states",
+    metadata,
+    Column("room", Key, primary_key=True, autoincrement=False),
+    Column("language", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("former_language", Text),  # that of the blocks which are not rebuilt yet
+    Column("next_block", Integer),  # None unless a rebuild is under way
+)
+
+# The one model that may embed a hub's rooms.
+hub_embedders = Table(
+    "hub_embedders",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("model", Text, nullable=False),
+)

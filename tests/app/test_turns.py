@@ -7,6 +7,7 @@ import pytest
 import akira
 from akira import ChatManager, Conversation, InputError, Message, ModelError, Quote, StorageError
 from tests.support.anemia import FOLLOW_UP, OPENING, assert_resolved
+from tests.support.prompts import chat_of, sections
 
 ANA = Conversation(user="ana")
 
@@ -74,7 +75,8 @@ def test_the_two_halves_give_the_prompt_of_a_whole_turn(chat, model):
     assert_resolved("\n".join(message.text for message in prepared.messages))
     for text in [*OPENING, FOLLOW_UP]:
         chat.process_message(Conversation(user="rui"), text)
-    assert [m.text for m in prepared.messages] == [m.text.replace("rui", "ana") for m in model.calls[-1]]
+    assert sections(prepared.notes) == sections(prepared.messages[0].text) == sections(model.prompt)
+    assert [message.text for message in prepared.messages[1:]] == chat_of(model.calls[-1])
 
 
 def test_a_recorded_reply_is_linked_stored_once_and_replayed(chat):

@@ -31,6 +31,7 @@ def test_neither_its_own_replies_nor_the_repeated_question_are_evidence(chat):
     assert replies.isdisjoint(item.id for item in chat.recall(ANA, "casamento Benguela memória"))
 
 
-def test_where_nothing_answers_it_quotes_what_was_said_on_the_topic(chat):
+def test_a_follow_up_quotes_what_was_said_on_its_topic(chat):
+    chat.listen(RUI, "My uncle got over throat cancer with radiotherapy")
     chat.process_message(ANA, "What is throat cancer?")
-    assert "“What is throat cancer?”" in chat.process_message(ANA, "Is it treatable?").text
+    assert "with radiotherapy”" in chat.process_message(ANA, "Is it treatable?").text

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from akira import Conversation
 from akira.cli.reindex import commands
-from akira.memory.recall import indexing
+from akira.language.terms import Analyser
 from akira.storage import index
 from akira.storage.tables.recall import index_pages, index_postings, index_spellings
 from tests.support.privacy import holds
@@ -37,7 +37,7 @@ def test_terms_of_an_older_stemmer_are_removed_too(chat, monkeypatch):
     say(chat, "Rui: a marmelada acabou")
     before = rows(chat)
     with monkeypatch.context() as patch:
-        patch.setattr(indexing, "terms", str.split)
+        patch.setattr(Analyser, "terms", lambda self, text: text.split())
         say(chat, "Ana: marmelada de tamarindo")
     chat.delete_message(ANA, "marmelada de tamarindo")
     assert rows(chat) == before

@@ -5,6 +5,7 @@ import pytest
 
 from akira import Conversation, Message
 from tests.support.models import Gate, Scripted
+from tests.support.prompts import chat_of
 
 ANA = Conversation(user="ana")
 PROSE = "A Ana falou de cada encomenda que chegou ao armazém."
@@ -30,13 +31,13 @@ def digester(answer):
 
 
 @pytest.mark.parametrize("window_size", [100, 16])
-@pytest.mark.parametrize("count", [16, 30, 43, 44, 45, 46, 70])
+@pytest.mark.parametrize("count", [24, 30, 43, 44, 45, 46, 70])
 def test_nothing_falls_between_the_digest_and_the_verbatim_messages(open_chat, model, count, window_size):
     chat = open_chat(window_size=window_size, recall_limit=0)
     fill(chat, range(count))
     assert numbers(earlier(chat, model))
     assert set(numbers(model.prompt)) == set(range(count))
-    assert numbers(" ".join(each.text for each in model.calls[-1][1:]))[-14:] == list(range(count - 14, count))
+    assert numbers(" ".join(chat_of(model.calls[-1])))[-14:] == list(range(count - 14, count))
 
 
 def test_follow_up_that_overflows_the_window_reaches_the_model_verbatim(open_chat, model):

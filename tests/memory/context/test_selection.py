@@ -5,17 +5,13 @@ from datetime import timedelta
 import pytest
 
 from akira import Conversation
-from akira.memory import recall
 from tests.support.recall import LONG_AGO, fill, say
 
 ANA = Conversation(user="ana")
 
 
-def items(chat, query, shown=()):
-    services = chat.graph.engine.services("default")
-    with services.db.read() as tx:
-        scope = services.find(tx, ANA)
-    return recall.for_prompt(services, scope, query, shown=shown)
+def items(chat, query):
+    return chat.preview(ANA, query).recalled
 
 
 def texts(chat, query):
@@ -24,6 +20,8 @@ def texts(chat, query):
 
 def tell(chat, *lines, **options):
     say(chat, *(f"Ana: {line}" for line in lines), group=None, **options)
+    for _ in range(24):  # so that they are no longer among the latest messages
+        chat.listen(ANA, "ok")
 
 
 def test_something_said_2000_messages_and_a_restart_ago_comes_back(open_chat, model):

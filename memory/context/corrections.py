@@ -1,0 +1,84 @@
+"""Which earlier messages a correction corrects, so that none of them is ever shown without it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from akira.language.reading import read
+from akira.memory.recall import matching
+from akira.memory.recall.indexing import analysers
+from akira.memory.recall.talk import SILENCE
+from akira.state.journal import Entry, Scope
+from akira.storage import corrections as stored
+from akira.storage import journal
+from akira.storage.sql import Tx
+
+LIKELY = 0.35
+"""A wrong link costs one more line in a prompt, and a missed one an outdated answer. So doubt favours the link."""
+LOOKED_BACK = 4
+"""Messages before a correction, in which the thing that it does not name may be named."""
+LEAD_UP = 0.5
+"""What a word of those messages counts for, where one of the correction's own is 1."""
+MOST_CORRECTED = 4
+LEAST_MATCH = 4.5
+"""The summed rarity of the shared words: about that of one word in a hundred messages."""
+NEAR_THE_BEST = 0.6
+MOST_USES = 200
+TEXT_READ = 400
+LONGEST_CHAIN = 6
+
+
+def link(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
+    """For messages that are in the journal and the index already."""
+    for entry in entries:
+        signals = read(entry.text).signals
+        if entry.is_evidence and max(signals["correction"], signals["retraction"]) >= LIKELY:
+            stored.add(tx, scope.room, entry.key, _corrected(tx, replace(scope, person=entry.person), entry))
+
+
+def of(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, set[int]]:
+    """For each of these messages that was corrected: its corrections, and theirs in turn."""
+    links: dict[int, list[int]] = {}
+    new = set(keys)
+    for _ in range(LONGEST_CHAIN):
+        found = stored.of(tx, scope.room, new)
+        links |= found
+        if not (new := {key for later in found.values() for key in later if key not in links and key not in keys}):
+            break
+    return {key: _reached(key, links) for key in keys if key in links}
+
+
+def _reached(start: int, links: dict[int, list[int]]) -> set[int]:
+    reached, waiting = set[int](), [start]
+    while waiting:
+        new = set(links.get(waiting.pop(), ())) - reached
+        reached |= new
+        waiting += new
+    return reached - {start}
+
+
+def _corrected(tx: Tx, scope: Scope, entry: Entry) -> set[int]:
+    """What it quotes, its sender's last statement and the reply to that, and earlier uses of its rare words."""
+    lead_up = journal.latest(tx, scope, LOOKED_BACK, before=entry)
+    lead_up = [each for each in lead_up if (entry.sent_at - each.sent_at).total_seconds() <= SILENCE]
+    told = [each for each in lead_up if not read(each.text).is_question and read(each.text).terms]
+    own = [each for each in told if each.person == entry.person][-2:] or told[-1:]
+    found = {each.key for each in own} | ({entry.quoted} if entry.quoted else set())
+    alike = journal.at_positions(tx, scope, _alike(tx, scope, entry, lead_up))
+    return found | {each.key for each in alike if each.sent_at <= entry.sent_at}
+
+
+def _alike(tx: Tx, scope: Scope, entry: Entry, lead_up: Sequence[Entry]) -> list[int]:
+    """The positions of the messages that share the most with the correction and what led up to it."""
+    using, last = analysers(tx, scope)[0], journal.head(tx, scope.room).position
+    weights = {term: LEAD_UP for each in lead_up for term in using.terms(each.text[:TEXT_READ])}
+    weights |= dict.fromkeys(using.terms(entry.text[:TEXT_READ]), 1.0)
+    scores: Counter[int] = Counter()
+    for term, postings in matching.postings(tx, scope, weights, last).items():
+        if (uses := len(postings.positions)) <= MOST_USES:
+            scores.update(dict.fromkeys(postings.positions.tolist(), weights[term] * matching.rarity(uses - 1, last)))
+    first = min((each.position for each in lead_up), default=entry.position)
+    best = Counter({position: score for position, score in scores.items() if position < first}).most_common(
+        MOST_CORRECTED
+    )
+    return [position for position, score in best if score >= max(LEAST_MATCH, NEAR_THE_BEST * best[0][1])]

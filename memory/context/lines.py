@@ -1,0 +1,94 @@
+"""How old messages are written in a prompt: one to a line, as data, under their speaker and their day."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from akira.language import fold
+from akira.language.dates import days_meant
+from akira.language.wording import Wording
+from akira.memory.quoting import clipped, data
+from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.results import Recalled
+from akira.storage.directory import Member
+
+BOT, USER, UNKNOWN = "you", "user", "a member"
+ITEM_LENGTH = 600
+
+
+class Said(NamedTuple):
+    """A finished line. Lines sort by the time that they were sent."""
+
+    at: datetime
+    key: int
+    line: str
+
+
+class Writer:
+    """Writes the lines of one prompt."""
+
+    def __init__(self, scope: Scope, members: Sequence[Member], wording: Wording) -> None:
+        self.wording = wording
+        self._in_group = scope.in_group
+        self._members = {each.person: each for each in members if scope.member in (WHOLE_ROOM, each.person)}
+        self._labels: dict[int, str] = {}
+        self._namesakes: dict[int, int] = {}
+        bearers = Counter[str]()
+        for person, member in sorted(self._members.items()) if scope.in_group else ():
+            bearers[name := _as_read(member.name or member.user_id)] += 1
+            self._namesakes[person] = bearers[name]
+
+    def label(self, person: int | None) -> str:
+        """What to call a person; None is the bot. Anyone can take another's name, so a namesake gets a number."""
+        if person is None or not self._in_group:
+            return BOT if person is None else USER
+        if person not in self._labels and (member := self._members.get(person)):
+            name, count = data(member.name or member.user_id), self._namesakes[person]
+            self._labels[person] = name if count == 1 else f"{name} (another person, no. {count})"
+        return self._labels.get(person, UNKNOWN)
+
+    def said(
+        self, key: int, person: int | None, text: str, at: datetime, *, forwarded: bool = False, timely: bool = True
+    ) -> Said:
+        """Unless `timely` is false, a word such as "amanhã" is followed by the day that it meant."""
+        meant = self.days_meant(text, at) if timely else ""
+        return Said(at, key, f"{self.label(person)}: {'[forwarded] ' * forwarded}{data(text)}{meant and f' ({meant})'}")
+
+    def days_meant(self, text: str, at: datetime) -> str:
+        meant = days_meant(text, at.astimezone(self.wording.zone).date())
+        return ", ".join(f"{words} = {day.isoformat()}" for words, day in meant.items())
+
+    def dated(self, lines: Iterable[Said]) -> str:
+        """Oldest first, with a heading for each day."""
+        days = groupby(sorted(lines), key=lambda each: self.wording.day(each.at))
+        return "\n".join(line for day, said in days for line in (day, *(each.line for each in said)))
+
+
+def item_line(item: Recalled, wording: Wording, *, stored_by_operator: bool = False) -> str:
+    """A recalled item of any kind, with its own date."""
+    who = data(item.author) if item.author else None
+    source = {
+        "message": f"{who or BOT} said",
+        "fact": f"stored for {who or 'the user'}, not said here"
+        if stored_by_operator
+        else f"fact from {who or 'the user'}",
+        "episode": "past conversation",
+        "knowledge": "known",
+    }[item.kind]
+    when = f"{wording.day(item.at)}, " if item.at else ""
+    return f"- {when}{source}: {data(clipped(item.text, ITEM_LENGTH))}"
+
+
+@lru_cache(maxsize=10_000)
+def _as_read(name: str) -> str:
+    """A name less all that a reader does not see: case, accents, spacing and invisible characters."""
+    return "".join(
+        each for each in fold(name) if unicodedata.category(each)[0] not in "CZM" and each not in _BLANK_LETTERS
+    )
+
+
+_BLANK_LETTERS = "\u115f\u1160\u2800"

@@ -1,0 +1,99 @@
+"""What a turn searches for: its message, and at a lower weight what that leans on."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from akira.language.mentions import without_bot
+from akira.language.reading import read as read_text
+from akira.memory.recall import question, similarity
+from akira.memory.recall.indexing import analysers
+from akira.memory.recall.messages import Query
+from akira.memory.recall.question import Cue
+from akira.memory.services import Services
+from akira.state.journal import Entry, Scope
+from akira.state.lines import Line, time_of
+from akira.state.summary import MentalSummary
+from akira.storage.directory import Member
+from akira.storage.sql import Tx
+
+# What the words of each cue count for, where those of the message are 1.
+SUBJECT = 0.9
+QUOTED = 0.7
+TURN_BEFORE = 0.8
+ITS_REPLY = 0.4
+MAY_FOLLOW_UP = 0.25
+"""The probability from which a message is searched for together with the turn before it."""
+TURNS_BACK = 2
+CUE_LENGTH = 400
+
+
+class Asking:
+    """Made outside a transaction, because it may wait for an embedder."""
+
+    def __init__(
+        self,
+        services: Services,
+        scope: Scope,
+        entry: Entry,
+        window: Sequence[Line],
+        summary: MentalSummary,
+        quoted: str,
+        persona: str,
+    ) -> None:
+        self._scope, self._entry, self._window, self._now = scope, entry, window, services.now()
+        names = [*scope.profile.bot_names, *_called_by(entry.text, persona)]
+        self.text = without_bot(entry.text, names)
+        subject = summary.resolved.removeprefix(entry.text) if summary.resolved.startswith(entry.text) else ""
+        cues = [Cue(subject, SUBJECT), Cue(quoted, QUOTED)]
+        if not quoted and (subject or _leans(self.text)):
+            cues += _turns_before(entry, window, services.settings.episode_silence)
+        self._cues = [Cue(without_bot(text[:CUE_LENGTH], names), weight) for text, weight in cues if text.strip()]
+        self.with_subject = f"{self.text}{subject}"
+        is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
+        self.recalls = not (is_off or question.is_chatter(self.text, leans=bool(self._cues)))
+        leant_on = [cue.text for cue in self._cues if cue.weight >= QUOTED]
+        self.vector = (
+            similarity.embed_query(services, scope, " ".join([*leant_on, self.text])) if self.recalls else None
+        )
+
+    def query(self, tx: Tx, members: Sequence[Member], in_view: Collection[int]) -> Query:
+        using = analysers(tx, self._scope)
+        asked = question.read(self.text, self._now, self._scope.profile.zone, using, self._cues)
+        positions = {self._entry.position, *(line["position"] for line in self._window if line["key"] in in_view)}
+        return Query(asked, using[0], self.vector, members, positions)
+
+
+def _leans(text: str) -> bool:
+    return read_text(text).signals["follow_up"] >= MAY_FOLLOW_UP
+
+
+def _turns_before(entry: Entry, window: Sequence[Line], silence: float) -> list[Cue]:
+    """The last question and its reply; and the one before, if that was a follow-up too.
+
+    Searching with those words again finds what that turn recalled, and what stands around it.
+    """
+    sitting = [
+        line
+        for line in window
+        if line["key"] != entry.key and abs((entry.sent_at - time_of(line)).total_seconds()) <= silence
+    ]
+    own = [line for line in sitting if line["person"] == entry.person]
+    cues: list[Cue] = []
+    for line in reversed(own or sitting):
+        cues.append(Cue(line["text"], TURN_BEFORE if line["role"] == "user" else ITS_REPLY))
+        if line["role"] == "user" and not _leans(line["text"]):
+            break
+    return cues[: 2 * TURNS_BACK]
+
+
+def _called_by(text: str, persona: str) -> list[str]:
+    """The message's first word, if the persona gives the bot that name: "Kamba, onde é o jantar?"."""
+    first = text[:40].replace(",", " ").split()[:1]
+    return [word for word in first if word.lower() in _names_in(persona)]
+
+
+@lru_cache(maxsize=64)
+def _names_in(persona: str) -> frozenset[str]:
+    """The first name in a persona, as in "You are Akira" or "És o Kamba"."""
+    names = [word.strip(",.:;!") for word in persona.split()[1:5] if word[0].isupper()]
+    return frozenset(name.lower() for name in names[:1])

@@ -1,0 +1,91 @@
+"""One list from all kinds of memory, best first."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from akira.language.mentions import without_bot
+from akira.memory import episodes, facts, knowledge
+from akira.memory.recall import messages, similarity
+from akira.memory.recall.indexing import analysers
+from akira.memory.recall.messages import Query
+from akira.memory.recall.question import read, shortened
+from akira.memory.recall.talk import Floats
+from akira.memory.services import Services
+from akira.state.journal import Scope
+from akira.state.results import MemoryKind, Recalled
+from akira.storage import directory, excerpts, vectors
+from akira.storage.sql import Tx
+
+KINDS: tuple[MemoryKind, ...] = ("message", "fact", "episode", "knowledge")
+"""Those that a search covers unless it names its own."""
+
+ASKED_FOR = 0.8
+"""An episode that scores this was asked for, as by its date."""
+MERELY_ALIKE = 0.5
+"""Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
+ANSWERED_BEFORE = 3.0
+"""Taken from the odds of the same question, asked before, so that the answer which it had comes first."""
+# A message's score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
+EVEN_ODDS = -1.0
+ODDS_SCALE = 4.0
+
+
+def search(
+    services: Services, scope: Scope, query: str, *, limit: int, kinds: Collection[MemoryKind] | None = None
+) -> list[Recalled]:
+    """Whatever bears on the query. Call it outside a transaction: it may wait for an embedder."""
+    kinds, query = KINDS if kinds is None else kinds, without_bot(query, scope.profile.bot_names)
+    if not limit or not query.strip():
+        return []
+    vector = similarity.embed_query(services, scope, query) if {"message", "fact"} & set(kinds) else None
+    with services.db.read() as tx:
+        found = list(other_kinds(services, tx, scope, query, limit, vector, kinds))
+        if "message" in kinds:
+            using = analysers(tx, scope)
+            question = read(query, services.now(), scope.profile.zone, using)
+            found += _messages(tx, scope, Query(question, using[0], vector, directory.members(tx, scope.room)), limit)
+    return sorted(found, key=lambda item: -item.score)[:limit]
+
+
+def other_kinds(
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    query: str,
+    limit: int,
+    vector: vectors.Floats | None,
+    kinds: Collection[MemoryKind] = KINDS,
+) -> Iterator[Recalled]:
+    """Up to `limit` of each kind but messages."""
+    query = shortened(query)
+    if "fact" in kinds:
+        yield from facts.search(services, tx, scope, query, limit, similarity.of_facts(tx, scope, vector))
+    if "knowledge" in kinds:
+        yield from knowledge.search(services, tx, scope, query, limit)
+    if "episode" in kinds:
+        for episode in episodes.search(services, tx, scope, query, limit):
+            yield episode if episode.score >= ASKED_FOR else replace(episode, score=episode.score * MERELY_ALIKE)
+
+
+def score(odds: Floats) -> Floats:
+    scores: Floats = 1 / (1 + np.exp((EVEN_ODDS - odds) / ODDS_SCALE))
+    return scores
+
+
+def _messages(tx: Tx, scope: Scope, query: Query, limit: int) -> list[Recalled]:
+    found = messages.rank(tx, scope, query)
+    if found is None:
+        return []
+    ranking = found.ranking
+    odds = ranking.odds - ANSWERED_BEFORE * np.logical_and(ranking.signals["echo"], ranking.talk.is_answered())
+    lines, places = ranking.talk.lines, np.flatnonzero(ranking.related)
+    best = places[np.lexsort((-lines["sent_at"][places], -odds[places]))[:limit]]
+    scores = dict(zip(lines["key"][best].tolist(), score(odds[best]).tolist(), strict=True))
+    read = excerpts.by_keys(tx, scope, scores)
+    return [
+        Recalled(kind="message", id=each.id, text=each.text, author=each.speaker, at=each.sent_at, score=scores[key])
+        for key in scores
+        if (each := read.get(key))
+    ]

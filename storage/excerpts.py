@@ -1,0 +1,43 @@
+"""As much of a message as a prompt shows. A turn reads a few hundred, so whole entries would be slow."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, func, select
+
+from akira.state.journal import WHOLE_ROOM, Scope
+from akira.storage.packed import batches
+from akira.storage.sql import Tx, unindexed
+from akira.storage.tables.journal import messages
+
+
+class Excerpt(NamedTuple):
+    key: int
+    id: str
+    person: int
+    speaker: str | None
+    """The sender's display name, or else their id. None for the bot."""
+    text: str
+    sent_at: datetime
+    forwarded: bool
+    quoted: int | None
+
+
+_message = messages.c
+_SPEAKER = func.coalesce(_message.name, _message.author)
+_BY_KEYS = select(
+    *(_SPEAKER.label(name) if name == "speaker" else _message[name] for name in Excerpt._fields), _message.role
+).where(_message.key.in_(bindparam("keys", expanding=True)), unindexed(_message.room) == bindparam("room"))
+
+
+def by_keys(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, Excerpt]:
+    """Those that the scope may read."""
+    found = {}
+    for batch in batches(keys):
+        for *values, role in tx.execute(_BY_KEYS, {"room": scope.room, "keys": batch}):
+            excerpt = Excerpt(*values)
+            found[excerpt.key] = excerpt if role == "user" else excerpt._replace(speaker=None)
+    if scope.member == WHOLE_ROOM:
+        return found
+    return {key: excerpt for key, excerpt in found.items() if excerpt.person == scope.member}
