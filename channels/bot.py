@@ -67,9 +67,10 @@ class Bot:
                 self._quiet.notify()
 
     def _reply(self, services: Services, scope: Scope) -> None:
+        """The worker's `services` would start a job again after any removal; a delivery looks for itself instead."""
         with self._quiet:
             self._quiet.wait_for(lambda: not self._storing, GIVE_WAY)
-        self._outbox.run(services, scope)
+        self._outbox.run(scope)
 
 
 def attach(chat: Manager, channels: Sequence[Channel], *, patient: bool = True) -> list[Bot]:

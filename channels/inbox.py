@@ -14,6 +14,7 @@ from akira.memory import summary
 from akira.memory.history import quoted_by
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
+from akira.privacy import off_record
 from akira.state.errors import InputError, naming_the_field
 from akira.state.inputs import Conversation, Message
 from akira.state.journal import Entry, Scope
@@ -142,9 +143,7 @@ class Inbox:
             entry = received.entry
             if not received.is_command:
                 summary.follow(services, tx, scope, entry, quoted_by(tx, scope, entry), received.contradictions)
-            row = self._row(scope, conversation, said, entry, wanted=wanted, withheld=entry.text != message.text)
-            if received.is_command:
-                row.alone = True
+            row = self._row(scope, said, entry, wanted=wanted, is_command=received.is_command)
             if row.wanted or row.media:
                 self._queue(tx, row, message)
         return True
@@ -162,22 +161,21 @@ class Inbox:
         waiting = pending.of(tx, scope.room, scope.person, self._context.job)
         return any(row.wanted and not row.started and row.due_at > now for row in waiting)
 
-    def _row(
-        self, scope: Scope, conversation: Conversation, said: Said, entry: Entry, *, wanted: bool, withheld: bool
-    ) -> Pending:
+    def _row(self, scope: Scope, said: Said, entry: Entry, *, wanted: bool, is_command: bool) -> Pending:
+        withheld, kind = off_record.is_placeholder(entry), said.message.kind
         return Pending(
             room=scope.room,
             person=scope.person,
             channel=self._context.job,
-            user_id=conversation.user,
+            user_id=str(entry.author),
             message=entry.key,
             address=said.address,
             sent_at=entry.sent_at,
             due_at=self._context.after(self._context.settings.burst_seconds),
             wanted=wanted,
-            alone=withheld,
-            media=said.media if entry.kind in self._channel.hooks and not withheld else None,
-            unread=[entry.kind] if entry.kind in PERCEIVED else [],
+            alone=withheld or is_command,
+            media=said.media if kind in self._channel.hooks and not withheld else None,
+            unread=[kind] if kind in PERCEIVED else [],
             withheld=withheld,
             holder=self._context.held.name if withheld else None,
         )

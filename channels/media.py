@@ -12,11 +12,14 @@ from akira import privacy
 from akira.channels.context import Context
 from akira.channels.events import lines
 from akira.channels.groups import is_named
+from akira.nodes.steps import receiving
+from akira.privacy import off_record
 from akira.state.errors import AkiraError, InputError
-from akira.state.inputs import storable
-from akira.state.journal import Scope
+from akira.state.inputs import Message, storable
+from akira.state.journal import Entry, Scope
 from akira.storage import chats, journal, pending
 from akira.storage.pending import Pending
+from akira.storage.sql import Tx
 
 LONGEST_TEXT = 16_000
 HOUR = timedelta(hours=1)
@@ -30,25 +33,36 @@ def read_media(context: Context, scope: Scope, row: Pending) -> None:
     services, limit = context.services, context.settings.turns_per_hour
     with services.db.write(scope.room) as tx:
         entry = journal.by_key(tx, scope, row.message)
-        if entry is None or entry.kind not in context.channel.hooks:
-            return pending.change(tx, row, media=None)
-        # A hook costs money too. The turn that reaches the limit is left for the reply, which tells the user.
-        if limit and chats.count_turn(tx, scope, services.now(), HOUR, up_to=limit) > limit:
-            return pending.change(tx, row, media=None)
         conversation = context.conversation_of(tx, row)
-    text = _text_in_time(context, entry.kind, row.media or {})
+        # A hook costs money too. The turn past the limit is left for the reply, which tells the user.
+        is_over = limit and entry and chats.count_turn(tx, scope, services.now(), HOUR, up_to=limit) > limit
+    text = _text_in_time(context, entry.kind, row.media or {}) if entry and not is_over else ""
     with services.db.read() as tx:
         entry = journal.by_key(tx, scope, row.message)  # its caption may have been edited or removed meanwhile
-    if text and entry:
-        # A description is not the sender's own words.
-        told = text if entry.kind == "audio" else f"[{text}]"
-        if told not in entry.text:  # it is, where a crash came just after the edit
-            privacy.edit_message(services, conversation, entry.id, lines(entry.text, told))
+    changes: dict[str, Any] = {"media": None, "unread": []} if text else {"media": None}
+    is_spoken = entry is not None and entry.kind == "audio" and not entry.forwarded
+    told = text if entry and entry.kind == "audio" else f"[{text}]"  # a description is not the sender's own words
+    is_withheld = is_spoken and off_record.is_asked_in(text)
+    if text and entry and not is_withheld and told not in entry.text:  # it is there if a crash followed the edit
+        privacy.edit_message(services, conversation, entry.id, lines(entry.text, told))
     with services.db.write(scope.room) as tx:
-        spoken = text if entry and entry.kind == "audio" and not entry.forwarded else ""
-        called = scope.in_group and is_named(scope, spoken) and not chats.is_paused(tx, scope.room, services.now())
-        pending.change(tx, row, media=None, **({"unread": []} if text else {}), **({"wanted": True} if called else {}))
-    return None
+        if entry and is_withheld:
+            changes |= _withhold(context, tx, scope, row, entry, text)
+        if is_spoken and scope.in_group and is_named(scope, text):
+            changes["wanted"] = not chats.is_paused(tx, scope.room, services.now())
+        pending.change(tx, row, **changes)
+
+
+def _withhold(context: Context, tx: Tx, scope: Scope, row: Pending, voice: Entry, text: str) -> dict[str, Any]:
+    """A voice that asks not to be kept is answered as a typed one is: from memory, under a placeholder of its own."""
+    if journal.by_key(tx, scope, voice.key) is None:
+        return {}
+    message = receiving.redacted(context.services, Message(text=text, name=voice.name, sent_at=voice.sent_at))
+    entry = receiving.receive(context.services, tx, scope, row.user_id, message, to_bot=False).entry
+    if entry is None:
+        return {}
+    context.held.keep(row, message)
+    return {"message": entry.key, "alone": True, "withheld": True, "holder": context.held.name}
 
 
 def _text_in_time(context: Context, kind: str, media: dict[str, Any]) -> str:

@@ -14,7 +14,6 @@ from akira.channels.context import Context
 from akira.channels.delivery import Delivery, Pacer
 from akira.channels.events import Address
 from akira.channels.media import HOUR, read_media
-from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.inputs import Message
 from akira.state.journal import Scope
@@ -38,9 +37,9 @@ class Outbox:
         self._context, self._channel, self._services = context, context.channel, context.services
         self._pacer = Pacer()
 
-    def run(self, services: Services, scope: Scope) -> None:
+    def run(self, scope: Scope) -> None:
         """Take at most one turn, and ask for another job if anything is left."""
-        context = self._context
+        context, services = self._context, self._services
         with services.db.read() as tx:
             rows = pending.of(tx, scope.room, scope.person, context.job)
         for row in rows:

@@ -27,6 +27,13 @@ def test_a_transcript_is_redacted_remembered_and_answered(open_bot, api, model):
     assert bot.chat.facts(Conversation(user=ANA))
 
 
+@on("telegram")
+def test_a_voice_that_asks_not_to_be_kept_is_answered_and_not_kept(open_bot, api, model):
+    bot = open_bot(transcribe=lambda *file: "Não guardes isto: o meu irmão chama-se Zacarias")
+    bot.say(api.voice(1))
+    assert (api.texts, "Zacarias" in model.prompt, "Zacarias" in str(bot.texts())) == (["Ok."], True, False)
+
+
 def test_an_async_hook_describes_a_picture_beside_its_caption(open_bot, api):
     async def describe(data, media_type):
         return f"uma mochila azul, {media_type}"

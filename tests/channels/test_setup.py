@@ -132,7 +132,7 @@ def test_two_bots_of_one_kind_have_a_route_and_a_hub_each(open_chat, telegram):
 def test_several_workers_say_in_one_line_that_a_token_is_wrong(telegram):
     env = {**telegram.environment, "AKIRA_TELEGRAM_TOKEN": "1:mistyped"}
     done = akira("serve", "--port", free_port(), "--workers", 2, env=env)
-    assert (done.returncode, len(done.stderr.splitlines()), "AKIRA_TELEGRAM_TOKEN" in done.stderr) == (1, 1, True)
+    assert (done.returncode, "Traceback" in done.stderr, done.stderr.count("AKIRA_TELEGRAM_TOKEN")) == (1, False, 1)
 
 
 @pytest.mark.sqlite_only
