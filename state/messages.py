@@ -11,7 +11,7 @@ from akira.state.results import Reply
 EXTRAS = ("sent_at", "kind", "forwarded", "metadata")
 """The fields of a Message that travel in `additional_kwargs`."""
 
-_MEDIA_BLOCKS = {"image": "image", "image_url": "image", "audio": "audio", "video": "video", "file": "document"}
+MEDIA_BLOCKS = {"image": "image", "image_url": "image", "audio": "audio", "video": "video", "file": "document"}
 
 
 def to_human(message: Message) -> HumanMessage:
@@ -25,7 +25,7 @@ def from_human(message: BaseMessage, quote: Any = None) -> Message:
     """Of media in the content only its kind is kept."""
     extras = {name: value for name in EXTRAS if (value := message.additional_kwargs.get(name)) is not None}
     for block in message.content if isinstance(message.content, list) else ():
-        if isinstance(block, dict) and (kind := _MEDIA_BLOCKS.get(str(block.get("type")))):
+        if isinstance(block, dict) and (kind := MEDIA_BLOCKS.get(str(block.get("type")))):
             extras.setdefault("kind", kind)
     return Message(text=str(message.text), id=message.id, name=message.name, quote=quote, **extras)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from akira.language.mentions import without_bot
 from akira.memory.facts import ledger
@@ -17,7 +17,7 @@ from akira.state.journal import Entry, Scope
 from akira.storage import facts as stored
 from akira.storage.sql import Tx
 
-__all__ = ["learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
+__all__ = ["add", "learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
 
 
 def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
@@ -54,9 +54,22 @@ def unlearn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) 
     return ledger.withdraw(tx, scope.room, [entry.key for entry in entries])
 
 
-def remember(services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str]) -> Fact:
+def add(services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str], at: datetime) -> Claim:
+    """Store a fact that no message says, as learnt at `at`. One that was learnt later outranks it."""
     claim = replace(noted(services.redactor(text.strip())), tags=tuple(services.redactor(tag.strip()) for tag in tags))
-    ledger.record(tx, scope.room, [statement(services, claim, scope.person, None, services.now(), "manual")])
+    ledger.record(tx, scope.room, [statement(services, claim, scope.person, None, at, "manual")], services.now())
+    return claim
+
+
+def remember(
+    services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str], at: datetime | None = None
+) -> Fact:
+    """A time with no zone is in the room's."""
+    now = services.now()
+    at = now if at is None else (at if at.tzinfo else at.replace(tzinfo=scope.profile.zone)).astimezone(UTC)
+    if at > now + timedelta(days=1):
+        raise InputError("at: must not be in the future; it is when the fact was learnt")
+    claim = add(services, tx, scope, text, tags, min(at, now))
     versions = stored.of_slot(tx, scope.room, scope.person, claim.slot)
     return _public(services, tx, scope, next(fact.id for fact in versions if fact.sense == claim.sense))
 
