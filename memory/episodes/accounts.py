@@ -9,6 +9,7 @@ from math import log, sqrt
 from typing import NamedTuple
 
 from akira.language import fold, lexicon, stopwords, words
+from akira.language.reading import read
 from akira.language.terms import LONGEST_WORD, listed, term, terms
 from akira.state.episodes import Account, Outcome, Span, StoredEpisode
 from akira.state.journal import Entry
@@ -29,7 +30,6 @@ BOT_WEIGHT = 0.3
 OPENING_BONUS = 1.5
 NAME_BONUS = 0.5
 
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
 _WORD = re.compile(r"[^\W_]+")
 _LAUGHTER = re.compile(r"(..?)\1{2,}.?")
 _SIGNALLED: tuple[Outcome, ...] = ("unresolved", "decided", "resolved")  # "não funcionou, obrigado" is the first
@@ -74,7 +74,7 @@ def retell(tx: Tx, room: int, episode: StoredEpisode, summary: str, ending: Outc
 
 def outcome(entries: Sequence[Entry]) -> Outcome:
     """From the last thing that people said about how it went; failing that, from who had the last word."""
-    if entries and entries[-1].role == "user" and entries[-1].text.rstrip().endswith("?"):
+    if entries and entries[-1].role == "user" and any(read(text).is_question for text in _split(entries[-1])[-1:]):
         return "unanswered"
     # The opening message states the problem, so "it doesn't work" there says nothing of the end.
     for entry in [entry for entry in entries[1:] if entry.role == "user"][: -CLOSING_MESSAGES - 1 : -1]:
@@ -102,9 +102,14 @@ def _sentences(entries: Sequence[Entry]) -> list[Sentence]:
         Sentence(entry, " ".join(text.split()), subject_words(text))
         for entry in entries
         if entry.key not in recaps and entry.answers not in recaps
-        for text in _SENTENCE_BREAK.split(entry.text[:LONGEST_MESSAGE])
+        for text in _split(entry)
     ]
     return [sentence for sentence in found if sentence.words]
+
+
+def _split(entry: Entry) -> list[str]:
+    text = entry.text[:LONGEST_MESSAGE]
+    return [text[start:end] for start, end in read(text).sentences]
 
 
 def _weights(sentences: Sequence[Sentence]) -> dict[str, float]:

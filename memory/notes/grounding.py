@@ -16,13 +16,15 @@ SUPPORTED = 0.25
 """The share of a sentence's words that its sources must have. It is low because a note paraphrases."""
 LEAST_VARIETY = 0.5
 """A text with a smaller share of distinct words is a model going round in circles."""
+SHORTENED = 3
+"""The fewest letters that can stand for a weekday or a month."""
 NEAR = timedelta(days=14)
 FAR = timedelta(days=400)
 
 _DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _THOUSANDS = re.compile(r"(?<=\d)[.,\u00a0\u202f](?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(r"[^\W_]{2,}")
 
 
 class Source(NamedTuple):
@@ -47,7 +49,7 @@ def is_borne_out(text: str, sources: Sequence[Source], language: str) -> bool:
     if not _numbers(text) <= _numbers(said):
         return False
     known = terms_of(said, language)
-    allowed = {*words(said), *notes_words("bot"), *_calendar_words([*days, *(source.day for source in sources)])}
+    allowed = _spelt_out(said) | notes_words("bot") | _calendar_words([*days, *(source.day for source in sources)])
     if any(name not in allowed and not terms_of(name, language) <= known for name in _capitalised(text)):
         return False
     languages = {read(source.text).language for source in sources} - {None}
@@ -89,13 +91,21 @@ def _days(text: str) -> list[date] | None:
 
 def _may_mean(source: Source, day: date) -> bool:
     """Whether `day` is when the source was said, or one that it names by number, by weekday or as "tomorrow"."""
-    distance, said = abs(day - source.day), set(words(source.text))
+    distance, said = abs(day - source.day), _spelt_out(source.text)
     if not distance or day.isoformat() in source.text:
         return True
     if distance <= FAR and str(day.day) in _numbers(source.text):
         return True
     weekdays = {word for data in lexicon("dates").values() for word in words(data["weekdays"][day.weekday()])}
     return distance <= NEAR and not said.isdisjoint(weekdays | listed("time_words"))
+
+
+def _spelt_out(text: str) -> set[str]:
+    """The text's words, and the weekdays and months that it shortens, as in "weds" or "fev"."""
+    said = set(words(text))
+    starts = tuple(word.removesuffix("s") for word in said - stopwords() if len(word.removesuffix("s")) >= SHORTENED)
+    names = (name for data in lexicon("dates").values() for name in words(" ".join(data["weekdays"] + data["months"])))
+    return said | {name for name in names if name.startswith(starts)}
 
 
 def _calendar_words(days: Iterable[date]) -> set[str]:

@@ -37,6 +37,14 @@ def test_names_numbers_days_subject_and_language_must_be_the_sources(chat, write
     assert texts(chat) == [text] * kept
 
 
+def test_a_code_and_a_shortened_weekday_count_as_said(chat, writer):
+    right = "Ana collects the laptop on Wednesday, 2026-03-11, with ticket WT304K."
+    wrong = [right.replace("WT", "XT"), right.replace("Wednesday, 2026-03-11", "Thursday")]
+    writer.notes = [note(text, "laptop") for text in (*wrong, right)]
+    sitting(chat, ANA, "laptop is ready weds, ticket WT304K")
+    assert texts(chat) == [right]
+
+
 @pytest.mark.parametrize("sources", [(), (0,), (2,), (-1,), (1, 99)])
 def test_a_note_must_cite_messages_of_its_own_sitting(chat, writer, sources):
     writer.notes = [note("Ana rents the Harlow flat.", *sources)]
