@@ -30,7 +30,9 @@ def compose(scope: Scope, context: TurnContext, items: Sequence[Recalled]) -> st
     wording, quote = context.wording(scope), context.reply_context
     lines = [wording.say("topic", topic=context.summary.topic)] if context.summary.topic else []
     if quote["text"] and not quote["from_bot"]:
-        lines.append(wording.say("quoted", who=quote["author"] or wording.say("someone"), text=_short(quote["text"])))
+        lines.append(
+            wording.say("quoted", who=_short(quote["author"]) or wording.say("someone"), text=_short(quote["text"]))
+        )
     lines.append(wording.say("found" if items else "nothing"))
     return "\n".join([*lines, *(f"- {_cited(item, wording)}" for item in items)])
 
@@ -44,7 +46,9 @@ def _cited(item: Recalled, wording: Wording) -> str:
         return _short(item.text)
     if item.kind in ("episode", "knowledge"):
         return wording.say("dated", date=wording.date(item.at), text=_short(item.text))
-    return wording.say("said", who=item.author or wording.say("me"), date=wording.date(item.at), text=_short(item.text))
+    return wording.say(
+        "said", who=_short(item.author or wording.say("me")), date=wording.date(item.at), text=_short(item.text)
+    )
 
 
 def _short(text: str) -> str:
