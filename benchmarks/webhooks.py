@@ -105,6 +105,9 @@ def main() -> None:
         env = {**api.environment, "AKIRA_DATABASE": database, "AKIRA_TURNS_PER_HOUR": "0"}
         command = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.webhooks:app", "--app-dir", ROOT]
         with Server([*command, "--port", "{port}", "--no-access-log"], folder, env) as server:
+            flood(api, server.port, ["244800000000"], options.rate)  # the first turn loads the languages' data
+            wait_for_replies(api, server.url)
+            api.sent.clear()
             results = flood(api, server.port, users, options.rate)
             ended, meanwhile = time.monotonic(), len(api.sent)
             wait_for_replies(api, server.url)

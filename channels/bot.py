@@ -3,8 +3,7 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from akira.background.worker import Worker
@@ -13,6 +12,7 @@ from akira.channels.client import PlatformError
 from akira.channels.context import Context, Manager
 from akira.channels.inbox import Inbox
 from akira.channels.outbox import Outbox
+from akira.channels.priority import Priority
 from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.journal import Scope
@@ -20,8 +20,6 @@ from akira.storage import chats
 
 POLL = 0.1
 """Seconds between looks for bursts that have ended."""
-GIVE_WAY = 1.0
-"""The longest that a reply waits for updates to be stored."""
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +31,17 @@ class Bot:
         self.channel = channel
         self._context = context = Context(chat, channel)
         self._inbox, self._outbox = Inbox(context), Outbox(context)
-        self._storing = 0
-        self._quiet = threading.Condition()
+        self._priority = Priority()
         # Threads of its own, so that replies which wait for a model hold up neither summaries nor other channels.
         threads = channel.settings.reply_threads
         self._worker = Worker(
-            context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=context.wake
+            context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=threading.Event()
         )
         chat.graph.engine.attached.append(self)
 
     def take(self, payload: Any) -> None:
         """Store a webhook's JSON, or a polled update. Replies follow in the background."""
-        with self._first():
+        with self._priority.storing():
             self._inbox.take(payload)
 
     def flush(self, timeout: float | None = None) -> bool:
@@ -54,22 +51,9 @@ class Bot:
         self._worker.stop(timeout)
         self._context.held.close()
 
-    @contextmanager
-    def _first(self) -> Iterator[None]:
-        """A platform that waits for its acknowledgement sends the update again, so storing goes before answering."""
-        with self._quiet:
-            self._storing += 1
-        try:
-            yield
-        finally:
-            with self._quiet:
-                self._storing -= 1
-                self._quiet.notify()
-
     def _reply(self, services: Services, scope: Scope) -> None:
         """The worker's `services` would start a job again after any removal; a delivery looks for itself instead."""
-        with self._quiet:
-            self._quiet.wait_for(lambda: not self._storing, GIVE_WAY)
+        self._priority.give_way()
         self._outbox.run(scope)
 
 

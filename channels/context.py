@@ -1,6 +1,5 @@
 """What a channel's inbox and outbox share."""
 
-import threading
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 from secrets import token_hex
@@ -35,8 +34,6 @@ class Context:
         self.services = chat.graph.engine.services(self.settings.hub)
         self.job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
         """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""
-        self.wake = threading.Event()
-        """Set to have the channel's worker look for jobs now."""
         self.held = Held(self)
 
     def conversation(self, user: str, group: str | None) -> Conversation:

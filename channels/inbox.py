@@ -53,7 +53,6 @@ class Inbox:
                     self._apply(event)
             except InputError as error:  # sending it again would change nothing, and would hold up those behind it
                 log.warning("%s: an update was passed over: %s", self._channel.name, error)
-        self._context.wake.set()
 
     def _read(self, update: Any) -> Event | None:
         try:
