@@ -1,11 +1,11 @@
-"""Exports that are one JSON document, Telegram's and Akira's. Either holds one chat or several."""
+"""Exports that are one JSON document, which holds one list of messages or, from Telegram, several chats."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from akira.importers import json_lines, limits, telegram
+from akira.importers import limits, message_lists, telegram
 from akira.importers.json_stream import JsonStream
 from akira.importers.records import Reader, Record, choose_chat
 from akira.importers.source import Source
@@ -14,7 +14,9 @@ from akira.state.imports import ImportOptions
 
 EXPORT_FORMAT = "akira-export"
 EXPORT_VERSION = 1
-CHAT_KEYS = frozenset({"messages", "chats", "left_chats"})
+_OWN_LIST = frozenset({"messages", "results", "memories"})
+_CHAT_LISTS = frozenset({"chats", "left_chats"})
+LIST_KEYS = _OWN_LIST | _CHAT_LISTS
 _DETAILS = frozenset({"format", "version", "name", "type", "id"})
 
 
@@ -24,29 +26,44 @@ class _Chat:
     index: int = 0
     """Among all the objects that could be a chat, in the document's order."""
     size: int = 0
+    key: str | None = None
+    """The key that its list stands under."""
 
 
-def open_document(source: Source, options: ImportOptions, zone: ZoneInfo) -> Reader:
-    """A chat's name may stand after its messages, so the first reading only lists the chats."""
-    found: list[_Chat] = []
-    for _, stream in _walk(source, found):
-        stream.skip()
-    if found[0].details.get("format") == EXPORT_FORMAT:
-        if found[0].details.get("version") != EXPORT_VERSION:
+class Document:
+    def __init__(self, source: Source) -> None:
+        """A chat's name may stand after its messages, so this first reading only lists the chats."""
+        self._source = source
+        self._chats: list[_Chat] = []
+        for _, stream in _walk(source, self._chats):
+            stream.skip()
+        top = self._chats[0]
+        is_ours = top.details.get("format") == EXPORT_FORMAT
+        if is_ours and top.details.get("version") != EXPORT_VERSION:
             raise InputError(f"the export is not of version {EXPORT_VERSION}, the one that this release of Akira reads")
-        return json_lines.open_records(lambda: _messages(source, found[0]), "message", options, zone)
-    if not (chats := [chat for chat in found if chat.size]):
-        raise InputError("the file is not a chat: it is JSON, but has no messages as Telegram or Akira exports them")
-    chosen = chats[choose_chat([telegram.names_of(chat.details) for chat in chats], options.chat)]
+        if not is_ours and not any(chat.size for chat in self._chats):
+            raise InputError("the file is not a chat: it is JSON, but has no list of messages or memories")
+        self.is_telegram = not is_ours and not (top.size and (top.key != "messages" or self._is_message_list()))
 
-    def records() -> Iterator[Record | None]:
-        for number, message in _messages(source, chosen):
-            try:
-                yield telegram.to_record(message, chosen.details, zone)
-            except InputError as error:
-                raise InputError(f"message {number}: {error}") from None
+    def objects(self) -> Iterator[tuple[int, Any]]:
+        """The items of the document's own list."""
+        return _messages(self._source, self._chats[0])
 
-    return records
+    def open_telegram(self, options: ImportOptions, zone: ZoneInfo) -> Reader:
+        chats = [chat for chat in self._chats if chat.size]
+        chosen = chats[choose_chat([telegram.names_of(chat.details) for chat in chats], options.chat)]
+
+        def records() -> Iterator[Record | None]:
+            for number, message in _messages(self._source, chosen):
+                try:
+                    yield telegram.to_record(message, chosen.details, zone)
+                except InputError as error:
+                    raise InputError(f"message {number}: {error}") from None
+
+        return records
+
+    def _is_message_list(self) -> bool:
+        return message_lists.is_listed(next(self.objects())[1])
 
 
 def _messages(source: Source, chosen: _Chat) -> Iterator[tuple[int, Any]]:
@@ -60,7 +77,12 @@ def _messages(source: Source, chosen: _Chat) -> Iterator[tuple[int, Any]]:
 def _walk(source: Source, found: list[_Chat]) -> Iterator[tuple[_Chat, JsonStream]]:
     """Stands at each message of each chat in turn, and lists the chats in `found`."""
     stream = JsonStream(source)
-    yield from _chat(stream, found, is_top=True)
+    if stream.at_array:
+        found.append(chat := _Chat())
+        for chat.size in stream.items():
+            yield chat, stream
+    else:
+        yield from _chat(stream, found, is_top=True)
     stream.finish()
 
 
@@ -69,10 +91,11 @@ def _chat(stream: JsonStream, found: list[_Chat], *, is_top: bool = False) -> It
         raise InputError(f"the file has more than the limit of {limits.MAX_CHATS:,} chats")
     found.append(chat := _Chat(index=len(found)))
     for key in stream.members():
-        if key == "messages":
+        if key == "messages" or (is_top and key in _OWN_LIST and not chat.size):
+            chat.key = key
             for chat.size in stream.items():
                 yield chat, stream
-        elif is_top and key in CHAT_KEYS:
+        elif is_top and key in _CHAT_LISTS:
             for _ in _listed(stream):
                 yield from _chat(stream, found)
         elif key in _DETAILS and stream.at_scalar:

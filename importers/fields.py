@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
+from akira.importers import limits
 from akira.state.errors import InputError, naming_the_field
-from akira.state.inputs import YEARS, Id, Name, Optionally
+from akira.state.inputs import YEARS, Id, Name, Optionally, storable
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -34,6 +35,7 @@ def _in_range(moment: datetime) -> datetime:
 
 
 AnyId = Annotated[Id | None, BeforeValidator(_number_as_text), Optionally]
+LongText = Annotated[str, Field(strict=True, max_length=limits.MAX_LINE), BeforeValidator(storable)]
 AnyName = Annotated[Name | None, Optionally]
 Time = Annotated[datetime, BeforeValidator(_no_small_number), AfterValidator(_in_range)]
 

@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from akira.importers import documents, json_lines
+from akira.importers import documents, json_lines, mem0, message_lists
 from akira.importers.records import Reader
 from akira.importers.source import Source
 from akira.importers.whatsapp import open_whatsapp
@@ -16,19 +16,34 @@ _JSON_ARRAY = re.compile(r"\[\s*+[\[{\]\"]")
 _HTML = re.compile(r"<(!doctype\s+)?html", re.IGNORECASE)
 
 
-def open_reader(source: Source, options: ImportOptions, zone: ZoneInfo, today: date) -> Reader:
+def open_reader(source: Source, options: ImportOptions, zone: ZoneInfo, now: datetime) -> Reader | mem0.Memories:
     start = next(source.chunks(), "").lstrip()
+    _check_is_text(start)
+    if not start.startswith("{") and not _JSON_ARRAY.match(start):
+        return open_whatsapp(source, options, zone, now.date())
+    if start.startswith("{") and _is_json_lines(source, start):
+        objects, unit = json_lines.objects_of(source), "line"
+    else:
+        document = documents.Document(source)
+        if document.is_telegram:
+            return document.open_telegram(options, zone)
+        objects, unit = document.objects, "message"
+    first = next((value for _, value in objects()), None)
+    if mem0.is_memory(first):
+        unit = unit.replace("message", "memory")
+        return mem0.open_memories(objects, unit, options, zone, min(source.saved_at, now), now)
+    if message_lists.is_listed(first):
+        return message_lists.open_list(objects, unit, zone, min(source.saved_at, now))
+    return json_lines.open_records(objects, unit, options, zone)
+
+
+def _check_is_text(start: str) -> None:
     if not start:
         raise InputError("the file is empty")
+    if "\0" in start[:8]:
+        raise InputError("the file is not a chat: it is binary, not text")
     if _HTML.match(start):
         raise InputError('the file is HTML, not a chat: in Telegram Desktop, export as "Machine-readable JSON"')
-    if _JSON_ARRAY.match(start):
-        raise InputError("the file is a JSON array, not a chat: JSON Lines has one object to a line, and no brackets")
-    if not start.startswith("{"):
-        return open_whatsapp(source, options, zone, today)
-    if _is_json_lines(source, start):
-        return json_lines.open_json_lines(source, options, zone)
-    return documents.open_document(source, options, zone)
 
 
 def _is_json_lines(source: Source, start: str) -> bool:
@@ -37,5 +52,5 @@ def _is_json_lines(source: Source, start: str) -> bool:
         return True
     with suppress(ValueError, InputError):  # a document on one line may be of any length
         first = next(line for _, line in source.lines() if line.strip())
-        return not documents.CHAT_KEYS & json_lines.decode(first).keys()
+        return not documents.LIST_KEYS & json_lines.decode(first).keys()
     return False

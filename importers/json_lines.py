@@ -6,13 +6,13 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from akira.importers import limits
-from akira.importers.fields import AnyId, Time, in_utc, parse
+from akira.importers.fields import AnyId, LongText, Time, in_utc, parse
 from akira.importers.json_stream import TOO_DEEP
 from akira.importers.records import Reader, Record, Sender, choose_chat
 from akira.importers.source import Source
 from akira.state.errors import InputError
 from akira.state.imports import ImportOptions
-from akira.state.inputs import Message, Text
+from akira.state.inputs import MAX_TEXT, Message
 from akira.state.journal import Role
 
 PRIVATE = "private"
@@ -23,7 +23,7 @@ Objects = Callable[[], Iterator[tuple[int, Any]]]
 
 
 class _Line(Message, extra="ignore"):
-    text: Text = ""
+    text: LongText = ""
     sent_at: Time
     id: AnyId = None
     role: Role | None = None
@@ -33,8 +33,8 @@ class _Line(Message, extra="ignore"):
     origin: Literal["live", "import", "memory", "command"] = "import"
 
 
-def open_json_lines(source: Source, options: ImportOptions, zone: ZoneInfo) -> Reader:
-    return open_records(lambda: _objects(source), "line", options, zone)
+def objects_of(source: Source) -> Objects:
+    return lambda: _objects(source)
 
 
 def open_records(objects: Objects, unit: str, options: ImportOptions, zone: ZoneInfo) -> Reader:
@@ -71,6 +71,9 @@ def _choose_room(objects: Objects, options: ImportOptions) -> str | None:
 def _to_record(fields: Any, zone: ZoneInfo) -> Record:
     line = parse(_Line, fields)
     from_bot = line.role == "assistant"
+    # A model's reply may be longer than a user's message, and so may a message once its secrets are placeholders.
+    if len(line.text) > MAX_TEXT and not from_bot and "[redacted:" not in line.text:
+        raise InputError(f"text: is longer than the limit of {MAX_TEXT:,} characters")
     sender = Sender(line.name, None if from_bot else line.author or line.user, line.role)
     if not any(sender):
         raise InputError('says nothing of its sender: give "user", "name" or "role"')

@@ -27,6 +27,10 @@ class JsonStream:
     def at_scalar(self) -> bool:
         return self._event not in _STEP
 
+    @property
+    def at_array(self) -> bool:
+        return bool(self._event == "start_array")
+
     def members(self) -> Iterator[str]:
         """Stands at each member of this object in turn. Anything but an object has none."""
         if self._event != "start_map":
@@ -39,7 +43,7 @@ class JsonStream:
 
     def items(self) -> Iterator[int]:
         """Stands at each item of this array in turn, counting from 1. Anything but an array has none."""
-        if self._event != "start_array":
+        if not self.at_array:
             self.skip()
             return
         number = 0

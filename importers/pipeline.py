@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 from akira.importers.cast import BOT, cast
 from akira.importers.formats import open_reader
 from akira.importers.lines import batches
+from akira.importers.mem0 import Memories
+from akira.importers.old_facts import import_facts
 from akira.importers.source import open_source
 from akira.importers.survey import survey
 from akira.importers.writer import Writer
@@ -27,7 +29,9 @@ def import_chat(
 ) -> ImportReport:
     _check(services, path, options, progress)
     with open_source(Path(path)) as source:
-        read = open_reader(source, options, _zone(services, options), services.now().date())
+        read = open_reader(source, options, _zone(services, options), services.now())
+        if isinstance(read, Memories):
+            return import_facts(services, read, options, progress)
         found = survey(read)
         users = cast(found.senders, options, services.redactor)
         # Where the bot speaks first, it follows nobody, and its lines go to the first person who does speak.

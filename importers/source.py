@@ -1,6 +1,5 @@
-"""The text of an export, as a file or inside a zip, in whichever Unicode encoding it was saved."""
+"""The text of an export, as a file or inside a zip, in whichever encoding it was saved."""
 
-import codecs
 import io
 import re
 import stat
@@ -8,22 +7,19 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from akira.importers import limits
 from akira.importers.limits import MIB
+from akira.state.encodings import encoding_of
 from akira.state.errors import InputError
 
 CHUNK = 65_536
+SAMPLE = MIB
+"""The encoding is told from this much of the file, so that memory does not grow with its size."""
 
-# UTF-32's marks come first, because one of them starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _USUAL_MEMBER = re.compile(r"^_chat\.txt$|^result\.json$|whatsapp.*\.txt$", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
@@ -32,9 +28,10 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 class Source:
     """Text that can be read from its start any number of times, though by one reader at a time."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], saved_at: datetime) -> None:
+        self.saved_at = saved_at
         self._stream = stream
-        self._encoding = _encoding(stream.read(1024))
+        self._encoding = encoding_of(_sample(stream))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line, numbered and without its ending."""
@@ -60,8 +57,18 @@ class Source:
             raise self._undecodable(number) from None
 
     def _undecodable(self, number: int) -> InputError:
-        encoding = self._encoding.removesuffix("-sig").upper()
+        if number == 1:
+            return InputError("the file is not a chat: it is binary, or text that must be saved again as UTF-8")
+        encoding = self._encoding.upper().removesuffix("-SIG")
         return InputError(f"line {number} is not {encoding} text: if the file is a chat, save it again as UTF-8")
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The start of the file, up to the end of a character: half of one would pass for another encoding."""
+    sample = bytearray(stream.read(SAMPLE))
+    while not sample[-1:].isascii() and len(sample) < SAMPLE + CHUNK and (more := stream.read(4)):
+        sample += more
+    return bytes(sample)
 
 
 class _Borrowed(io.RawIOBase):
@@ -93,7 +100,7 @@ def open_source(path: Path) -> Iterator[Source]:
     """Trouble with reading it, at any time, is an InputError."""
     try:
         with ExitStack() as stack:
-            yield Source(_open(path, stack))
+            yield Source(_open(path, stack), datetime.fromtimestamp(max(path.stat().st_mtime, 0), UTC))
     except _DAMAGE:
         raise InputError("the zip is damaged or incomplete: export the chat again") from None
     except OSError as error:
@@ -147,16 +154,3 @@ def _checked(member: zipfile.ZipInfo) -> zipfile.ZipInfo:
 def _check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(f"{what} is {size / MIB:,.0f} MiB, over the size limit of {limit // MIB:,} MiB")
-
-
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    # Every format starts with ASCII, which unmarked UTF-16 pads with a NUL on one side.
-    even, odd = start[:32:2].count(0), start[1:32:2].count(0)
-    if abs(even - odd) >= 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if b"\0" in start[:32]:
-        raise InputError("the file is not a chat: it is binary, not text")
-    return "utf-8-sig"

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from akira.importers.fields import AnyId, AnyName, Time, in_utc, parse
+from akira.importers.fields import AnyId, AnyName, LongText, Time, in_utc, parse
 from akira.importers.records import Record, Sender
+from akira.importers.telegram_rich import rich_text
 from akira.state.errors import InputError
 from akira.state.inputs import Text
 
@@ -26,6 +27,7 @@ _KIND_OF_FIELD = {
     "file": "document",
     "poll": "poll",
     "location_information": "location",
+    "place_name": "location",
     "contact_information": "contact",
 }
 
@@ -60,6 +62,11 @@ class _Poll(BaseModel):
     answers: list[_Answer] = Field(default_factory=list, max_length=100)
 
 
+class _TodoList(BaseModel):
+    title: Formatted = ""
+    answers: list[_Answer] = Field(default_factory=list, max_length=100)
+
+
 class _Message(BaseModel):
     type: Literal["message"] = "message"
     id: AnyId = None
@@ -73,6 +80,20 @@ class _Message(BaseModel):
     media_type: str = ""
     file_name: AnyName = None
     poll: _Poll | None = None
+    todo_list: _TodoList | None = None
+    rich_message: Annotated[LongText, BeforeValidator(rich_text)] = ""
+    place_name: Text = ""
+    address: Text = ""
+
+    @property
+    def said(self) -> str:
+        """A poll, a to-do list, a venue and a rich message have their words in fields of their own."""
+        lines = [self.rich_message or self.text, self.place_name, self.address]
+        if self.poll:
+            lines = [self.poll.question, *(answer.text for answer in self.poll.answers)]
+        if self.todo_list:
+            lines += [self.todo_list.title, *(f"- {task.text}" for task in self.todo_list.answers)]
+        return "\n".join(filter(None, lines))
 
 
 def names_of(chat: Mapping[str, Any]) -> list[str]:
@@ -87,8 +108,7 @@ def to_record(fields: Any, chat: Mapping[str, Any], zone: ZoneInfo) -> Record | 
     if sent_at is None or not ("from" in fields or message.from_id):
         raise InputError('has no "date" or no "from": the file is not a chat as Telegram Desktop exports it')
     kind = _KIND_OF_MEDIA.get(message.media_type) or next((k for f, k in _KIND_OF_FIELD.items() if f in fields), "text")
-    poll = [message.poll.question, *(answer.text for answer in message.poll.answers)] if message.poll else []
-    text = "\n".join(poll) or message.text
+    text = message.said
     if kind == "text" and not text.strip():
         return None
     quoted = None if "reply_to_peer_id" in fields else _message_id(message.reply_to_message_id, chat)

@@ -15,6 +15,9 @@ from akira.state.errors import ModelError
 from akira.state.graph import Answer, State, Update
 from akira.state.inputs import storable
 
+LONGEST_REPLY = 250_000
+"""In characters. A model that never stops is cut off here, so that an export of its reply can be imported."""
+
 
 def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
@@ -60,10 +63,10 @@ def _outcome(state: State, run: RunContext, message: AIMessage) -> Update:
         raise ModelError("the model kept calling tools and gave no answer")
     answer = Answer(
         id=message.id,
-        text=run.services.redactor(storable(str(message.text))),
+        text=run.services.redactor(storable(message.text[:LONGEST_REPLY])),
         origin="live",
         usage=answers.usage_of([*state["steps"], message]),
-        finish_reason=answers.finish_reason(message),
+        finish_reason="length" if len(message.text) > LONGEST_REPLY else answers.finish_reason(message),
     )
     return {"answer": answer}
 

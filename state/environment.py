@@ -1,6 +1,5 @@
 """Where settings come from: keywords override `AKIRA_*` variables, which override `.env`."""
 
-import codecs
 import io
 import os
 import re
@@ -12,6 +11,7 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from akira.state.encodings import encoding_of
 from akira.state.errors import InputError, naming_the_field
 from akira.state.settings import Settings
 
@@ -45,10 +45,10 @@ def variable(name: str) -> str | None:
 
 
 def _dotenv() -> tuple[str, str]:
-    """The text and encoding of `.env`. Windows tools write it with a byte-order mark, or as UTF-16."""
+    """The text and encoding of `.env`."""
     try:
         raw = DOTENV.read_bytes() if DOTENV.is_file() else b""
-        encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+        encoding = encoding_of(raw) if raw else "utf-8"
         text = raw.decode(encoding)
     except OSError as error:
         raise InputError(f"{DOTENV}: {error.strerror}") from None

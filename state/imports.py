@@ -45,8 +45,10 @@ class ImportReport:
     messages: int
     """Newly stored."""
     skipped: int
-    """Nobody's words: system notices, calls and the placeholders of deleted messages."""
+    """Notices, calls, placeholders of deleted messages, instructions, results of tools and expired memories."""
     duplicates: int
     """In the room already, or removed from it on purpose."""
+    facts: int = 0
+    """Newly stored from Mem0's memories."""
     senders: dict[str, str | None] = field(default_factory=dict)
     """The user id that each of the file's senders was taken for; None for the bot."""

@@ -89,6 +89,7 @@ def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
 Id = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_ID), BeforeValidator(_exact)]
 Text = Annotated[str, Field(strict=True, max_length=MAX_TEXT), BeforeValidator(storable)]
 Name = Annotated[str, Field(strict=True, max_length=MAX_ID), BeforeValidator(storable)]
+Moment = Annotated[datetime, AfterValidator(_plausible)]
 Optionally = BeforeValidator(_blank_as_absent)
 
 
@@ -137,7 +138,7 @@ class Message(Input):
     text: Text
     id: Id | None = None
     name: Annotated[Name | None, Optionally] = None
-    sent_at: Annotated[datetime, AfterValidator(_plausible)] | None = None
+    sent_at: Moment | None = None
     quote: Quote | None = None
     kind: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")] = "text"
     forwarded: bool = False

@@ -28,7 +28,9 @@ class Order(StrEnum):
 
 @commands.command("import")
 def import_chat(
-    file: Annotated[Path, typer.Argument(help="WhatsApp's .txt or .zip, Telegram's JSON, or JSON Lines.")],
+    file: Annotated[
+        Path, typer.Argument(help="An export of WhatsApp, Telegram, Mem0 or Akira, or a list of messages.")
+    ],
     group: Annotated[str | None, typer.Option(metavar="ID", help="The group to import into.")] = None,
     user: Annotated[str | None, typer.Option(metavar="ID", help="Or the user whose chat with the bot it is.")] = None,
     bot: Annotated[
@@ -70,7 +72,8 @@ def import_chat(
         if enrich:
             manager.flush()
     if as_json:
-        print_json({"messages": report.messages, "skipped": report.skipped, "duplicates": report.duplicates})
+        counts = {"messages": report.messages, "skipped": report.skipped, "duplicates": report.duplicates}
+        print_json(counts | ({"facts": report.facts} if report.facts else {}))
     else:
         print(printable(_summary(report, dry_run)))
 
@@ -100,8 +103,9 @@ def _progress_bar() -> Iterator["Progress"]:
 
 
 def _summary(report: "ImportReport", dry_run: bool) -> str:
+    count, unit = (report.facts, "fact") if report.facts else (report.messages, "message")
     lines = [
-        f"{'Would import' if dry_run else 'Imported'} {report.messages:,} message{'s' * (report.messages != 1)} "
+        f"{'Would import' if dry_run else 'Imported'} {count:,} {unit}{'s' * (count != 1)} "
         f"({report.duplicates:,} already known, {report.skipped:,} skipped as notices or deleted).",
         *(f"  {name} -> {user or 'the bot'}" for name, user in islice(report.senders.items(), SENDERS_SHOWN)),
     ]

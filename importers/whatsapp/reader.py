@@ -25,10 +25,14 @@ FEW_UNREAD, UNREAD_SHARE = 2, 0.1
 """More lines than both that only look stamped are messages whose clock is unknown, not text that people typed."""
 MAX_DOUBTFUL = 50
 NOTICE_SLACK = timedelta(hours=1)
+LATEST_DELIVERY = timedelta(days=31)
+"""WhatsApp gives up on a message after 30 days, so a line that lies further back did not just arrive late."""
+LATE_IF_INTRODUCED = timedelta(days=1)
+MAX_PASTED = 50
+"""A longer stretch of old lines is another export that was joined to this one."""
 
 NOT_A_CHAT = (
-    "the file is not a chat: a WhatsApp export starts with a date, a time and a sender, "
-    'and Telegram\'s JSON and JSON Lines start with "{"'
+    'the file is not a chat: a WhatsApp export starts with a date, a time and a sender, and JSON starts with "{" or "["'
 )
 UNREAD_TIME = "line {}: the time cannot be read. Set the phone to 24 hours and export again"
 
@@ -98,6 +102,16 @@ def _blocks(source: Source) -> Iterator[_Block]:
         yield block
 
 
+def _introduces(block: _Block) -> bool:
+    """As "Ele escreveu isto:" does."""
+    return block.lines[-1].rstrip().endswith(":") and bool(block.said and (block.said[1] or block.lines[1:]))
+
+
+def _joined(host: _Block, pasted: list[_Block]) -> _Block:
+    host.lines += [line for block in pasted for line in block.lines]
+    return host
+
+
 @dataclass(frozen=True)
 class _Export:
     source: Source
@@ -110,7 +124,7 @@ class _Export:
         """A message waits for the next one, which shows whether the stamps between them were notices."""
         held: tuple[_Block, datetime] | None = None
         doubtful: list[_Block] = []
-        for block in _blocks(self.source):
+        for block in self._with_pasted_lines(_blocks(self.source)):
             if block.said and (moment := self._moment(block.stamp, held[1] if held else None)):
                 if held:
                     yield from self._settle(*held, doubtful, moment)
@@ -121,6 +135,39 @@ class _Export:
                 yield None
         if held:
             yield from self._settle(*held, doubtful, None)
+
+    def _with_pasted_lines(self, blocks: Iterator[_Block]) -> Iterator[_Block]:
+        """Joins to a message the lines of an older chat that were pasted into it, with stamps just like this file's.
+
+        Such lines lie far back in time, and after them the chat goes on from where it was.
+        """
+        host: _Block | None = None
+        older: list[_Block] = []
+        opening: str | None = None
+        speakers: set[str] = set()
+        for block in blocks:
+            # Where the file's first line comes again, two exports of one chat were joined.
+            if host and block.lines[0] != opening and self._is_long_before(block, host):
+                older.append(block)
+                if len(older) <= MAX_PASTED:
+                    continue
+                *older, block = older
+                yield from (host, *older)
+            elif host:
+                yield _joined(host, older)
+            host, older, opening = block, [], opening or block.lines[0]
+            speakers.update(block.said[:1] if block.said else ())
+        if host:  # nothing follows, so only the senders or a colon can tell
+            strangers = speakers.isdisjoint(block.said[0] for block in older if block.said)
+            yield from [_joined(host, older)] if strangers or _introduces(host) else [host, *older]
+
+    def _is_long_before(self, block: _Block, host: _Block) -> bool:
+        if block.stamp.date == host.stamp.date or not host.said:
+            return False
+        day, host_day = to_date(block.stamp.date, self.order), to_date(host.stamp.date, self.order)
+        return bool(
+            day and host_day and host_day - day > (LATE_IF_INTRODUCED if _introduces(host) else LATEST_DELIVERY)
+        )
 
     def _settle(
         self, block: _Block, sent_at: datetime, doubtful: list[_Block], until: datetime | None

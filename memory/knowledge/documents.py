@@ -1,6 +1,5 @@
 """Reading a JSON or YAML file as a tree of text, within limits."""
 
-import codecs
 import json
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any, NoReturn, TypeAlias
 
 import yaml
 
+from akira.state.encodings import encoding_of
 from akira.state.errors import InputError
 from akira.state.inputs import storable
 
@@ -22,12 +22,6 @@ MAX_VALUES = 1_000_000
 SPARE_VALUES = 20_000
 MAX_CHARACTERS = 2 * MAX_BYTES
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 _YAML_MERGE = "<<"
 _CAUSES = {
@@ -117,9 +111,8 @@ class _Budget:
 
 
 def _decoded(content: bytes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
     try:
-        return content.decode(encoding)
+        return content.decode(encoding_of(content))
     except UnicodeDecodeError as error:
         refuse(f"line {content.count(10, 0, error.start) + 1}", "is not UTF-8; save the file in that encoding")
 

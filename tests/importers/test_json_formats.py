@@ -132,3 +132,35 @@ def test_an_exported_private_chat_reaches_a_group_only_if_named(chat, read):
 def test_an_export_of_a_later_version_is_refused(read):
     with pytest.raises(InputError, match="version"):
         read({"format": "akira-export", "version": 2, "messages": [{}]})
+
+
+def test_telegram_rich_messages_to_do_lists_and_venues_keep_their_words(read):
+    def plain(text):
+        return {"type": "plain", "text": text}
+
+    bold = {"type": "concat", "text": [plain("Saída do "), {"type": "bold", "text": plain("cais")}]}
+    blocks = [
+        {"type": "thinking", "text": plain("Hum.")},
+        {"type": "paragraph", "text": bold},
+        {"type": "list", "items": [{"task_state": "checked", "content": "text", "text": plain("gelo")}]},
+        {"type": "table", "title": {"type": "empty"}, "rows": [{"cells": [{"text": plain("barco")}, {"text": bold}]}]},
+        {"type": "photo", "photo": "photos/1.jpg", "caption": {"text": plain("A ilha"), "credit": {"type": "empty"}}},
+    ]
+    export = telegram(
+        sent(1, "", rich_message={"blocks": blocks}),
+        sent(2, "", todo_list={"title": "Levar", "answers": [{"text": "água", "id": 1}]}),
+        sent(3, "", place_name="Tasca", address="Rua 12", location_information={"latitude": 1, "longitude": 2}),
+    )
+    assert [(each.text, each.kind) for each in read(export)] == [
+        ("Saída do cais\n- [x] gelo\nbarco | Saída do cais\nA ilha", "text"),
+        ("Levar\n- água", "text"),
+        ("Tasca\nRua 12", "location"),
+    ]
+
+
+def test_an_endless_reply_is_cut_off_and_survives_export_and_import(chat, model, file):
+    model.answer = "palavra " * 40_000
+    reply = chat.process_message(Conversation(user="ana"), "Conta uma história")
+    chat.import_chat(file(chat.export_user("ana", hub="default")), user="ana", hub="other")
+    assert (len(reply.text), reply.finish_reason) == (250_000, "length")
+    assert chat.history(Conversation(user="ana", hub="other"))[-1].text == reply.text

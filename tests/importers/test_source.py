@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from akira import InputError
-from akira.importers import limits
+from akira.importers import limits, source
 
 LINE = "15/03/2024 10:00 - Ana: olá\n"
 
@@ -26,6 +26,14 @@ def test_a_zip_is_read_without_opening_its_media(read, monkeypatch, name):
     assert opened == [name]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("sample", [28, 56, 60, 88, limits.MIB])
+def test_where_the_sample_of_a_file_ends_does_not_change_its_text(file, monkeypatch, encoding, sample):
+    monkeypatch.setattr(source, "SAMPLE", sample)
+    with source.open_source(file(*[f"é {LINE.strip()}"] * 3, encoding=encoding)) as opened:
+        assert "".join(opened.chunks()) == f"é {LINE}" * 3
+
+
 REFUSED = {
     "empty": (b"", "empty"),
     "prose": (b"Era uma vez\num gato.\n", "not a chat"),
@@ -33,8 +41,9 @@ REFUSED = {
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
     "html": (b"<!DOCTYPE html><html>", "Machine-readable JSON"),
     "other json": (b'{\n"name": "package"\n}', "not a chat"),
-    "array": (b'[{"text": "x"}]', "JSON array"),
-    "windows-1252": (LINE.encode() + LINE.encode("cp1252"), "line 2 is not UTF-8"),
+    "array": (b'[{"text": "x"}]', "message 1: sent_at"),
+    "empty array": (b"[]", "no list of messages"),
+    "two encodings": (LINE.encode("utf-8-sig") + LINE.encode("cp1252"), "line 2 is not UTF-8"),
     "long line": (LINE.encode() + b"a" * 1_000_001, "line 2 is longer"),
     "long message": (LINE.encode() + b"a\n" * 40_000, "line 1: the message is longer"),
     "long value": (b'{"messages": [{"text": "' + b"a" * 1_200_000 + b'"}]}', "longer than the limit"),

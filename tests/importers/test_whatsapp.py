@@ -204,3 +204,20 @@ def test_ios_notices_and_placeholders_in_any_language(read):
 
 def test_marks_on_every_message_do_not_make_them_notices(read):
     assert said(read("\u200e[15/03/24, 10:00:00] Ana: \u200eolá")) == [("Ana", "olá")]
+
+
+@pytest.mark.parametrize(
+    ("intro", "pasted", "after", "is_pasted"),
+    [
+        ("vejam", "22/06/2019 09:12 - Ana: a renda não sobe", ["16/03/2024 08:30 - Rui: ok"], True),
+        ("vejam", "22/06/2019 09:12 - Senhorio: a renda não sobe", [], True),
+        ("ele escreveu:", "10/03/2024 09:12 - Senhorio: a renda não sobe", ["16/03/2024 08:30 - Rui: ok"], True),
+        ("vejam", "10/03/2024 09:12 - Eva: esta chegou atrasada", ["16/03/2024 08:30 - Rui: ok"], False),
+        ("vejam", "22/06/2019 09:12 - Ana: de outra exportação", [], False),
+    ],
+)
+def test_a_line_from_long_before_was_pasted_unless_it_may_be_late_or_joined(read, intro, pasted, after, is_pasted):
+    texts = [
+        each.text for each in read("14/03/2024 21:05 - Rui: olá", f"15/03/2024 21:07 - Ana: {intro}", pasted, *after)
+    ]
+    assert (f"{intro}\n{pasted}" in texts, len(texts)) == (is_pasted, 3 + len(after) - is_pasted)

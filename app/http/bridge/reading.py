@@ -1,5 +1,6 @@
 """From a bridge's payload to a conversation and a message."""
 
+import re
 from datetime import datetime
 from functools import cache
 from hashlib import blake2b
@@ -13,6 +14,27 @@ from akira.state.service import UNVERIFIED
 from akira.whatsapp import GROUP, is_nobody, whatsapp_id
 
 _NOT_PEOPLE = (GROUP, "@broadcast", "@newsletter")
+_KIND_SUFFIX = re.compile(r"_?message(?:v\d)?$")
+_FEEDS = ("status@broadcast", "@newsletter")
+
+
+def is_talk(given: BridgeMessage) -> bool:
+    """Status posts, channels' posts, reactions and polls may carry text, yet nobody said it to the bot or the room."""
+    ids = (given.sender_jid, given.numero, given.grupo_id)
+    kinds = (_kind_word(given.tipo_mensagem), _kind_word(given.tipo_conversa))
+    is_feed = any(each and each.strip().lower().endswith(_FEEDS) for each in ids)
+    return not is_feed and not any(kind in _not_talk() for kind in kinds)
+
+
+def other_id(given: BridgeMessage, who: Conversation) -> str | None:
+    """The sender's phone number, if they came as a LID and with both; or the other way round."""
+    if who.group is not None and _group(given.grupo_id) is None:
+        return None  # an older bridge: `numero` is the group
+    phone, lid = sorted((_person(given.sender_jid) or "", _person(given.numero) or ""), key=lambda each: "@" in each)
+    # A bridge that does not know of LIDs sends the LID's own digits as the number.
+    if not phone.isdecimal() or not lid.endswith("@lid") or lid == f"{phone}@lid":
+        return None
+    return lid if who.user == phone else phone
 
 
 def conversation(given: BridgeMessage, hub: str) -> Conversation:
@@ -29,7 +51,7 @@ def conversation(given: BridgeMessage, hub: str) -> Conversation:
 
 def message(given: BridgeMessage, who: Conversation, now: datetime) -> Message:
     text = given.mensagem or ""
-    kind = _meanings("kinds").get(fold(given.tipo_mensagem or "").strip().removesuffix("message"), "text")
+    kind = _meanings("kinds").get(_kind_word(given.tipo_mensagem), "text")
     if kind == "text" and not text:
         raise InputError("mensagem: must not be empty, unless tipo_mensagem names a kind of media")
     return Message(
@@ -40,6 +62,11 @@ def message(given: BridgeMessage, who: Conversation, now: datetime) -> Message:
         quote=_quote(given, who),
         kind=kind,
     )
+
+
+def _kind_word(given: str | None) -> str:
+    """Baileys writes "imageMessage" and "pollCreationMessageV3"."""
+    return _KIND_SUFFIX.sub("", fold(given or "").strip())
 
 
 def _in_group(given: BridgeMessage) -> bool:
@@ -101,6 +128,11 @@ def _quote(given: BridgeMessage, who: Conversation) -> Quote | None:
         author_name=_name(about.quoted_author_name),
         from_bot=about.reply_to_bot,
     )
+
+
+@cache
+def _not_talk() -> frozenset[str]:
+    return frozenset(word for data in lexicon("bridge").values() for word in data["not_talk"].split())
 
 
 @cache

@@ -186,3 +186,37 @@ def test_a_failed_model_gives_a_5xx_and_the_retry_is_answered(open_chat, model):
     client, model.script = client_of(chat), [RuntimeError("down")]
     assert [post(client, message_id="m1").status_code for _ in range(2)] == [502, 200]
     assert said(chat, PRIVATE) == ["olá"]
+
+
+@pytest.mark.parametrize("path", ["/akira", "/escutar"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tipo_mensagem": "reactionMessage"},
+        {"tipo_mensagem": "pollCreationMessageV3"},
+        {"tipo_mensagem": "reação"},
+        {"grupo_id": "status@broadcast"},
+        {"sender_jid": "status@broadcast"},
+        {"numero": "1203630@newsletter", "tipo_conversa": "pv"},
+    ],
+)
+def test_what_is_not_talk_is_acknowledged_and_dropped(client, chat, path, fields):
+    response = post(client, path, **fields)
+    assert (response.status_code, response.json().get("resposta", ""), users(chat)) == (200, "", set())
+
+
+@pytest.mark.parametrize("path", ["/akira", "/escutar"])
+@pytest.mark.parametrize("known", [False, True])
+def test_a_sender_who_comes_with_a_lid_and_a_number_is_one_person(client, chat, path, known):
+    before = [post(client, mensagem="antes") and "antes"] if known else []
+    post(client, path, sender_jid="8800112233:4@lid", mensagem="com os dois")
+    post(client, numero="8800112233@lid", mensagem="só o lid")
+    assert said(chat, PRIVATE) == [*before, "com os dois", "só o lid"]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"numero": "8800112233"}, {"numero": "120363000000000001", "tipo_conversa": "grupo"}]
+)
+def test_neither_a_lids_own_digits_nor_a_group_is_taken_for_the_senders_number(client, chat, fields):
+    post(client, sender_jid="8800112233@lid", **fields)
+    assert chat.conversations(hub="default", user=fields["numero"]) == []
