@@ -39,7 +39,7 @@ class Document:
             stream.skip()
         top = self._chats[0]
         is_ours = top.details.get("format") == EXPORT_FORMAT
-        if is_ours and top.details.get("version") != EXPORT_VERSION:
+        if is_ours and top.details.get("version") not in (EXPORT_VERSION, str(EXPORT_VERSION)):
             raise InputError(f"the export is not of version {EXPORT_VERSION}, the one that this release of Akira reads")
         if not is_ours and not any(chat.size for chat in self._chats):
             raise InputError("the file is not a chat: it is JSON, but has no list of messages or memories")

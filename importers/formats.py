@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from akira.importers import documents, json_lines, mem0, message_lists
@@ -12,6 +13,10 @@ from akira.importers.whatsapp import open_whatsapp
 from akira.state.errors import InputError
 from akira.state.imports import ImportOptions
 
+OBJECTS_TRIED = 5
+"""More than one, so that a fault in the first is reported in the terms of the right format."""
+
+_WRAPPED_JSON = re.compile(r"(?:```|//|/\*|#).*\n\s*(?:\{|\[\s*+\{)")
 _JSON_ARRAY = re.compile(r"\[\s*+[\[{\]\"]")
 _HTML = re.compile(r"<(!doctype\s+)?html", re.IGNORECASE)
 
@@ -28,11 +33,11 @@ def open_reader(source: Source, options: ImportOptions, zone: ZoneInfo, now: dat
         if document.is_telegram:
             return document.open_telegram(options, zone)
         objects, unit = document.objects, "message"
-    first = next((value for _, value in objects()), None)
-    if mem0.is_memory(first):
+    first = [value for _, value in islice(objects(), OBJECTS_TRIED)]
+    if any(map(mem0.is_memory, first)):
         unit = unit.replace("message", "memory")
         return mem0.open_memories(objects, unit, options, zone, min(source.saved_at, now), now)
-    if message_lists.is_listed(first):
+    if any(map(message_lists.is_listed, first)):
         return message_lists.open_list(objects, unit, zone, min(source.saved_at, now))
     return json_lines.open_records(objects, unit, options, zone)
 
@@ -42,6 +47,8 @@ def _check_is_text(start: str) -> None:
         raise InputError("the file is empty")
     if "\0" in start[:8]:
         raise InputError("the file is not a chat: it is binary, not text")
+    if _WRAPPED_JSON.match(start):
+        raise InputError("line 1: JSON has no comments or Markdown fences: remove them")
     if _HTML.match(start):
         raise InputError('the file is HTML, not a chat: in Telegram Desktop, export as "Machine-readable JSON"')
 

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator
 
 from akira.importers import limits
 from akira.importers.fields import AnyId, LongText, Time, in_utc, parse
@@ -22,11 +24,15 @@ Objects = Callable[[], Iterator[tuple[int, Any]]]
 """Reads a file's records from its start, each with its number."""
 
 
+def _plainly(word: Any) -> Any:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
 class _Line(Message, extra="ignore"):
     text: LongText = ""
     sent_at: Time
     id: AnyId = None
-    role: Role | None = None
+    role: Annotated[Role | None, BeforeValidator(_plainly)] = None
     user: AnyId = None
     author: AnyId = None
     answers: AnyId = None

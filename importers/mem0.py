@@ -33,7 +33,7 @@ class Memories(NamedTuple):
 
 
 class _Memory(BaseModel):
-    memory: Text
+    memory: Text = ""
     user_id: AnyId = None
     agent_id: AnyId = None
     run_id: AnyId = None
@@ -59,6 +59,8 @@ def open_memories(
             if number > limits.MAX_MESSAGES:
                 raise InputError(f"the file has more than the limit of {limits.MAX_MESSAGES:,} memories")
             try:
+                if not is_memory(value):
+                    raise InputError('must be an object with a "memory"')
                 yield parse(_Memory, value)
             except InputError as error:
                 raise InputError(f"{unit} {number}: {error}") from None

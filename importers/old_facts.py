@@ -1,15 +1,16 @@
 """Stores another memory's facts, each once: a fact that was imported and then forgotten does not come back."""
 
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 
 from akira.importers.mem0 import Memories, OldFact
 from akira.memory import facts, recall
-from akira.memory.services import Services
+from akira.memory.services import NOBODY, Services
+from akira.privacy import gate
 from akira.state.imports import ImportOptions, ImportReport, Progress
 from akira.state.inputs import Conversation
-from akira.state.journal import Scope
-from akira.storage import tombstones
+from akira.state.journal import Draft, Scope
+from akira.storage import directory, tombstones
 from akira.storage.sql import Tx, mark
 
 BATCH = 100
@@ -47,6 +48,7 @@ def _store(services: Services, who: Conversation, batch: Sequence[OldFact]) -> i
             facts.add(services, tx, scope, fact.text, fact.tags, fact.at)
         tombstones.add(tx, scope.room, new)
         if new:
+            directory.restore(tx, who)  # an erased person starts again
             recall.schedule_vectors(services, tx, scope)
     return len(new)
 
@@ -55,4 +57,11 @@ def _new(services: Services, tx: Tx, scope: Scope, batch: Sequence[OldFact]) -> 
     """The facts that this room was never given, by the mark that each leaves. A mark holds no text."""
     marked = {mark(tx, "old fact", fact.owner, services.redactor(fact.text)): fact for fact in batch}
     known = tombstones.among(tx, scope.room, marked)
-    return {each: fact for each, fact in marked.items() if each not in known}
+    new = [(each, fact) for each, fact in marked.items() if each not in known]
+    asked = [gate.Imported(_as_draft(fact), fact.user, is_edited=False, is_repeat=False) for _, fact in new]
+    return dict(compress(new, gate.may_import(tx, scope, asked))) if new else {}
+
+
+def _as_draft(fact: OldFact) -> Draft:
+    """The gate keeps out what an erased person said before their erasure, and it judges messages."""
+    return Draft(id="", person=NOBODY, role="user", author=fact.user, text=fact.text, sent_at=fact.at)

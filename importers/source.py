@@ -57,10 +57,10 @@ class Source:
             raise self._undecodable(number) from None
 
     def _undecodable(self, number: int) -> InputError:
-        if number == 1:
-            return InputError("the file is not a chat: it is binary, or text that must be saved again as UTF-8")
         encoding = self._encoding.upper().removesuffix("-SIG")
-        return InputError(f"line {number} is not {encoding} text: if the file is a chat, save it again as UTF-8")
+        return InputError(
+            f"line {number} is not {encoding} text: if the file is a chat and not binary, save it again as UTF-8"
+        )
 
 
 def _sample(stream: IO[bytes]) -> bytes:

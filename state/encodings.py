@@ -1,7 +1,7 @@
 """The encoding of a file that a user hands in: an export, a knowledge file or `.env`."""
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-"""What phones and editors write. Offered every code page, a detector misreads short Portuguese files."""
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+"""No code page is on offer: a UTF-8 file with one damaged byte would pass for it, and be misread from end to end."""
 
 
 def encoding_of(content: bytes) -> str:

@@ -26,7 +26,7 @@ def test_a_zip_is_read_without_opening_its_media(read, monkeypatch, name):
     assert opened == [name]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("sample", [28, 56, 60, 88, limits.MIB])
 def test_where_the_sample_of_a_file_ends_does_not_change_its_text(file, monkeypatch, encoding, sample):
     monkeypatch.setattr(source, "SAMPLE", sample)
@@ -43,7 +43,7 @@ REFUSED = {
     "other json": (b'{\n"name": "package"\n}', "not a chat"),
     "array": (b'[{"text": "x"}]', "message 1: sent_at"),
     "empty array": (b"[]", "no list of messages"),
-    "two encodings": (LINE.encode("utf-8-sig") + LINE.encode("cp1252"), "line 2 is not UTF-8"),
+    "windows-1252": (LINE.encode() + LINE.encode("cp1252"), "line 2 is not UTF-8"),
     "long line": (LINE.encode() + b"a" * 1_000_001, "line 2 is longer"),
     "long message": (LINE.encode() + b"a\n" * 40_000, "line 1: the message is longer"),
     "long value": (b'{"messages": [{"text": "' + b"a" * 1_200_000 + b'"}]}', "longer than the limit"),

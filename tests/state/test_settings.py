@@ -23,7 +23,7 @@ def test_keywords_override_variables_which_override_dotenv(monkeypatch):
     [
         DOTENV.encode("utf-8-sig"),
         DOTENV.encode("utf-16"),
-        DOTENV.encode("cp1252"),
+        DOTENV.encode("utf-16-le"),
         DOTENV.replace("\n", "\r\n").encode(),
         DOTENV.replace("AKIRA", "export AKIRA").replace("=", " = ").encode(),
         f"# comment\nanother program's line\nOTHER=1\nAKIRA_TIMEZONE=\n{DOTENV}".encode(),
@@ -38,7 +38,7 @@ def test_dotenv_is_read_as_people_save_it(raw):
 @pytest.mark.parametrize(
     ("raw", "reason"),
     [
-        (b"\xef\xbb\xbf" + DOTENV.encode("cp1252"), "UTF-8"),
+        (DOTENV.encode("cp1252"), "UTF-8"),
         (b"A=1\nAKIRA_WINDOW_SIZE: 50\n", "line 2"),
         (b'AKIRA_PERSONA="open\n', "line 1"),
         (b"AKIRA_WINDOW_SIZE=many\n", "window_size"),

@@ -81,7 +81,7 @@ def test_a_time_that_cannot_be_right_counts_as_now(client, timestamp):
 
 
 @pytest.mark.parametrize("path", ["/akira", "/escutar", "/reset"])
-@pytest.mark.parametrize("numero", ["desconhecido", "anonimo", "", None, "status@broadcast"])
+@pytest.mark.parametrize("numero", ["desconhecido", "anonimo", "", None, "1700000000@broadcast"])
 def test_an_unidentified_sender_is_refused(client, chat, path, numero):
     response = post(client, path, numero=numero, tipo_conversa="pv")
     assert (response.status_code, response.json()["detail"]) == (422, "numero: the sender is not identified")

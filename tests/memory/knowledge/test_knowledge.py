@@ -75,7 +75,7 @@ def test_common_ways_of_nesting_give_the_same_relation(chat, data):
     assert "acme" in found(chat, "Odoo")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize(("name", "dump"), [("k.json", json.dumps), ("k.yaml", yaml.safe_dump)])
 def test_files_read_like_the_same_data(chat, tmp_path, encoding, name, dump):
     (tmp_path / name).write_text(dump(CATALOGUE, **({} if name == "k.json" else {"sort_keys": False})), encoding)
@@ -103,7 +103,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("k.json", '{"Acme": {"erp": "SAP", "erp": "Odoo"}}', "Acme.erp: is given twice"),
         ("k.yaml", "Acme: &a {self: *a}", "line 1.*alias"),
         ("k.yaml", "Acme: {a: b}\nB: \x01", "line 2"),
-        ("k.yaml", b"\xef\xbb\xbfAcme: {city: \xc9vora}", "line 1: is not UTF-8"),
+        ("k.yaml", "Acme: {city: Évora}".encode("latin-1"), "line 1: is not UTF-8"),
         ("k.yaml", "Acme:\n\terp: SAP", "line 2.*not tabs"),
         ("k.json", '```json\n{"Acme": {}}\n```', "line 1.*Markdown fence"),
         ("k.json", '{"Acme": {"erp": "SAP",}}', "column 24.*comma"),
