@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import aclosing, contextmanager
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -30,7 +31,7 @@ from akira.state.episodes import Episode
 from akira.state.errors import InputError
 from akira.state.facts import MAX_FACT, MAX_TAGS, Fact, FactStatus
 from akira.state.imports import DateOrder, ImportOptions, ImportReport, Progress
-from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Text
+from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Moment, Text
 from akira.state.journal import Scope
 from akira.state.knowledge import KnowledgeReport
 from akira.state.messages import from_ai
@@ -263,11 +264,17 @@ class ChatManager:
         with self._reading(conversation) as (services, tx, scope):
             return facts.listed(services, tx, scope, None if status == "all" else status)
 
-    def remember(self, conversation: Conversation, text: str, *, tags: Sequence[str] = ()) -> Fact:
-        """Add a fact about this user in this room. It supersedes what it contradicts, and is never archived."""
+    def remember(
+        self, conversation: Conversation, text: str, *, tags: Sequence[str] = (), at: datetime | None = None
+    ) -> Fact:
+        """Add a fact about this user in this room. It is never archived.
+
+        `at` is when it was learnt, by default now. Of two facts that contradict each other, the later holds.
+        """
+        at = checked("at", Moment | None, at)
         text, tags = checked("text", _Short, check_text("text", text)), checked("tags", _Tags, tags)
         with self._writing(conversation) as (services, tx, scope):
-            fact = facts.remember(services, tx, scope, text, tags)
+            fact = facts.remember(services, tx, scope, text, tags, at)
             recall.schedule_vectors(services, tx, scope)
             return fact
 
@@ -319,7 +326,9 @@ class ChatManager:
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Remember a WhatsApp, Telegram, JSON Lines or Akira export, in a `group` or in a `user`'s private chat.
+        """Remember an export, in a `group` or in a `user`'s private chat.
+
+        It may be WhatsApp's, Telegram's, Mem0's or Akira's, JSON Lines, or a list of OpenAI or LangChain messages.
 
         Only what the room lacks is added, so an import can be interrupted and run again. A file that is refused
         raises InputError and changes nothing.

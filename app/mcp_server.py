@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -62,13 +63,14 @@ def build_server(chat: ChatManager, conversation_of: Callable[[Context], Convers
             return chat.recall(who, query, limit=limit)
 
     @server.tool(title="Remember a fact", annotations=ADDS)
-    def remember(text: str, call: Context) -> dict[str, Any]:
+    def remember(text: str, call: Context, at: datetime | None = None) -> dict[str, Any]:
         """Keep one lasting fact about the user, as a short sentence in their voice: "I live in Luanda".
 
-        It supersedes a fact that it contradicts, which stays in the history.
+        It supersedes a fact that it contradicts, which stays in the history. Give `at` only for something that was
+        learnt earlier: it is the time of learning, not of an event.
         """
         with asking(call) as who:
-            return asdict(chat.remember(who, text))
+            return asdict(chat.remember(who, text, at=at))
 
     @server.tool(title="List facts", annotations=READS)
     def facts(call: Context) -> list[Fact]:

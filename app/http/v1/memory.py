@@ -9,7 +9,7 @@ from akira.http.dependencies import Chat, Hub, Who
 from akira.state.checks import MAX_COUNT
 from akira.state.episodes import Episode
 from akira.state.facts import Fact, FactStatus
-from akira.state.inputs import Id, Input, Text
+from akira.state.inputs import Id, Input, Moment, Text
 from akira.state.notes import Note
 from akira.state.results import ConversationInfo, MemoryKind, Recalled, StoredMessage
 from akira.state.summary import MentalSummary
@@ -30,6 +30,8 @@ class Search(Input):
 class NewFact(Input):
     text: Text
     tags: tuple[Id, ...] = ()
+    at: Moment | None = None
+    """When it was learnt. Default: now."""
 
 
 class ArchivedFact(Input):
@@ -87,7 +89,7 @@ def facts(chat: Chat, who: Who, status: Literal[FactStatus, "all"] = "active") -
 @router.post("/facts")
 def remember(chat: Chat, who: Who, body: NewFact) -> Fact:
     """Add a fact about this user in this room."""
-    return chat.remember(who, body.text, tags=body.tags)
+    return chat.remember(who, body.text, tags=body.tags, at=body.at)
 
 
 @router.post("/facts/restore")
