@@ -15,9 +15,9 @@ from akira.storage import card as stored
 from akira.storage import excerpts, journal
 from akira.storage.sql import Tx
 
-LIKELY: dict[CardKind, float] = {"address": 0.6, "instruction": 0.4, "limit": 0.4, "promise": 0.6, "relation": 0.6}
+LIKELY: dict[CardKind, float] = {"address": 0.75, "instruction": 0.55, "limit": 0.5, "promise": 0.7, "relation": 0.65}
 """The probability from which a sentence is a line of each kind. A sentence is of the first kind that it reaches."""
-SURE = 0.8
+SURE = 0.85
 """What the bot's own words need, and a question."""
 SHARES: dict[CardKind, int] = {"address": 200, "instruction": 900, "limit": 700, "relation": 450, "promise": 450}
 """The characters that each kind may take, served in this order."""

@@ -13,15 +13,15 @@ from akira.storage import corrections as stored
 from akira.storage import journal
 from akira.storage.sql import Tx
 
-LIKELY = 0.35
+LIKELY = 0.45
 """A wrong link costs one more line in a prompt, and a missed one an outdated answer. So doubt favours the link."""
-LOOKED_BACK = 4
+LOOKED_BACK = 3
 """Messages before a correction, in which the thing that it does not name may be named."""
-LEAD_UP = 0.5
+LEAD_UP = 0.4
 """What a word of those messages counts for, where one of the correction's own is 1."""
-MOST_CORRECTED = 4
-LEAST_MATCH = 4.5
-"""The summed rarity of the shared words: about that of one word in a hundred messages."""
+MOST_CORRECTED = 3
+RARE = 4
+"""Two messages must share as much as one word does that the room has used this seldom."""
 NEAR_THE_BEST = 0.6
 MOST_USES = 200
 TEXT_READ = 400
@@ -65,7 +65,13 @@ def _corrected(tx: Tx, scope: Scope, entry: Entry) -> set[int]:
     own = [each for each in told if each.person == entry.person][-2:] or told[-1:]
     found = {each.key for each in own} | ({entry.quoted} if entry.quoted else set())
     alike = journal.at_positions(tx, scope, _alike(tx, scope, entry, lead_up))
+    # A figure can only correct a figure, and a question states nothing to correct.
+    alike = [each for each in alike if _has_figure(each) >= _has_figure(entry) and not read(each.text).is_question]
     return found | {each.key for each in alike if each.sent_at <= entry.sent_at}
+
+
+def _has_figure(entry: Entry) -> bool:
+    return any(map(str.isdigit, entry.text))
 
 
 def _alike(tx: Tx, scope: Scope, entry: Entry, lead_up: Sequence[Entry]) -> list[int]:
@@ -81,4 +87,6 @@ def _alike(tx: Tx, scope: Scope, entry: Entry, lead_up: Sequence[Entry]) -> list
     best = Counter({position: score for position, score in scores.items() if position < first}).most_common(
         MOST_CORRECTED
     )
-    return [position for position, score in best if score >= max(LEAST_MATCH, NEAR_THE_BEST * best[0][1])]
+    return [
+        position for position, score in best if score >= max(matching.rarity(RARE, last), NEAR_THE_BEST * best[0][1])
+    ]

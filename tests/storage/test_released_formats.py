@@ -9,10 +9,12 @@ import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from akira import Conversation, IsolationError, Message, Quote
+from akira.memory.context import card
 from akira.storage import keys
 from tests.support.processes import ROOT
 
 ANA, IN_GROUP = Conversation(user="ana", hub="loja"), Conversation(user="ana", group="familia", hub="loja")
+RUI = Conversation(user="rui", group="familia", hub="loja")
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*.db"))
 pytestmark = pytest.mark.sqlite_only
 
@@ -85,3 +87,21 @@ def test_settings_sessions_threads_and_keys_hold(chat, model):
     with chat.graph.engine.main.db.read() as tx:
         assert keys.are_required(tx)
         assert [(key.hub, key.name) for key in keys.listed(tx)] == [("loja", "fixture")]
+
+
+def test_the_card_and_the_new_index_are_built_after_an_interrupted_upgrade(database, open_chat, monkeypatch):
+    def killed(*arguments):
+        raise SystemError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(card, "learn", killed)
+        shutil.copyfile(FIXTURES[0], database)
+        chat = open_chat()
+        chat.flush()
+        assert chat.recall(ANA, "vaso azul", kinds=["message"])[0].id == "m3"
+        assert chat.card(RUI) == []
+        chat.shutdown()
+    chat = open_chat()
+    chat.flush()
+    assert [line.text for line in chat.card(RUI)] == ["Sou vegetariano"]
+    assert chat.recall(ANA, "vaso azul", kinds=["message"])[0].id == "m3"

@@ -1,18 +1,20 @@
 """The index follows edits and removals, and can be built anew."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import delete, select
 from typer.testing import CliRunner
 
 from akira import Conversation
+from akira.background import worker
 from akira.cli.reindex import commands
 from akira.language.terms import Analyser
 from akira.storage import index
 from akira.storage.tables.recall import index_pages, index_postings, index_spellings
 from tests.support.privacy import holds
-from tests.support.recall import fill, found, say
+from tests.support.recall import LONG_AGO, fill, found, say
 
 ANA = Conversation(user="ana", group="g")
 TABLES = (index_postings, index_pages, index_spellings)
@@ -80,3 +82,18 @@ def test_the_command_reports_what_it_rebuilt(chat, database):
     say(chat, "Ana: o tamarindo floriu")
     result = CliRunner().invoke(commands, ["--database", database, "--json"])
     assert json.loads(result.stdout) == {"rooms": 1, "messages": 1, "vectors": 0}
+
+
+def test_another_language_rebuilds_the_index_with_no_gap_in_recall(chat, monkeypatch):
+    say(chat, "Ana: mes chevaux mangeaient des pommes")
+    with monkeypatch.context() as patch:
+        patch.setitem(worker.PASSES, "index", lambda services, scope: 1 / 0)
+        chat.configure(hub="default", group="g", language="fr")
+        say(chat, "Rui: nous chantions", at=LONG_AGO + timedelta(days=1))
+        chat.flush()
+        assert (found(chat, "chevaux"), found(chat, "chantions")) == (
+            ["mes chevaux mangeaient des pommes"],
+            ["nous chantions"],
+        )
+    chat.flush()
+    assert found(chat, "cheval") == ["mes chevaux mangeaient des pommes"]

@@ -2,11 +2,14 @@
 
 import threading
 
+import httpx
 import pytest
 from sqlalchemy import select
 
 from akira import Conversation, InputError, ModelError
+from akira.models import embeddings
 from akira.storage.tables.recall import vector_sketches, vectors
+from tests.support.prompts import bury
 from tests.support.recall import ASKER, Meanings, fill, found, say
 
 ANA = Conversation(user="ana", group="g")
@@ -44,9 +47,9 @@ def test_meaning_reaches_far_back_in_a_large_room_and_into_the_prompt(chat, mode
     say(chat, "Rui: cheguei")
     chat.flush()
     chat.process_message(ANA, "como vai a astronomia?")
-    assert "acordei com enxaqueca" not in model.prompt
-    chat.process_message(ANA, "outra vez a cefaleia")
-    assert "acordei com enxaqueca" in model.prompt
+    assert "vendi a bicicleta" not in model.prompt
+    chat.process_message(ANA, "quem deixou de pedalar?")
+    assert "vendi a bicicleta" in model.prompt
 
 
 def test_a_fact_is_found_by_meaning_until_it_is_forgotten(chat):
@@ -118,7 +121,7 @@ def test_a_changed_model_is_not_used_until_reindex(chat, open_chat, caplog, chan
     chat.flush()
     assert (found(chat, "cefaleia"), found(chat, "hipoteca")) == ([], ["paguei a hipoteca"])
     assert caplog.text.count("akira reindex") == 1
-    assert chat.reindex().vectors == 5
+    assert chat.reindex().vectors == 5 + len(chat.facts(ANA))
     assert found(chat, "cefaleia") == ["acordei com enxaqueca"]
 
 
@@ -165,3 +168,55 @@ def test_the_local_model_crosses_languages(open_chat):
     say(chat, *TALK)
     chat.flush()
     assert found(chat, "Who got rid of a bike?")[0] == "vendi a bicicleta"
+
+
+def test_a_second_worker_with_another_model_embeds_nothing_in_the_hub(chat, open_chat):
+    other = Meanings("newer")
+    chat.shutdown()
+    chat = open_chat(embeddings=other)
+    say(chat, "Ana: paguei a hipoteca", group="new")
+    chat.flush()
+    assert other.seen == []
+
+
+def test_rooms_of_the_former_local_model_move_to_the_new_one_by_themselves(open_chat, monkeypatch):
+    chat = open_chat(embeddings=Meanings(min(embeddings.FORMER_LOCAL_MODELS)))
+    say(chat, *TALK)
+    chat.shutdown()
+    monkeypatch.setattr(embeddings, "_open_local", lambda: Meanings(padding=3))
+    chat = open_chat(embeddings="local")
+    chat.flush()
+    assert found(chat, "cefaleia") == ["acordei com enxaqueca"]
+
+
+def test_a_long_message_is_found_and_shown_by_the_meaning_of_one_passage(chat):
+    padding = " ".join(f"A parede {number} precisa de tinta." for number in range(60))
+    say(chat, f"Rui: {padding} Falta pagar a hipoteca. {padding}")
+    bury(chat, ANA)
+    chat.flush()
+    [text] = [item.text for item in chat.preview(ANA, "mortgage?").recalled if "hipoteca" in item.text]
+    assert len(text) < 1200
+
+
+def test_requests_are_bounded_in_bytes_and_a_refused_one_is_halved():
+    sizes = []
+
+    class Picky(Meanings):
+        def embed_documents(self, texts):
+            sizes.append(sum(len(text.encode()) for text in texts))
+            if len(texts) > 2:
+                raise httpx.HTTPStatusError("too many tokens", request=None, response=httpx.Response(400))
+            return super().embed_documents(texts)
+
+    assert len(embeddings.Embedder(Picky(), "picky", 5).documents(["😀" * 1000] * 7)) == 7
+    assert max(sizes) <= embeddings.BYTES_A_REQUEST
+
+
+def test_an_openai_compatible_server_is_sent_text_and_not_token_ids(open_chat, mistral, monkeypatch):
+    pytest.importorskip("langchain_openai")
+    monkeypatch.setenv("OPENAI_API_KEY", mistral.environment["MISTRAL_API_KEY"])
+    monkeypatch.setenv("OPENAI_BASE_URL", mistral.environment["MISTRAL_BASE_URL"])
+    chat = open_chat(embeddings="openai:mistral-embed")
+    say(chat, *TALK)
+    chat.flush()
+    assert "vendi a bicicleta" in mistral.embedded
