@@ -1,9 +1,9 @@
-"""What was recalled for each of a conversation's latest replies, as ids and scores."""
+"""What the model was shown for each of a conversation's latest replies: keys, sizes and scores, and never text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, func, select
 
 from akira.state.journal import Scope
 from akira.state.results import MemoryKind
@@ -13,25 +13,56 @@ from akira.storage.tables.journal import traces
 KEPT = 100
 
 
-class Traced(NamedTuple):
+class Named(NamedTuple):
+    """A recalled item that is known by its id."""
+
     kind: MemoryKind
     id: str
     score: float
 
 
+class Trace(TypedDict, total=False):
+    """A reply from memory alone has no prompt, so it has only `named`. So has every trace of 0.1.0."""
+
+    named: Sequence[Named]
+    sizes: dict[str, int]
+    """The bytes of each part of the prompt, in the prompt's order."""
+    shown: dict[str, list[int]]
+    """The keys of the messages behind a part."""
+    scores: list[int]
+    """Of each message in `shown["memory"]`, in hundredths."""
+    lengths: list[int]
+    """How many characters of each of those were shown: a long message is cut to its best passages."""
+    usage: dict[str, int]
+
+
 _OWN = (traces.c.room == bindparam("room"), traces.c.person == bindparam("person"))
 _FIRST_TOO_OLD = select(traces.c.message).where(*_OWN).order_by(traces.c.message.desc()).limit(1).offset(KEPT)
 _PRUNE = delete(traces).where(*_OWN, traces.c.message <= _FIRST_TOO_OLD.scalar_subquery())
+_FIND = select(traces.c["items"]).where(*_OWN, traces.c.message == bindparam("message"))
+_EXTENT = select(func.count(), func.min(traces.c.message)).where(*_OWN)
 
 
-def keep(tx: Tx, scope: Scope, message: int, items: Sequence[Traced]) -> None:
-    own = {"room": scope.room, "person": scope.person}
-    tx.execute(upsert(tx, traces, "items"), {**own, "message": message, "items": items})
-    tx.execute(_PRUNE, own)
+def keep(tx: Tx, scope: Scope, message: int, trace: Trace) -> None:
+    """`message` is the key of the message that was answered."""
+    tx.execute(upsert(tx, traces, "items"), {**_own(scope), "message": message, "items": trace})
+    tx.execute(_PRUNE, _own(scope))
 
 
-def of_conversation(tx: Tx, scope: Scope) -> dict[int, list[Traced]]:
-    """By the key of the message that was answered."""
-    query = select(traces.c.message, traces.c["items"]).where(*_OWN)
-    rows = tx.execute(query, {"room": scope.room, "person": scope.person})
-    return {message: [Traced(*item) for item in items] for message, items in rows}
+def find(tx: Tx, scope: Scope, message: int) -> Trace:
+    """Empty where there is none."""
+    stored = tx.scalar(_FIND, {**_own(scope), "message": message}) or {}
+    trace: Trace = {"named": stored} if isinstance(stored, list) else stored
+    return {**trace, "named": [Named(*item) for item in trace.get("named", ())]}
+
+
+def has_expired(tx: Tx, scope: Scope, message: int) -> bool:
+    count, oldest = tx.execute(_EXTENT, _own(scope)).one()
+    return bool(count >= KEPT and message < oldest)
+
+
+def _own(scope: Scope) -> dict[str, int]:
+    return {"room": scope.room, "person": scope.person}
+
+
+Traced = Named

@@ -1,0 +1,6 @@
+"""What an operator asks of memory: what a reply was given and why, and how each fact came to be."""
+
+from akira.memory.inspection.histories import FactHistory, fact_histories
+from akira.memory.inspection.replies import Explanation, explain, explain_preview
+
+__all__ = ["Explanation", "FactHistory", "explain", "explain_preview", "fact_histories"]
