@@ -6,6 +6,7 @@ from typing import cast
 from akira.memory.context import quotes
 from akira.memory.history import known, quoted_by
 from akira.memory.services import Services
+from akira.memory.tracing import trace_of
 from akira.nodes import turn
 from akira.nodes.analyse_reply import analyse_reply
 from akira.nodes.append import append
@@ -41,11 +42,12 @@ def prepare(services: Services, conversation: Conversation, message: Message, in
             return Prepared(message_id=str(message.id), reply=from_ai(settle(state, run)["messages"][-1]))
         for node in (analyse_reply, summarise, recall):
             state = cast(State, state | node(state, run))
-    asked, recalled = turn.asked(state), turn.recalled(state)
+    asked, recalled, prompt = turn.asked(state), turn.recalled(state), turn.prompt_of(state, run)
     if recalled:
+        trace = trace_of(prompt, recalled, usage={})
         with services.db.write(scope.room) as tx:
-            recording.note_recall(services, tx, scope, asked, recalled, state["cursor"]["revision"])
-    return turn.prompt_of(state, run).prepared(asked.id, recalled)
+            recording.note_recall(services, tx, scope, asked, trace, state["cursor"]["revision"])
+    return prompt.prepared(asked.id, recalled)
 
 
 def record_reply(

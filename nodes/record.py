@@ -1,6 +1,8 @@
 """Journals the reply, links it to its parent and folds it into the summary."""
 
 from akira.memory.context import window
+from akira.memory.context.prompt import Prompt
+from akira.memory.tracing import trace_of
 from akira.nodes import turn
 from akira.nodes.run import RunContext
 from akira.nodes.steps import recording
@@ -15,6 +17,8 @@ def record(state: State, run: RunContext) -> Update:
     assert answer is not None, "a request for tools leaves by `tools`"
     known = state["cursor"]
     done: Update = {"steps": [], "answer": None, "prompt": None}
+    parts = state.get("prompt")
+    trace = trace_of(Prompt(**parts) if parts else None, turn.recalled(state), answer["usage"])
     with services.db.write(scope.room) as tx:
         # A run that was resumed, or that lost its lock, may find its message answered already.
         if journal.head(tx, scope.room).position != asked.position and journal.answer_to(tx, scope, asked.key):
@@ -22,7 +26,7 @@ def record(state: State, run: RunContext) -> Update:
         recorded = recording.record(services, tx, scope, asked, answer, gate.Read(asked.position, known["revision"]))
         if recorded is None:
             return {**done, "messages": [to_ai(recording.void(services, tx, scope, asked.text))]}
-        recording.note_recall(services, tx, scope, asked, turn.recalled(state), known["revision"])
+        recording.note_recall(services, tx, scope, asked, trace, known["revision"])
         lines, cursor = window.catch_up(tx, scope, services.settings.window_size, state["window"], known)
     services.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
     ending = answer.get("finish_reason", "stop")

@@ -63,6 +63,3 @@ def has_expired(tx: Tx, scope: Scope, message: int) -> bool:
 
 def _own(scope: Scope) -> dict[str, int]:
     return {"room": scope.room, "person": scope.person}
-
-
-Traced = Named

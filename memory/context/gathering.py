@@ -59,7 +59,7 @@ def gather(services: Services, scope: Scope, turn: TurnContext) -> tuple[Prompt,
         prompt, in_view = drafts.fitting(budget, min(wanted, int(budget * MEMORY_SHARE)))
         selection = Selection(services, tx, scope, writer, min(wanted, budget - prompt.size - MEMORY_TAGS), in_view)
         selection.fill(asking, members)
-    prompt.turn["memory"] = selection.text
+    prompt.turn["memory"], prompt.shown["memory"] = selection.text, selection.keys
     return prompt, selection.items
 
 

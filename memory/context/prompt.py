@@ -24,7 +24,7 @@ class Prompt:
     """The sections that are this turn's own."""
     asked: str
     shown: dict[str, list[int]] = field(default_factory=dict)
-    """The keys of the messages behind the card, the digest and the latest messages."""
+    """The keys of the messages behind the card, the digest, the latest messages and, best first, the memory."""
 
     @property
     def messages(self) -> list[BaseMessage]:

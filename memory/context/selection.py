@@ -64,6 +64,12 @@ class Selection:
         return sorted(self._items, key=lambda item: -item.score)
 
     @property
+    def keys(self) -> list[int]:
+        """Those of the messages among `items`, in the same order."""
+        by_id = dict(zip((item.id for item in self._items if item.kind == "message"), self._said, strict=True))
+        return [by_id[item.id] for item in self.items if item.kind == "message"]
+
+    @property
     def text(self) -> str:
         return "\n".join(filter(None, [self._writer.dated(self._said.values()), *self._item_lines.values()]))
 

@@ -1,6 +1,5 @@
 """Journalling the bot's side of a turn, and telling the caller about it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from akira.privacy import commands, gate, off_record
 from akira.state.graph import Answer, ReplyContext
 from akira.state.inputs import MAX_ID, storable
 from akira.state.journal import Draft, Entry, Scope
-from akira.state.results import FinishReason, Recalled, Reply
+from akira.state.results import FinishReason, Reply
 from akira.state.summary import MentalSummary
 from akira.storage import journal, tombstones, traces
 from akira.storage.sql import Tx
@@ -66,17 +65,13 @@ def record(
     return Recorded(entry.id, text, summary.follow(services, tx, scope, entry))
 
 
-def note_recall(
-    services: Services, tx: Tx, scope: Scope, asked: Entry, recalled: Sequence[Recalled], revision: int
-) -> None:
+def note_recall(services: Services, tx: Tx, scope: Scope, asked: Entry, trace: traces.Trace, revision: int) -> None:
     """What was recalled at `revision` is not noted if some of it may have gone, or the message is off the record."""
     if not asked.is_evidence or journal.removed_since(tx, scope.room, revision):
         return
-    if recalled:
-        traces.keep(
-            tx, scope, asked.key, [traces.Traced(item.kind, item.id, round(item.score, 3)) for item in recalled]
-        )
-    if used := [item.id for item in recalled if item.kind == "fact"]:
+    if any(trace.values()):
+        traces.keep(tx, scope, asked.key, trace)
+    if used := [item.id for item in trace["named"] if item.kind == "fact"]:
         facts.note_use(services, tx, scope, used)
 
 
