@@ -7,6 +7,7 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Annotated, Any
 
+from langchain_core.messages import convert_to_openai_messages
 from pydantic import Field
 
 from akira.http.errors import explained
@@ -61,6 +62,14 @@ def build_server(chat: ChatManager, conversation_of: Callable[[Context], Convers
         """Search past messages, facts and knowledge, best first. The query may name a speaker or a date."""
         with asking(call) as who:
             return chat.recall(who, query, limit=limit)
+
+    @server.tool(title="Context for a message", annotations=READS)
+    def context(message: str, call: Context) -> TurnContext:
+        """All that memory has for answering the user's message, with the latest talk. The message is not stored."""
+        with asking(call) as who:
+            prepared = chat.preview(who, message)
+        talk = convert_to_openai_messages(prepared.messages[1:])  # the first is the persona and the notes again
+        return TurnContext(prepared.notes, [{"role": each["role"], "content": each["content"]} for each in talk])
 
     @server.tool(title="Remember a fact", annotations=ADDS)
     def remember(text: str, call: Context, at: datetime | None = None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`akira recall` and `akira mcp`: memory without a turn."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -34,11 +34,15 @@ def recall(
 ) -> None:
     """Search memory, best first. Unlike `ask`, it stores nothing."""
     from akira.state.checks import check_text
+    from akira.state.results import MemoryKind
 
     asker, query = conversation(user, group, hub), check_text("query", query)
     with open_manager(database) as chat:
-        found, is_empty = chat.recall(asker, query, limit=limit), not chat.history(asker, limit=1)
-        with chat.graph.engine.services(hub).reading(asker) as (_, scope):
+        # An episode repeats its messages, so one is shown only where nothing else is found.
+        kinds = [kind for kind in get_args(MemoryKind) if kind != "episode"]
+        found = chat.recall(asker, query, limit=limit, kinds=kinds) or chat.recall(asker, query, limit=limit)
+        is_empty = not chat.history(asker, limit=1)
+        with chat.graph.engine.existing(hub).reading(asker) as (_, scope):
             zone = scope.profile.zone
     if as_json:
         print_json(found)

@@ -70,7 +70,7 @@ def _exists(request: Request, caller: Caller, hub: str, name: str, given: str) -
     """An id with a leading space that is stored already must stay reachable, if only to be linked or erased."""
     if caller.conversation:  # it is not told who else exists
         return bool(given == getattr(caller.conversation, name))
-    with request.app.state.chat.graph.engine.services(hub).db.read() as tx:
+    with request.app.state.chat.graph.engine.existing(hub).db.read() as tx:
         return (directory.find_person if name == "user" else directory.find_group)(tx, hub, given) is not None
 
 

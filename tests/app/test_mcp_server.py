@@ -39,6 +39,8 @@ async def use_every_tool(connection):
             fact = await call(client, "remember", text="Sou alérgica a amendoim")
         assert [each["id"] for each in await call(client, "facts")] == [fact["id"]]
         assert "Kintal" in str(await call(client, "recall", query="jantar"))
+        context = await call(client, "context", message="onde é o jantar? Posso comer amendoim?")
+        assert ("Kintal" in str(context["messages"]), "alérgica" in context["notes"]) == (True, True)
         assert (await call(client, "forget", fact_id=fact["id"], dry_run=True))["facts"] == 1
         assert (await call(client, "forget", matching="amendoim"))["facts"] == 1
         assert await call(client, "facts") == []
@@ -75,11 +77,11 @@ def test_the_annotations_are_true_and_no_argument_names_a_conversation(chat):
 
     with listening(chat) as url:
         tools = asyncio.run(listed(url))
-    assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {"recall", "facts"}
+    assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {"recall", "context", "facts"}
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"forget"}
     assert {tool.annotations.open_world_hint for tool in tools} == {False}
     arguments = {name for tool in tools for name in tool.input_schema["properties"]}
-    assert arguments == {"query", "limit", "text", "fact_id", "matching", "dry_run"}
+    assert arguments == {"query", "limit", "message", "text", "fact_id", "matching", "dry_run"}
 
 
 def test_clients_at_once_each_keep_their_own_conversation_and_secrets_are_redacted(chat):

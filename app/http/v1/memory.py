@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from akira.http.dependencies import Chat, Hub, Who
+from akira.state.card import CardLine
 from akira.state.checks import MAX_COUNT
 from akira.state.episodes import Episode
 from akira.state.facts import Fact, FactStatus
@@ -36,6 +37,11 @@ class NewFact(Input):
 
 class ArchivedFact(Input):
     fact_id: Id
+
+
+class CardEdit(Input):
+    line_id: Id
+    text: Text | None
 
 
 @router.get("/conversations")
@@ -72,6 +78,18 @@ def episodes(chat: Chat, who: Who, limit: Limit = 100) -> list[Episode]:
 def notes(chat: Chat, who: Who, limit: Limit = 100) -> list[Note]:
     """The latest notes that a model has written on the room, oldest first."""
     return chat.notes(who, limit=limit)
+
+
+@router.get("/card")
+def card(chat: Chat, who: Who) -> list[CardLine]:
+    """The lines that are in every prompt of this conversation, oldest first."""
+    return chat.card(who)
+
+
+@router.patch("/card", status_code=204)
+def edit_card(chat: Chat, who: Who, hub: Hub, body: CardEdit) -> None:
+    """Reword a line of the card, or with null take it off. It takes a hub's key: the line may be another member's."""
+    chat.edit_card(who, body.line_id, body.text)
 
 
 @router.post("/recall")

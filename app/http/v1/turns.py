@@ -7,6 +7,7 @@ from langchain_core.messages import convert_to_openai_messages
 
 from akira.http.dependencies import Chat, Listen, Who
 from akira.http.streaming import EventStream, turn_events
+from akira.state import results
 from akira.state.inputs import Id, Input, Message, Text
 from akira.state.results import Recalled, Reply
 
@@ -78,9 +79,13 @@ async def listen(overhear: Listen, who: Who, body: Message) -> Heard:
 @router.post("/prepare")
 def prepare(chat: Chat, who: Who, body: Asking) -> Prepared:
     """The first half of a turn: remember the message, and give the context for a model of your own."""
-    half = chat.prepare(who, body.message, instructions=body.instructions)
-    messages = [PromptMessage(each["role"], each["content"]) for each in convert_to_openai_messages(half.messages)]
-    return Prepared(half.message_id, messages, half.notes, half.recalled, half.reply)
+    return _as_json(chat.prepare(who, body.message, instructions=body.instructions))
+
+
+@router.post("/preview")
+def preview(chat: Chat, who: Who, body: Asking) -> Prepared:
+    """What `/prepare` would give for this message. It stores nothing."""
+    return _as_json(chat.preview(who, body.message, instructions=body.instructions))
 
 
 @router.post("/replies")
@@ -93,3 +98,8 @@ def record_reply(chat: Chat, who: Who, body: OwnReply) -> Reply:
 def mark_sent(chat: Chat, who: Who, body: Sent) -> None:
     """Tie a reply to the id that the platform gave it, so that a quote of that id finds it."""
     chat.mark_sent(who, body.message_id, body.external_id)
+
+
+def _as_json(half: results.Prepared) -> Prepared:
+    messages = [PromptMessage(each["role"], each["content"]) for each in convert_to_openai_messages(half.messages)]
+    return Prepared(half.message_id, messages, half.notes, half.recalled, half.reply)

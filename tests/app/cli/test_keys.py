@@ -54,8 +54,7 @@ def test_recall_finds_what_was_said_and_stores_nothing(akira, chat):
     chat.listen(ana, "o jantar é no \x1b[31m Kintal")
     before = chat.history(ana)
     assert (
-        akira("recall", "onde é o jantar?", "--user", "ana", "--limit", 1)[1]
-        == "2026-03-06  ana: o jantar é no \ufffd[31m Kintal\n"
+        akira("recall", "onde é o jantar?", "--user", "ana")[1] == "2026-03-06  ana: o jantar é no \ufffd[31m Kintal\n"
     )
     assert json.loads(akira("recall", "jantar", "--user", "ana", "--json")[1])[0]["id"] == before[0].id
     assert "Check --user" in akira("recall", "jantar")[1]

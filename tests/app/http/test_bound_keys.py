@@ -27,6 +27,7 @@ def routes_of(client):
     return sorted(f"{method} {re.sub(r'{.*?}', 'akira', each.path)}" for each in found for method in each.methods)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("user", "group"), [("rui", None), (NUMBER, "g")], ids=["another user", "another room"])
 def test_on_no_route_does_a_bound_key_get_or_change_anything_of_another_conversation(chat, model, user, group):
     chat.listen(THEIRS, Message(text=f"moro em {SECRET}", id="m1"))

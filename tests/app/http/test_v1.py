@@ -6,7 +6,7 @@ from akira import ChatManager, Conversation
 from akira.state.settings import Profile
 from tests.support.mistral import BreakOff
 from tests.support.models import Scripted
-from tests.support.service import client_of, events
+from tests.support.service import client_of, events, new_key
 
 ANA = Conversation(user="ana")
 EXPORT = "06/03/2026, 10:00 - Rui: a festa é no sábado\n26/03/2026, 10:01 - Bia: levo o bolo\n"
@@ -219,3 +219,14 @@ def test_health_fails_with_the_database(client, chat):
 def test_every_setting_of_a_hub_can_be_changed_over_http(chat):
     described = client_of(chat).get("/openapi.json").json()["components"]["schemas"]["Changes"]["properties"]
     assert set(described) == set(Profile.model_fields)
+
+
+def test_the_card_is_listed_previewed_and_edited_but_not_by_a_bound_key(chat):
+    client = client_of(chat, new_key(chat, "default"))
+    client.post("/v1/messages?user=ana", json={"text": "De agora em diante responde sempre sem emojis"})
+    [line] = client.get("/v1/card?user=ana").json()
+    edit = {"line_id": line["id"], "text": "Responde em verso"}
+    assert client_of(chat, new_key(chat, "default", "ana")).patch("/v1/card", json=edit).status_code == 403
+    assert client.patch("/v1/card?user=ana", json=edit).status_code == 204
+    assert "em verso" in client.post("/v1/preview?user=ana", json={"text": "olá"}).json()["notes"]
+    assert len(client.get("/v1/history?user=ana").json()) == 2
