@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import cache
+from string import punctuation
 from typing import Any, NamedTuple
 
 from dateutil.easter import easter
@@ -26,6 +27,7 @@ _NUMERIC = (
 )
 _DAYS_BACK = {"today": 0, "yesterday": 1, "day_before_yesterday": 2}
 _DAYS_AHEAD = {"tomorrow": 1, "day_after_tomorrow": 2, "yesterday": -1, "day_before_yesterday": -2}
+_PUNCTUATION_AS_SPACE = str.maketrans(dict.fromkeys(punctuation, " "))
 _DAYS_IN = {"day": 1, "week": 7}
 # The first day of each part of a month, and the day after its last. They overlap, as they do in speech.
 _PARTS_OF_A_MONTH = {"month_start": (1, 12), "month_middle": (10, 22), "month_end": (20, 32)}
@@ -96,8 +98,11 @@ def periods(text: str, now: datetime, zone: tzinfo) -> list[Period]:
 
 def days_meant(text: str, said_on: date) -> dict[str, date]:
     """The day that each of "amanhã", "last Friday" or "daqui a 3 dias" stood for, by its folded words."""
-    found = {}
-    for kind, match in _mentions(" ".join(fold(text[:LONGEST_TEXT]).split()), "meant"):
+    found, folded = {}, fold(text[:LONGEST_TEXT])
+    # A prompt asks this of a few hundred lines, so only the words around a hint are searched.
+    said, hints = folded.translate(_PUNCTUATION_AS_SPACE).split(), _hints()
+    around = [" ".join(said[max(n - 3, 0) : n + 4]) for n, word in enumerate(said) if word in hints]
+    for kind, match in _mentions(" | ".join(around), "meant") if around else ():
         parts = match.groupdict()
         if "weekday" in parts:
             ahead = (_numbered("weekdays")[parts["weekday"]] - 1 - said_on.weekday()) % 7
@@ -117,8 +122,6 @@ def _count(parts: dict[str, Any]) -> int:
 
 def _mentions(folded: str, table: str = "patterns") -> Iterator[tuple[str, re.Match[str]]]:
     """In order of appearance. Of two that overlap, the one that says more stands."""
-    if not _any_rule(table).search(folded):
-        return iter(())
     matches = [(rule.kind, match) for rule in _rules(table) for match in rule.pattern.finditer(folded)]
     matches.sort(key=lambda pair: (-sum(map(bool, pair[1].groups())), -len(pair[1][0]), pair[0] == "calendar"))
     taken: set[int] = set()
@@ -266,14 +269,10 @@ def _rules(table: str) -> list[_Rule]:
 
 
 @cache
-def _any_rule(table: str) -> re.Pattern[str]:
-    """Most texts name no date, and one search says so sooner than one for each rule."""
-    return re.compile(
-        "|".join(
-            re.sub(r"\(\?P<\w+>", "(?:", rule.pattern.pattern).replace("(?P=mark)", ".") for rule in _rules(table)
-        ),
-        re.ASCII,
-    )
+def _hints() -> frozenset[str]:
+    """Words of which every expression in a `meant` table has one."""
+    hints = (word for data in lexicon("dates").values() for word in words(data["meant_hints"]))
+    return frozenset([*hints, *_numbered("weekdays"), *_units()])
 
 
 def _any_of(forms: list[str]) -> str:

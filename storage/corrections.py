@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, delete, select
 from akira.storage.packed import batches
 from akira.storage.sql import Tx, insert_missing
 from akira.storage.tables.context import corrections
+from akira.storage.tables.journal import messages
 
 _link = corrections.c
 _OF = select(_link.corrected, _link.message).where(
@@ -34,3 +35,9 @@ def of(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[int]]:
         for corrected, message in tx.execute(_OF, {"room": room, "keys": batch}):
             found.setdefault(corrected, []).append(message)
     return found
+
+
+def corrected_between(tx: Tx, room: int, first: int, last: int) -> set[int]:
+    """The keys of the corrected messages among those of these positions."""
+    within = select(messages.c.key).where(messages.c.room == room, messages.c.position.between(first, last))
+    return set(tx.scalars(select(_link.corrected).where(_link.room == room, _link.corrected.in_(within))))

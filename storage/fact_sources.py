@@ -10,12 +10,15 @@ from akira.storage.sql import Tx
 from akira.storage.tables.facts import fact_statements, facts
 
 _said, _fact = fact_statements.c, facts.c
-_OF_MESSAGES = (
-    select(_said.message, _fact.key, _said.text, _fact.superseded_at.is_not(None))
-    .join_from(
-        fact_statements, facts, and_(*(_said[name] == _fact[name] for name in ("room", "person", "slot", "sense")))
-    )
-    .where(_said.room == bindparam("room"), _said.message.in_(bindparam("keys", expanding=True)), ~_said.denies)
+_STATED = fact_statements.join(
+    facts, and_(*(_said[name] == _fact[name] for name in ("room", "person", "slot", "sense")))
+)
+_AFFIRMED = select(_said.message).select_from(_STATED).where(_said.room == bindparam("room"), ~_said.denies)
+_OF_MESSAGES = _AFFIRMED.add_columns(_fact.key, _said.text, _fact.superseded_at.is_not(None)).where(
+    _said.message.in_(bindparam("keys", expanding=True))
+)
+_OF_FACTS = _AFFIRMED.with_only_columns(_fact.key, _said.message, _fact.origin).where(
+    _fact.key.in_(bindparam("keys", expanding=True))
 )
 _newer = facts.alias("newer")
 _SAME_SLOT = (_newer.c[name] == _fact[name] for name in ("room", "person", "slot"))
@@ -54,3 +57,8 @@ def superseded_in(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[st
     """The parts of these messages that stated a fact since superseded."""
     stated = of_messages(tx, room, keys).items()
     return {key: old for key, sources in stated if (old := [each.text for each in sources if each.superseded])}
+
+
+def of_facts(tx: Tx, room: int, keys: Collection[int]) -> list[tuple[int, int | None, str]]:
+    """Each statement of these facts: the fact's key, the message's if there is one, and the fact's origin."""
+    return [(*row,) for row in tx.execute(_OF_FACTS, {"room": room, "keys": list(keys)})] if keys else []

@@ -68,7 +68,7 @@ def examples(chat: Chat, embeddings: Any) -> Iterator[Example]:
         tempfile.TemporaryDirectory() as folder,
         ChatManager(database=f"{folder}/a.db", clock=clock, **settings) as manager,
     ):
-        with patch("akira.memory.context.selection.Selection.fill"):
+        with patch("akira.memory.context.gathering.select"):
             conversations.replay(manager, chat, clock)
         with patch.object(messages, "rank", watched):
             for question in chat.questions:

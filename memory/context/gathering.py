@@ -12,7 +12,8 @@ from akira.memory.context.lines import Said, Writer
 from akira.memory.context.outdated import without_outdated
 from akira.memory.context.prompt import BYTES_PER_TOKEN, Prompt
 from akira.memory.context.queries import Asking
-from akira.memory.context.selection import Selection
+from akira.memory.context.recalled import RecalledSection
+from akira.memory.context.selection import select
 from akira.memory.quoting import clipped, data
 from akira.memory.services import Services
 from akira.state.graph import ReplyContext
@@ -57,10 +58,12 @@ def gather(services: Services, scope: Scope, turn: TurnContext) -> tuple[Prompt,
         writer = Writer(scope, members, turn.wording(scope))
         drafts = _Drafts(services, tx, scope, turn, writer)
         prompt, in_view = drafts.fitting(budget, min(wanted, int(budget * MEMORY_SHARE)))
-        selection = Selection(services, tx, scope, writer, min(wanted, budget - prompt.size - MEMORY_TAGS), in_view)
-        selection.fill(asking, members)
-    prompt.turn["memory"], prompt.shown["memory"] = selection.text, selection.keys
-    return prompt, selection.items
+        section = RecalledSection(
+            writer, min(wanted, budget - prompt.size - MEMORY_TAGS), services.settings.recall_limit
+        )
+        select(services, tx, scope, asking, members, in_view, section)
+    prompt.turn["memory"], prompt.shown["memory"] = section.text, section.keys
+    return prompt, section.items
 
 
 def recalled_without_prompt(services: Services, scope: Scope, turn: TurnContext) -> list[Recalled]:
@@ -70,9 +73,9 @@ def recalled_without_prompt(services: Services, scope: Scope, turn: TurnContext)
     with services.db.read() as tx:
         members = _members(tx, scope, turn.entry)
         writer = Writer(scope, members, turn.wording(scope))
-        selection = Selection(services, tx, scope, writer, scope.profile.memory_tokens * BYTES_PER_TOKEN, in_view)
-        selection.fill(asking, members, surely=True)
-    return selection.items
+        section = RecalledSection(writer, scope.profile.memory_tokens * BYTES_PER_TOKEN, services.settings.recall_limit)
+        select(services, tx, scope, asking, members, in_view, section, surely=True)
+    return section.items
 
 
 def _members(tx: Tx, scope: Scope, entry: Entry) -> list[Member]:

@@ -25,6 +25,7 @@ class Said(NamedTuple):
 
     at: datetime
     key: int
+    day: str
     line: str
 
 
@@ -51,12 +52,11 @@ class Writer:
             self._labels[person] = name if count == 1 else f"{name} (another person, no. {count})"
         return self._labels.get(person, UNKNOWN)
 
-    def said(
-        self, key: int, person: int | None, text: str, at: datetime, *, forwarded: bool = False, timely: bool = True
-    ) -> Said:
-        """Unless `timely` is false, a word such as "amanhã" is followed by the day that it meant."""
-        meant = self.days_meant(text, at) if timely else ""
-        return Said(at, key, f"{self.label(person)}: {'[forwarded] ' * forwarded}{data(text)}{meant and f' ({meant})'}")
+    def said(self, key: int, person: int | None, text: str, at: datetime, *, forwarded: bool = False) -> Said:
+        """A word such as "amanhã" is followed by the day that it meant."""
+        meant = self.days_meant(text, at)
+        line = f"{self.label(person)}: {'[forwarded] ' * forwarded}{data(text)}{meant and f' ({meant})'}"
+        return Said(at, key, self.wording.day(at), line)
 
     def days_meant(self, text: str, at: datetime) -> str:
         meant = days_meant(text, at.astimezone(self.wording.zone).date())
@@ -64,18 +64,16 @@ class Writer:
 
     def dated(self, lines: Iterable[Said]) -> str:
         """Oldest first, with a heading for each day."""
-        days = groupby(sorted(lines), key=lambda each: self.wording.day(each.at))
+        days = groupby(sorted(lines), key=lambda each: each.day)
         return "\n".join(line for day, said in days for line in (day, *(each.line for each in said)))
 
 
-def item_line(item: Recalled, wording: Wording, *, stored_by_operator: bool = False) -> str:
-    """A recalled item of any kind, with its own date."""
+def item_line(item: Recalled, wording: Wording, *, remembered: bool = False) -> str:
+    """A recalled item of any kind, with its own date. A `remembered` fact was stored by the app, and never said."""
     who = data(item.author) if item.author else None
     source = {
         "message": f"{who or BOT} said",
-        "fact": f"stored for {who or 'the user'}, not said here"
-        if stored_by_operator
-        else f"fact from {who or 'the user'}",
+        "fact": f"stored for {who or 'the user'}, not said here" if remembered else f"fact from {who or 'the user'}",
         "episode": "past conversation",
         "knowledge": "known",
     }[item.kind]

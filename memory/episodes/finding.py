@@ -50,8 +50,10 @@ def listed(services: Services, tx: Tx, scope: Scope, limit: int) -> list[Episode
     return found
 
 
-def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
-    """The episodes that `query` asks to go over, or else the closed ones that resemble it. Best first."""
+def search(
+    services: Services, tx: Tx, scope: Scope, query: str, limit: int, *, or_alike: bool = True
+) -> list[Recalled]:
+    """The episodes that `query` asks to go over, or else, with `or_alike`, the closed ones like it. Best first."""
     wanted = list(subject_words(query))[:MOST_TERMS]
     found: list[Recalled] = []
     if says("recap", query):
@@ -59,7 +61,9 @@ def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> 
         wanted = [key for key in wanted if all(key not in terms(period.said) for period in named)]
         if named or not wanted:
             found = _recap(services, tx, scope, named, set(wanted), limit)
-    return found or sorted(_alike(services, tx, scope, wanted, limit), key=lambda item: -item.score)[:limit]
+    if found or not or_alike:
+        return found
+    return sorted(_alike(services, tx, scope, wanted, limit), key=lambda item: -item.score)[:limit]
 
 
 def _recap(

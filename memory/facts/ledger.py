@@ -48,7 +48,7 @@ def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | Non
 
 def withdraw(tx: Tx, room: int, message_keys: Collection[int]) -> int:
     """Take back what these messages stated. Returns how many facts went with it."""
-    slots = stored.remove_statements_of(tx, room, message_keys)
+    slots = stored.remove_statements_of(tx, room, message_keys) if message_keys else set()
     return sum(settle(tx, room, person, slot).removed for person, slot in sorted(slots))
 
 

@@ -1,6 +1,6 @@
 """One list from all kinds of memory, best first."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -41,7 +41,7 @@ def search(
         return []
     vector = similarity.embed_query(services, scope, query) if {"message", "fact"} & set(kinds) else None
     with services.db.read() as tx:
-        found = list(other_kinds(services, tx, scope, query, limit, vector, kinds))
+        found = list(other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector))
         if "message" in kinds:
             using = analysers(tx, scope)
             question = read(query, services.now(), scope.profile.zone, using)
@@ -54,18 +54,19 @@ def other_kinds(
     tx: Tx,
     scope: Scope,
     query: str,
-    limit: int,
+    limits: Mapping[str, int],
     vector: vectors.Floats | None,
-    kinds: Collection[MemoryKind] = KINDS,
+    *,
+    for_prompt: bool = False,
 ) -> Iterator[Recalled]:
-    """Up to `limit` of each kind but messages."""
+    """Up to `limits[kind]` of each kind but messages. A prompt takes no episode that is merely alike."""
     query = shortened(query)
-    if "fact" in kinds:
+    if limit := limits.get("fact"):
         yield from facts.search(services, tx, scope, query, limit, similarity.of_facts(tx, scope, vector))
-    if "knowledge" in kinds:
+    if limit := limits.get("knowledge"):
         yield from knowledge.search(services, tx, scope, query, limit)
-    if "episode" in kinds:
-        for episode in episodes.search(services, tx, scope, query, limit):
+    if limit := limits.get("episode"):
+        for episode in episodes.search(services, tx, scope, query, limit, or_alike=not for_prompt):
             yield episode if episode.score >= ASKED_FOR else replace(episode, score=episode.score * MERELY_ALIKE)
 
 
