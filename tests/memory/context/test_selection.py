@@ -56,9 +56,10 @@ def test_a_general_question_that_nothing_bears_on_recalls_nothing(chat):
 def test_who_and_when_are_enough_for_a_question_about_what_was_said(chat, clock):
     tell(chat, "o teto pinga", at=clock.now - timedelta(days=1))
     tell(chat, "a porta range", at=clock.now - timedelta(days=3))
-    assert [item.text for item in items(chat, "o que é que eu disse ontem?") if item.kind == "message"][
-        0
-    ] == "o teto pinga"
+    assert (
+        next(item.text for item in items(chat, "o que é que eu disse ontem?") if item.kind == "message")
+        == "o teto pinga"
+    )
 
 
 def test_a_message_in_the_window_is_not_recalled_as_well(chat, model):
