@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-LONGEST = 420
-SHORTEST = 120
+LONGEST = 280
+SHORTEST = 100
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
 

@@ -18,7 +18,7 @@ from akira.memory.quoting import clipped, data
 from akira.memory.services import Services
 from akira.state.graph import ReplyContext
 from akira.state.journal import Entry, Scope
-from akira.state.lines import Line, from_line
+from akira.state.lines import Line, from_line, time_of
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 from akira.storage import directory, excerpts, fact_sources
@@ -28,6 +28,8 @@ from akira.storage.sql import Tx
 SHORTENED_LENGTH = 800
 MEMORY_SHARE = 1 / 3
 """Of a tight budget, the part for which long messages are shortened and the digest gives way."""
+OF_ONE_SITTING: dict[str, list[str]] = {"known": [], "contradictions": [], "path": []}
+"""The parts of the mental summary that only mislead after a silence."""
 MEMORY_TAGS = len("<memory>\n\n</memory>\n\n")
 
 
@@ -94,7 +96,11 @@ class _Drafts:
         self._whole = {line["key"]: line["text"] for line in verbatim}
         self._latest = _older_ones_shortened([from_line(line) for line in verbatim])
         self._quote = turn.reply_context
+        others = [line for line in turn.window if line["key"] != turn.entry.key]
+        self._previous = time_of(others[-1]) if others else None
         self._summary = without_outdated(tx, scope, turn.summary)
+        if self._previous and self._now - self._previous >= sections.GAP:
+            self._summary = self._summary.model_copy(update=OF_ONE_SITTING)
         self._prose, sentences = summary.earlier(services, tx, scope, older)
         lines = card.lines(tx, scope)
         keys = {line.message for line in lines} | {each.message for each in sentences}
@@ -155,7 +161,6 @@ class _Drafts:
     def _prompt(self) -> Prompt:
         turn, writer, in_group = self._turn, self._writer, self._scope.in_group
         lines = [said for some in self._card.values() for said in some]
-        previous = max((line["sent_at"] for line in turn.window if line["key"] != turn.entry.key), default=None)
         stable = {
             "rules": sections.rules(turn.entry, in_group=in_group),
             "card": f"{sections.CARD}\n{writer.dated(lines)}" if lines else "",
@@ -166,7 +171,7 @@ class _Drafts:
         }
         this_turn = {
             "memory": "",
-            "date": sections.date(writer.wording, self._now, datetime.fromisoformat(previous) if previous else None),
+            "date": sections.date(writer.wording, self._now, self._previous),
             "style": summary.style(self._summary),
             "notes": sections.mental_summary(self._summary, turn.entry),
             "reply_context": sections.reply_context(self._quote),

@@ -31,18 +31,18 @@ LEFT_TO_MESSAGES = 0.5
 """The share of the budget that the other kinds may not take."""
 
 # On the scale of the ranking's log odds.
-NOISE = -10.0
+NOISE = -12.0
 """Below this a message is not worth its place."""
-NOISE_IF_UNRELATED = -9.0
+NOISE_IF_UNRELATED = -11.5
 """The same for a message that nothing ties to the question, but that is the sort to hold an answer."""
-ABOUT_THIS_CHAT = -6.0
+ABOUT_THIS_CHAT = -7.5
 """With a message as likely as this, the question is taken to be about something that was said here."""
 SURE_WITHIN = 2.0
 """How far behind the best a message may be, to be quoted where no model will sift it."""
-PRICE_OF_LENGTH = 0.8
+PRICE_OF_LENGTH = 0.9
 """At 1, messages would be taken strictly by their chance for each byte."""
 
-BEST_HITS = 8
+BEST_HITS = 5
 """So many messages come with their whole exchange, and with a second passage."""
 LINE_BYTES = 24
 """About what a speaker's name and a share of a day's heading take."""

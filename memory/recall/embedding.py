@@ -18,7 +18,7 @@ from akira.storage.sql import Tx
 from akira.storage.vectors import Floats, Item, Space
 
 BATCH = 64
-MOST_PASSAGES = 24
+MOST_PASSAGES = 32
 """Of one message. The rest of a longer one is found by its words."""
 
 
