@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 from akira import privacy
@@ -103,8 +104,9 @@ class Writer:
         journalled = keys.keys() | {line.id for line in lines}
         drafts = [_draft(line, people[line.user], owners, keys, journalled) for line in lines]
         occurrences = [line.occurrence for line in lines]
-        entries = gate.admit_lines(self._services, tx, scope, self._room, drafts, occurrences)
-        imports.tie(tx, scope.room, _ties(lines, entries, keys))
+        gate.admit_lines(
+            self._services, tx, scope, self._room, drafts, occurrences, partial(_tied, tx, scope.room, lines, keys)
+        )
 
 
 def _is_new_version(tx: Tx, room: int, line: Line, stored: Stored) -> bool:
@@ -132,12 +134,14 @@ def _draft(
     )
 
 
-def _ties(lines: Sequence[Line], entries: Sequence[Entry], earlier: Mapping[str, int]) -> list[Tie]:
-    """Made afterwards, because a message has no key until it is stored, and its reply may be in the same batch."""
-    keys, ties = dict(earlier), []
+def _tied(tx: Tx, room: int, lines: Sequence[Line], earlier: Mapping[str, int], entries: list[Entry]) -> list[Entry]:
+    """A message has no key until it is stored, and its reply may be in the same batch."""
+    keys, ties, tied = dict(earlier), [], []
     for line, entry in zip(lines, entries, strict=True):
         quoted, answers = keys.get(line.quotes or ""), keys.get(line.answers or "")
         if quoted or answers:
             ties.append(Tie(entry.key, quoted, answers, parent=quoted or answers))
+        tied.append(replace(entry, quoted=quoted, answers=answers, parent=quoted or answers))
         keys[entry.id] = entry.key
-    return ties
+    imports.tie(tx, room, ties)
+    return tied

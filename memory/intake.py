@@ -1,6 +1,6 @@
 """Stores messages, and in the same transaction all that is derived from them at once. Only `privacy.gate` calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -16,6 +16,9 @@ LIVE_AHEAD = timedelta(minutes=5)
 IMPORTED_AHEAD = timedelta(hours=26)
 """An export that is read in the wrong time zone keeps its order."""
 
+Tied = Callable[[list[Entry]], list[Entry]]
+"""Links the entries of one batch to one another, once they have keys."""
+
 
 class Taken(NamedTuple):
     entries: list[Entry]
@@ -23,7 +26,12 @@ class Taken(NamedTuple):
 
 
 def take(
-    services: Services, tx: Tx, scope: Scope, drafts: Sequence[Draft], occurrences: Sequence[int] | None = None
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    drafts: Sequence[Draft],
+    occurrences: Sequence[int] | None = None,
+    tied: Tied = list,
 ) -> Taken:
     """Journal redacted, new messages of the scope's room. They may be different people's, and from any time."""
     prints = [journal.fingerprint(tx, draft) for draft in drafts]  # of the time given, which a copy will also have
@@ -34,7 +42,7 @@ def take(
         else draft
         for draft in drafts
     ]
-    entries = journal.append(tx, scope.room, drafts, prints, occurrences)
+    entries = tied(journal.append(tx, scope.room, drafts, prints, occurrences))
     last_said = {entry.person: entry for entry in entries if entry.author is not None}
     for entry in last_said.values():
         directory.note_speaker(

@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 from akira.memory import facts, notes, summary
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
-from akira.storage import directory, removal
+from akira.storage import card, directory, removal
 from akira.storage.sql import Tx
 
 FORMAT = "akira-export"
@@ -26,6 +26,7 @@ def export_user(services: Services, hub: str, user: str) -> dict[str, Any]:
             "exported_at": services.now(),
             "conversations": [],
             "facts": [],
+            "card": [],
             "notes": [],
             "messages": [],
         }
@@ -45,6 +46,13 @@ def _add_room(services: Services, tx: Tx, scope: Scope, group: str | None, docum
     picture = None if scope.in_group else summary.current(services, tx, scope)
     document["conversations"].append({"group": group, "name": name, "summary": picture})
     document["facts"] += [{"group": group, **to_jsonable_python(fact)} for fact in facts.listed(services, tx, scope)]
+    current = {line.key for line in card.open_lines(tx, scope.room, scope.person, everyones=False)}
+    document["card"] += [
+        {"group": group, "id": line.id, "kind": line.kind, "text": line.text, "said_at": line.said_at}
+        | {"sources": [ids[line.message]], "origin": line.origin, "current": line.key in current}
+        for line in sorted(card.of_person(tx, scope.room, scope.person), key=lambda line: line.key)
+        if line.text and line.message in ids
+    ]
     document["notes"] += [{"group": group, **to_jsonable_python(note)} for note in notes.own(tx, scope)]
     document["messages"] += [_record(entry, document["user"], group, ids) for entry in own]
 

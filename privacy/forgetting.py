@@ -1,19 +1,22 @@
 """Forgetting facts, or whatever a person said about something."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from akira.memory import facts
+from akira.memory.context.card import BY_THE_OPERATOR
 from akira.memory.services import Services
 from akira.privacy.clues import Loss
 from akira.privacy.masking import Finder, telling_terms, value_terms
 from akira.privacy.messages import drop_early_edits, drop_facts, lost_since, terms_of_facts, values_of
 from akira.privacy.removal import in_batches, removing, take_out
 from akira.privacy.targets import Target, target_by_words
+from akira.state.card import StoredCardLine
 from akira.state.facts import Statement
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.ownership import Removed
+from akira.storage import card as stored_card
 from akira.storage import directory, early_edits, journal, removal, tombstones
 from akira.storage import facts as stored_facts
 from akira.storage.sql import Tx
@@ -42,22 +45,28 @@ def forget_matching(services: Services, conversation: Conversation, query: str, 
 
 def forget(services: Services, tx: Tx, scope: Scope, target: Target, command: Entry | None = None) -> Removed:
     """Remove the target with its older versions and its sources. The `command` that asked for it loses its words."""
-    known = stored_facts.of_person(tx, scope.room, scope.person)
-    keys = {key for fact in target.facts for key in facts.line(tx, scope.room, fact).messages}
+    lines = [facts.line(tx, scope.room, fact) for fact in target.facts]
+    keys = {key for line in lines for key in line.messages}
+    known = [version for line in lines for version in line.versions]
+    quoted = journal.by_keys(tx, scope, {line.message for line in target.lines})
+    messages = {entry.key: entry for entry in (*target.messages, *quoted)}
+    known += stored_facts.stated_in(tx, scope.room, {*keys, *messages})
     sources = journal.by_keys(tx, scope, keys)
     facts.drop(tx, scope.room, [fact.key for fact in target.facts])
-    others = [entry for entry in target.messages if entry.key not in keys]
+    others = [entry for entry in messages.values() if entry.key not in keys]
     facts.unlearn(services, tx, scope, others)
     values = values_of(lost_since(tx, scope, known)) | (target.words if others else set())
+    values |= _reworded_terms(target.lines, messages)
     _keep_other_facts(tx, scope, sources, Finder(values))
 
     deleted = [entry for entry in (*sources, *others) if not command or entry.key != command.key]
+    _revise_card(tx, scope, deleted, values)
     edits = _without_name(tx, scope, Finder(values), deleted)
     if command:
         asked = telling_terms([command.text]) & (target.words | values)
         _, nameless = edits.get(command.key, (command, command))
         edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked), topic=None)
-    loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope), ever=True)
+    loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope, deleted), ever=True)
     removed = take_out(services, tx, scope, loss, list(edits.values()))
     removed += drop_early_edits(services, tx, scope, _early_edits_with(tx, scope, values or target.words))
     return removed + Removed(facts=len(lost_since(tx, scope, known)))
@@ -77,6 +86,21 @@ def forget_everything(services: Services, scope: Scope, command: Entry) -> Remov
     return in_batches(services, scope.room, scope.person, step)
 
 
+def _reworded_terms(lines: Sequence[StoredCardLine], messages: Mapping[int, Entry]) -> set[str]:
+    """The terms that an operator put into these lines. No message has them, yet a reply may have repeated them."""
+    reworded = [line for line in lines if line.origin == "operator"]
+    return telling_terms(line.text for line in reworded) - telling_terms(entry.text for entry in messages.values())
+
+
+def _revise_card(tx: Tx, scope: Scope, deleted: Sequence[Entry], values: Set[str]) -> None:
+    """Forgetting revives no line that a deleted message had replaced, and spares no line that was reworded."""
+    finder = Finder(values)
+    removal.keep_lines_closed(tx, scope.room, [entry.key for entry in deleted], BY_THE_OPERATOR)
+    for line in stored_card.of_person(tx, scope.room, scope.person) if values else ():
+        if line.origin != "rule" and finder.found_in(line.text):
+            stored_card.change(tx, scope.room, [line.key], text=finder.blanked(line.text, values))
+
+
 def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
     waiting = early_edits.of_person(tx, scope.room, scope.person)
     return [each for each, text in waiting.items() if asked and Finder(asked).found_in(text) == asked]
@@ -85,20 +109,17 @@ def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
 def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:
     """One message may give a name and an age. The other fact stays, unless its wording holds the forgotten value."""
     keys = {entry.key for entry in sources}
-    said = stored_facts.statements(tx, scope.room, scope.person)
+    slots = {fact.slot for fact in stored_facts.stated_in(tx, scope.room, keys)}
+    said = [each for slot in slots for each in stored_facts.statements(tx, scope.room, scope.person, slot)]
     _withdraw(tx, scope, [each for each in said if each.message in keys and values.found_in(each.text)])
     facts.detach(tx, scope.room, keys)
 
 
 def _withdraw(tx: Tx, scope: Scope, said: Sequence[Statement]) -> None:
-    """Remove statements with their facts. One that only takes something back ("já não fumo") has no fact."""
+    """Remove statements with their facts."""
     senses = {(each.slot, each.sense) for each in said}
-    known = stored_facts.of_person(tx, scope.room, scope.person)
-    facts.drop(tx, scope.room, [fact.key for fact in known if (fact.slot, fact.sense) in senses])
-    for slot, sense in senses:
-        stored_facts.remove_statements_in(tx, scope.room, scope.person, slot, [sense])
-    if senses:
-        facts.resettle(tx, scope.room, scope.person)
+    known = [fact for slot, _ in senses for fact in stored_facts.of_slot(tx, scope.room, scope.person, slot)]
+    facts.drop(tx, scope.room, {fact.key for fact in known if (fact.slot, fact.sense) in senses})
 
 
 def _without_name(tx: Tx, scope: Scope, values: Finder, deleted: Sequence[Entry]) -> dict[int, tuple[Entry, Entry]]:

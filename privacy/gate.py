@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from akira.language.terms import terms
 from akira.memory import intake
-from akira.memory.intake import Taken
+from akira.memory.intake import Taken, Tied
 from akira.memory.services import NOBODY, Services
 from akira.privacy import off_record
 from akira.privacy.echoes import Echoes
@@ -109,12 +109,18 @@ def may_import(tx: Tx, scope: Scope, lines: Sequence[Imported]) -> list[bool]:
 
 
 def admit_lines(
-    services: Services, tx: Tx, scope: Scope, room: Conversation, drafts: Sequence[Draft], occurrences: Sequence[int]
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    room: Conversation,
+    drafts: Sequence[Draft],
+    occurrences: Sequence[int],
+    tied: Tied,
 ) -> list[Entry]:
     """Store lines that `may_import` has passed in this transaction."""
     for author in sorted({draft.author for draft in drafts if draft.author}):
         directory.restore(tx, room.model_copy(update={"user": author}))
-    entries = intake.take(services, tx, scope, _with_safe_quotes(tx, scope, drafts), occurrences).entries
+    entries = intake.take(services, tx, scope, _with_safe_quotes(tx, scope, drafts), occurrences, tied).entries
     journal.revise(tx, scope.room, only_added=True)
     return entries
 

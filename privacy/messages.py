@@ -1,5 +1,6 @@
 """Editing and deleting messages. Each person reaches only their own, and the bot's replies to them."""
 
+from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import timedelta
@@ -40,7 +41,7 @@ def delete_message(services: Services, conversation: Conversation, message_id: s
 
 def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Removed:
     """Some of the person's exchanges go, with the facts that only they supported."""
-    known = stored_facts.of_person(tx, scope.room, scope.person)
+    known = stored_facts.stated_in(tx, scope.room, [entry.key for entry in entries])
     facts.unlearn(services, tx, scope, entries)
     lost = lost_since(tx, scope, known)
     return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost))) + Removed(facts=len(lost))
@@ -58,7 +59,7 @@ def edit_message(services: Services, conversation: Conversation, message_id: str
         if old is None or old.text == text or off_record.is_placeholder(old):
             return Removed()
         new, spared = replace(old, text=text), set(terms(text))
-        known = stored_facts.of_person(tx, scope.room, scope.person)
+        known = stored_facts.stated_in(tx, scope.room, [old.key])
         facts.unlearn(services, tx, scope, [old])
         facts.learn(services, tx, scope, [new])
         lost = lost_since(tx, scope, known)
@@ -75,7 +76,7 @@ def clear_history(services: Services, conversation: Conversation) -> Removed:
         if not entries:
             return removed
         facts.detach(tx, scope.room, [entry.key for entry in entries])
-        return removed + take_out(services, tx, scope, Loss(deleted=entries, spared=terms_of_facts(tx, scope)))
+        return removed + take_out(services, tx, scope, Loss(deleted=entries, spared=terms_of_facts(tx, scope, entries)))
 
     with services.reading(conversation) as (_, found):
         if NOBODY in (found.room, found.person):
@@ -111,16 +112,21 @@ def drop_facts(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> None:
 
 def lost_since(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> list[StoredFact]:
     """Those of the person's facts that they no longer have."""
-    left = {(fact.slot, fact.sense) for fact in stored_facts.of_person(tx, scope.room, scope.person)}
-    return [fact for fact in known if (fact.slot, fact.sense) not in left]
+    senses = defaultdict(set)
+    for fact in known:
+        senses[fact.slot].add(fact.sense)
+    left = {(slot, sense) for slot in senses for sense in removal.senses_kept(tx, scope, slot, senses[slot])}
+    return list({fact.key: fact for fact in known if (fact.slot, fact.sense) not in left}.values())
 
 
 def values_of(lost: Sequence[StoredFact]) -> set[str]:
     return value_terms(fact.value or fact.text for fact in lost)
 
 
-def terms_of_facts(tx: Tx, scope: Scope) -> Set[str]:
-    return {term for fact in stored_facts.of_person(tx, scope.room, scope.person) for term in terms(fact.text)}
+def terms_of_facts(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Set[str]:
+    """Those of the messages' terms that the person's current facts have."""
+    said = {term for entry in entries for term in terms(entry.text)}
+    return set[str]().union(*stored_facts.matches(tx, scope.room, [scope.person], said).values())
 
 
 def _own(tx: Tx, scope: Scope, message_id: str) -> Entry | None:

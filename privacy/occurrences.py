@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Set
 from itertools import chain
 
+from akira.language.terms import analyser
+from akira.memory.recall.indexing import analysers
 from akira.privacy.masking import SHORTEST_ROOT
 from akira.state.journal import Scope
 from akira.storage import index, journal, removal, spellings
@@ -14,7 +16,12 @@ LATER_LOOKS = 2000
 
 def positions(tx: Tx, scope: Scope, spelt: Mapping[str, Iterable[str]]) -> dict[str, list[int]]:
     """For each term, given with some words that hold it, the positions of the messages that have it, in order."""
-    indexed = {term: {term} for term in spelt}
+    # A room in another language has its words indexed under other terms than those that removals work with.
+    others = [each for each in analysers(tx, scope) if each.version != analyser().version]
+    indexed = {
+        term: {term, *(form for each in others for word in words for form in each.terms(word))}
+        for term, words in spelt.items()
+    }
     found = index.postings(tx, scope.room, set(chain(*indexed.values())), journal.head(tx, scope.room).position)
     return {
         term: sorted({at for form in forms if form in found for at in found[form].positions.tolist()})

@@ -11,8 +11,10 @@ from akira.memory.facts import tags
 from akira.memory.services import Services
 from akira.privacy import occurrences
 from akira.privacy.masking import Finder, telling_terms, value_terms
+from akira.state.card import StoredCardLine
 from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
+from akira.storage import card as stored_card
 from akira.storage import facts as stored_facts
 from akira.storage import removal
 from akira.storage.sql import Tx
@@ -32,9 +34,35 @@ class Target:
     """The terms that were asked for."""
     doubtful: bool = False
     """The facts are only the nearest: some of the words do not fit them."""
+    lines: Sequence[StoredCardLine] = ()
+    """Lines of their card. Each goes with the message that it quotes."""
 
     def __bool__(self) -> bool:
-        return bool(self.facts or self.messages)
+        return bool(self.facts or self.messages or self.lines)
+
+    @property
+    def items(self) -> list[StoredFact | StoredCardLine]:
+        """What its owner would tell apart. A line that quotes one of the messages is part of that."""
+        keys = {entry.key for entry in self.messages}
+        return [*self.facts, *(line for line in self.lines if line.message not in keys)]
+
+
+def remembered(tx: Tx, scope: Scope) -> Target:
+    """The person's current facts, and those of their card's lines that say more."""
+    known = [fact for fact in stored_facts.of_person(tx, scope.room, scope.person) if fact.superseded_at is None]
+    lines = stored_card.open_lines(tx, scope.room, scope.person, everyones=False)
+    return Target(known, lines=sorted(_beyond(tx, scope, lines, known), key=lambda line: (line.said_at, line.key)))
+
+
+def _beyond(tx: Tx, scope: Scope, lines: Sequence[StoredCardLine], known: Sequence[StoredFact]) -> list[StoredCardLine]:
+    """The lines that are more than one of these facts over again."""
+    keys = {fact.key for fact in known}
+
+    def says_more(line: StoredCardLine) -> bool:
+        stated = [fact.text for fact in stored_facts.stated_in(tx, scope.room, [line.message]) if fact.key in keys]
+        return not stated or not telling_terms([line.text]) <= telling_terms(stated)
+
+    return list(filter(says_more, lines))
 
 
 def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Target:
@@ -56,9 +84,12 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
     if asked <= tags.generic_terms():
         # With only a verb to go by, its form counts: "onde moro" is not about "a minha irmã mora no Porto".
         said = [entry for entry in said if set(content_words(query)) <= set(content_words(entry.text))]
-    if named or said:
+    lines = stored_card.open_lines(tx, scope.room, scope.person, everyones=False)
+    lines = [line for line in lines if says_it(line.text) and not asked <= tags.generic_terms()]
+    if named or said or lines:
         current = {fact.slot for fact in named if fact.superseded_at is None}
-        return Target([fact for fact in named if not (fact.superseded_at and fact.slot in current)], said, asked)
+        named = [fact for fact in named if not (fact.superseded_at and fact.slot in current)]
+        return Target(named, said, asked, lines=_beyond(tx, scope, lines, named))
     return Target(nearest, words=asked, doubtful=bool(nearest))
 
 

@@ -15,7 +15,7 @@ LONGEST_ANSWER = 40
 MOST_CLAUSES = 3
 OFF_RECORD_REACH = 200
 """A request to keep a message off the record is looked for this far from its start and its end."""
-OFF_RECORD_SURE = 0.8
+OFF_RECORD_SURE = 0.7
 """How sure the learned signal must be, where the wording only hints at such a request."""
 
 Kind = Literal[
@@ -157,11 +157,9 @@ def _grammars() -> list[Grammar]:
 @lru_cache(maxsize=16)
 def _request_in(start: str, end: str) -> bool:
     """A plain wording is enough. Any other needs both a hint in its words and the learned signal."""
-    hinted = [grammar for grammar in _grammars() if grammar.hint.search(" ".join(words(f"{start} {end}")))]
-    for part in filter(None, (start, end)) if hinted else ():
-        for clause in _REQUEST_END.split(_NOISE.sub(" ", part)):
-            said = " ".join(words(clause))
-            for grammar in (each for each in hinted if each.hint.search(said)):
+    for part in filter(None, (start, end)):
+        for said in (" ".join(words(clause)) for clause in _REQUEST_END.split(_NOISE.sub(" ", part))):
+            for grammar in (each for each in _grammars() if each.hint.search(said)):
                 if grammar.plain_request.fullmatch(said) or read(part).signals["off_record"] >= OFF_RECORD_SURE:
                     return True
     return False

@@ -17,7 +17,7 @@ OfferKind = Literal["listing", "choice", "everything"]
 class Offer(NamedTuple):
     kind: OfferKind
     facts: Sequence[int]
-    """Their keys, in the order shown."""
+    """Their keys, in the order shown. A line of the card stands among them as the negative of its key."""
     messages: Sequence[int]
     """The keys of other messages that go if all the facts do."""
     language: str

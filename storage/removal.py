@@ -5,12 +5,13 @@ from datetime import datetime
 
 from sqlalchemy import Table, Text, bindparam, cast, delete, func, or_, select, union, update
 
-from akira.state.journal import Entry
+from akira.state.journal import Entry, Scope
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
 from akira.storage.packed import batches
 from akira.storage.sql import Tx, unindexed
 from akira.storage.tables import metadata
+from akira.storage.tables.context import card_lines
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
 from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import jobs, message_ids, messages, traces
@@ -140,6 +141,19 @@ def rewrite(tx: Tx, entries: Sequence[Entry]) -> None:
 
 def forget_name(tx: Tx, room: int, person: int) -> None:
     tx.execute(update(conversations).filter_by(room=room, person=person).values(name=None))
+
+
+def senses_kept(tx: Tx, scope: Scope, slot: str, senses: Collection[str]) -> set[str]:
+    """Those of the senses for which the person has a fact in this slot."""
+    query = select(facts.c.sense).filter_by(room=scope.room, person=scope.person, slot=slot)
+    return {sense for batch in batches(senses) for sense in tx.scalars(query.where(facts.c.sense.in_(batch)))}
+
+
+def keep_lines_closed(tx: Tx, room: int, keys: Collection[int], closed_by: int) -> None:
+    """The card lines that these messages closed would open again when they go."""
+    for batch in batches(keys):
+        theirs = card_lines.c.room == room, card_lines.c.closed_by.in_(batch)
+        tx.execute(update(card_lines).where(*theirs).values(closed_by=closed_by))
 
 
 def clear_facts(tx: Tx, room: int, person: int) -> None:

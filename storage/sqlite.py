@@ -51,7 +51,9 @@ class SqliteDatabase(Database):
     def __init__(self, location: str, settings: Settings, redact: Redact) -> None:
         if not location.strip() or location == ":memory:" or "://" in location:
             raise InputError("database: must be the path of a SQLite file or a postgresql:// URL")
-        _check_version(sqlite3.sqlite_version_info)
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            found = ".".join(map(str, sqlite3.sqlite_version_info))
+            raise StorageError(f"this Python has SQLite {found}; Akira needs 3.35 or later, or PostgreSQL")
         self.path = Path(location).expanduser().absolute()
         # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
         self._writing = threading.Lock()
@@ -92,6 +94,10 @@ class SqliteDatabase(Database):
     def close(self) -> None:
         self._saver.close()
         super().close()
+
+    def expect_many_writers(self) -> None:
+        if warning := version_warning():
+            _warn_once(warning)
 
     def lock_room(self, tx: Tx, room: int) -> None:
         """A write transaction holds the whole file already."""
@@ -186,14 +192,18 @@ class SqliteDatabase(Database):
                 migrations.upgrade(tx)
 
 
-@cache
-def _check_version(version: tuple[int, int, int]) -> None:
-    """Cached, so that a process warns once."""
+def version_warning() -> str | None:
+    """What to tell an operator about this Python's SQLite, if anything."""
+    version = sqlite3.sqlite_version_info
+    if version >= WAL_RESET_FIXED or version[2] >= WAL_RESET_BACKPORTS.get(version[:2], version[2] + 1):
+        return None
     shown = ".".join(map(str, version))
-    if version < OLDEST_VERSION:
-        raise StorageError(f"this Python has SQLite {shown}, and Akira needs 3.35 or later; upgrade, or use PostgreSQL")
-    if version < WAL_RESET_FIXED and version[2] < WAL_RESET_BACKPORTS.get(version[:2], version[2] + 1):
-        log.warning("SQLite %s has a rare bug that can corrupt a file with several writers; 3.51.3 fixes it", shown)
+    return f"SQLite {shown} has a rare bug that can corrupt a file with several writers; 3.51.3 fixes it"
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    log.warning("%s", warning)
 
 
 def _begin(tx: Tx, statement: str) -> None:

@@ -10,9 +10,10 @@ from akira.privacy.commands.planning import QUESTION_LASTS, Plan, Step, plan
 from akira.privacy.forgetting import forget, forget_everything
 from akira.privacy.messages import delete
 from akira.privacy.sweeping import sweep
+from akira.privacy.targets import remembered
+from akira.state.card import StoredCardLine
 from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
-from akira.storage import facts as stored_facts
 from akira.storage import journal, offers
 from akira.storage.offers import Offer, OfferKind
 from akira.storage.sql import Tx
@@ -75,12 +76,11 @@ class _Execution:
         return Answer(text, text)
 
     def _list(self) -> str:
-        known = stored_facts.of_person(self._tx, self._scope.room, self._scope.person)
-        current = [fact for fact in known if fact.superseded_at is None]
+        current = remembered(self._tx, self._scope).items
         return self.say("listing", items=self._offer("listing", current)) if current else self.say("empty")
 
     def _ask_which(self) -> str:
-        matches = self._plan.target.facts
+        matches = self._plan.target.items
         return self.say("which" if len(matches) > 1 else "this_one", items=self._offer("choice", matches))
 
     def _ask_everything(self) -> str:
@@ -94,7 +94,9 @@ class _Execution:
         if not target:
             return Answer(self.say("not_found"), self.say("not_found"))
         lines = (
-            [self.say("forgot", items="\n".join(f"- {_shown(fact)}" for fact in target.facts))] if target.facts else []
+            [self.say("forgot", items="\n".join(f"- {self._shown(fact)}" for fact in target.items))]
+            if target.items
+            else []
         )
         if removed.messages:
             lines.append(self.say("forgot_messages", count=removed.messages))
@@ -115,24 +117,24 @@ class _Execution:
         delete(self._services, tx, scope, [last, *([reply] if reply else [])])
         return self.say("forgot_last")
 
-    def _offer(self, kind: OfferKind, choices: Sequence[StoredFact]) -> str:
+    def _offer(self, kind: OfferKind, choices: Sequence[StoredFact | StoredCardLine]) -> str:
         """Remember what each number stands for, and return the numbered lines."""
         shown, messages = choices[:MOST_LISTED], [entry.key for entry in self._plan.target.messages]
-        keys = [fact.key for fact in shown]
+        keys = [item.key if isinstance(item, StoredFact) else -item.key for item in shown]
         offers.make(
             self._tx,
             self._scope,
             Offer(kind, keys, messages, self._plan.language, self._entry.position, self._services.now()),
         )
-        lines = [f"{number}. {_shown(fact)}" for number, fact in enumerate(shown, 1)]
+        lines = [f"{number}. {self._shown(fact)}" for number, fact in enumerate(shown, 1)]
         if len(choices) > len(shown):
             lines.append(self.say("more", count=len(choices) - len(shown)))
         return "\n".join(lines)
 
+    def _shown(self, item: StoredFact | StoredCardLine) -> str:
+        text = clipped(" ".join(item.text.split()), ITEM_LENGTH)
+        return self.say("bot_said", text=text) if isinstance(item, StoredCardLine) and item.by_bot else text
+
     def say(self, phrase: str, **values: object) -> str:
         phrases = lexicon("commands")[self._plan.language]["phrases"]
         return str(phrases[phrase]).format(room=phrases[self._room], **values)
-
-
-def _shown(fact: StoredFact) -> str:
-    return clipped(" ".join(fact.text.split()), ITEM_LENGTH)

@@ -1,5 +1,6 @@
 """Whether a message is a memory command, given what is stored and what the bot asked last."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Literal
@@ -9,6 +10,7 @@ from akira.privacy.masking import Finder
 from akira.privacy.targets import Target, target_by_words
 from akira.privacy.wordings import Reading, readings
 from akira.state.journal import Scope
+from akira.storage import card as stored_card
 from akira.storage import facts as stored_facts
 from akira.storage import journal, offers
 from akira.storage.offers import Offer
@@ -64,8 +66,8 @@ def _as_answer(tx: Tx, scope: Scope, reading: Reading, offer: Offer) -> Plan | N
     if offer.kind == "everything":
         return Plan("forget_everything", offer.language, settles=True) if reading.kind == "yes" else None
     if reading.kind == "every" or (reading.kind == "yes" and len(offer.facts) == 1):
-        facts = stored_facts.by_keys(tx, scope.room, offer.facts)
-        return Plan("forget", offer.language, Target(facts, journal.by_keys(tx, scope, offer.messages)), settles=True)
+        target = replace(_offered(tx, scope, offer.facts), messages=journal.by_keys(tx, scope, offer.messages))
+        return Plan("forget", offer.language, target, settles=True)
     if reading.kind in ("picks", "numbers"):
         picked = _by_number(tx, scope, reading, offer)
         return replace(picked, language=offer.language, settles=picked.step == "forget")
@@ -95,17 +97,23 @@ def _by_number(tx: Tx, scope: Scope, reading: Reading, offer: Offer) -> Plan:
     if any(number == 0 or number > len(offer.facts) for number in reading.numbers):
         return Plan("no_such_number", reading.language)
     keys = [offer.facts[number - 1 if number > 0 else number] for number in reading.numbers]
-    return Plan("forget", reading.language, Target(stored_facts.by_keys(tx, scope.room, keys)))
+    return Plan("forget", reading.language, _offered(tx, scope, keys))
+
+
+def _offered(tx: Tx, scope: Scope, keys: Sequence[int]) -> Target:
+    lines = [line for line in stored_card.of_person(tx, scope.room, scope.person) if -line.key in keys]
+    return Target(stored_facts.by_keys(tx, scope.room, [key for key in keys if key > 0]), lines=lines)
 
 
 def _by_words(reading: Reading, target: Target) -> Plan | None:
     """The less a wording says that it is about memory, the better it has to match."""
     if reading.kind == "bare":
         named = [fact for fact in target.facts if Finder(target.words).found_in(fact.value)]
-        target = Target([] if target.doubtful else named, words=target.words)
+        target = Target([] if target.doubtful else named, words=target.words, lines=target.lines)
     elif reading.kind == "mine" or not reading.firm:
-        target = replace(target, messages=()) if reading.firm or not target.doubtful else Target()
+        lines = target.lines if reading.firm else ()
+        target = replace(target, messages=(), lines=lines) if reading.firm or not target.doubtful else Target()
     if not target and reading.kind != "about":
         return None
-    unsure = len(target.facts) > 1 or target.doubtful
+    unsure = len(target.items) > 1 or target.doubtful
     return Plan("ask_which" if unsure else "forget", reading.language, target)

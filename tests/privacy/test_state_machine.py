@@ -1,18 +1,44 @@
-"""Random mixes of saying, editing, forgetting, erasing and restarting, checked against a plain dict."""
+"""Random mixes of turns, halves, background passes, imports, edits and removals, checked against a plain dict."""
 
+import os
 import random
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from itertools import count, product
 
 import pytest
 
 from akira import Conversation, Message, Quote
-from tests.support.privacy import said_by, stored_bytes
+from tests.support.privacy import Parrot, import_lines, said_by, stored_bytes
 
 STEPS = 50
 CONVERSATIONS = [
     Conversation(user=user, group=group) for user, group in product(["ana", "rui", "eva"], [None, "g1", "g2"])
 ]
 SYLLABLES = ["ba", "ko", "zu", "mi", "fe", "lo", "du", "xi"]
+TEMPLATES = ["Gosto de {}", "e o {} chegou?", "Responde sempre em tópicos e sem emojis, como o {}"]
+WORD = re.compile(r"Q[a-z]+rk")
+
+
+class Gossip(Parrot):
+    """Repeats every word that any part of its prompt holds. With a `hold`, it waits before it answers."""
+
+    hold: tuple | None = None
+
+    def _call(self, messages, *args, **kwargs):
+        super()._call(messages)
+        answer = gossip(self.prompts[-1])
+        if self.hold:
+            (entered, released), self.hold = self.hold, None
+            entered.set()
+            assert released.wait(60)
+        return answer
+
+
+def gossip(prompt):
+    return f"Ouvi dizer: {', '.join(sorted(set(WORD.findall(prompt))))}."
 
 
 def room_of(conversation):
@@ -20,10 +46,12 @@ def room_of(conversation):
 
 
 class World:
-    """Each message holds one word of its own, and half of them give a fact."""
+    """Each message holds one word of its own, and may give a fact or a line of the card."""
 
-    def __init__(self, open_chat, rng):
-        self.open_chat, self.rng = open_chat, rng
+    def __init__(self, open_chat, model, clock, rng):
+        self.open_chat, self.model, self.clock, self.rng = open_chat, model, clock, rng
+        self.halves = []  # (conversation, the reply that its prompt led to, reply_to)
+        self.exports = []  # (group, line)
         self.chat = open_chat()
         self.words = (f"Q{''.join(parts)}rk" for parts in product(SYLLABLES, repeat=3))
         self.ids = map(str, count())
@@ -32,7 +60,7 @@ class World:
 
     def compose(self):
         word = next(self.words)
-        return word, self.rng.choice(["Gosto de {}", "e o {} chegou?"]).format(word)
+        return word, self.rng.choice(TEMPLATES).format(word)
 
     def pick(self):
         return self.rng.choice(sorted(self.live))
@@ -51,15 +79,75 @@ class World:
         deliver(conversation, Message(text, id=message_id, quote=quote))
         self.live[message_id] = conversation, word, text
 
-    def edit(self):
+    def prepare(self):
+        conversation, (word, text), message_id = self.rng.choice(CONVERSATIONS), self.compose(), next(self.ids)
+        prompt = self.chat.prepare(conversation, Message(text, id=message_id)).messages
+        self.live[message_id] = conversation, word, text
+        self.halves.append((conversation, gossip(" ".join(each.text for each in prompt)), message_id))
+
+    def record_reply(self):
+        if self.halves:
+            conversation, text, reply_to = self.halves.pop(0)
+            reply = self.chat.record_reply(conversation, text, reply_to=reply_to)
+            self.chat.mark_sent(conversation, reply.message_id, f"sent-{reply_to}")
+
+    def remove_during_a_turn(self):
+        """The turn is that of an onlooker in the room of the message that goes."""
         message_id = self.pick()
+        conversation = self.live[message_id][0]
+        asker = conversation.model_copy(update={"user": "zeca"}) if conversation.group else conversation
+        self.model.hold = entered, released = threading.Event(), threading.Event()
+        with ThreadPoolExecutor() as pool:
+            turn = pool.submit(self.chat.process_message, asker, "há novidades?")
+            try:
+                assert entered.wait(60)
+                self.rng.choice([self.edit, self.delete, self.erase_user])(message_id)
+            finally:
+                released.set()
+            turn.result()
+
+    def import_a_line(self):
+        conversation, (word, text) = self.rng.choice([each for each in CONVERSATIONS if each.group]), self.compose()
+        self.clock.advance(minutes=2)
+        line = f"{self.clock.now - timedelta(minutes=1):%d/%m/%Y %H:%M} - {conversation.user.title()}: {text}"
+        import_lines(self.chat, [line], conversation.group, timezone="UTC")
+        [message_id] = [each.id for each in self.chat.history(conversation, limit=1000) if each.text == text]
+        self.live[message_id] = conversation, word, text
+        self.exports.append((conversation.group, line, word))
+
+    def import_again(self):
+        gone = {word for _, _, word, _ in self.gone}
+        for group, line, word in self.exports[-3:]:
+            zone = self.rng.choice(["UTC", "America/Sao_Paulo"]) if word in gone else "UTC"
+            import_lines(self.chat, [line], group, timezone=zone)
+
+    def say_off_the_record(self):
+        conversation, (word, text), message_id = self.rng.choice(CONVERSATIONS), self.compose(), next(self.ids)
+        text = f"não guardes isto: {text}"
+        assert word in self.chat.process_message(conversation, Message(text, id=message_id)).text
+        self.gone.append((message_id, conversation, word, text))
+
+    def forget_by_number(self):
+        conversation = self.live[self.pick()][0]
+        listing = self.chat.process_message(conversation, "o que sabes sobre mim?").text
+        if own := re.findall(r"(?m)^(\d+)\. (?!Eu disse).*?(Q[a-z]+rk)", listing):
+            number, word = self.rng.choice(own)
+            self.chat.process_message(conversation, f"esquece {number}")
+            self.remove(lambda each, _: self.live[each][1] == word)
+
+    def run_background(self):
+        self.chat.end_session(self.rng.choice(CONVERSATIONS))
+        self.chat.flush()
+
+    def edit(self, message_id=None):
+        message_id = message_id or self.pick()
         conversation, (word, text) = self.live[message_id][0], self.compose()
         self.chat.edit_message(conversation, message_id, text)
         self.remove(lambda each, _: each == message_id)
         self.live[message_id] = conversation, word, text
 
-    def delete(self):
-        message_id = self.pick()
+    def delete(self, message_id=None):
+        message_id = message_id or self.pick()
         self.chat.delete_message(self.live[message_id][0], message_id)
         self.remove(lambda each, _: each == message_id)
 
@@ -78,8 +166,8 @@ class World:
             self.chat.process_message(conversation, text)
         self.remove(lambda _, other: other == conversation)
 
-    def erase_user(self):
-        user = self.rng.choice(CONVERSATIONS).user
+    def erase_user(self, message_id=None):
+        user = self.live[message_id or self.pick()][0].user
         self.chat.erase_user(user, hub="default")
         self.remove(lambda _, other: other.user == user)
 
@@ -90,7 +178,8 @@ class World:
     def redeliver(self):
         if self.gone:
             message_id, conversation, _, text = self.rng.choice(self.gone)
-            self.chat.process_message(conversation, Message(text, id=message_id))
+            if message_id not in self.live:
+                self.chat.process_message(conversation, Message(text, id=message_id))
 
     def restart(self):
         self.chat.shutdown()
@@ -99,16 +188,27 @@ class World:
     def check(self):
         stored = stored_bytes(self.chat)
         assert [word for _, _, word, _ in self.gone if word.lower().encode() in stored] == []
+
+    def check_the_rest(self):
         for conversation in CONVERSATIONS:
             own = {text: word for other, word, text in self.live.values() if other == conversation}
             assert {text for text in said_by(self.chat, conversation, conversation.user) if "Q" in text} == set(own)
             assert {fact.text for fact in self.chat.facts(conversation)} == {text for text in own if "Gosto" in text}
+            assert {line.text for line in self.chat.card(conversation) if line.author == conversation.user} <= set(own)
             for text, word in list(own.items())[-1:]:
                 assert text in [item.text for item in self.chat.recall(conversation, word)]
 
 
 WEIGHTS = {
-    World.say: 14,
+    World.say: 10,
+    World.prepare: 4,
+    World.record_reply: 3,
+    World.remove_during_a_turn: 3,
+    World.import_a_line: 3,
+    World.import_again: 2,
+    World.say_off_the_record: 1,
+    World.forget_by_number: 2,
+    World.run_background: 1,
     World.edit: 3,
     World.delete: 2,
     World.forget: 3,
@@ -120,18 +220,21 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, parrot, clock, seed):
-    rng = random.Random(seed)
-    group_memory = "per_member" if seed % 3 == 2 else "shared"
-    world = World(lambda: open_chat(model=parrot, group_memory=group_memory, verbatim_size=3, digest_every=3), rng)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(int(os.environ.get("AKIRA_TEST_SEEDS", "3"))))
+def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed):
+    rng, model = random.Random(seed), Gossip()
+    settings = {"group_memory": "per_member" if seed % 3 == 2 else "shared", "verbatim_size": 3, "digest_every": 3}
+    world = World(lambda: open_chat(model=model, summary_model=Gossip(), **settings), model, clock, rng)
     for step in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
-        clock.advance(minutes=rng.choice([0, 1, 45]))
-        removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(parrot.prompts)
+        clock.advance(minutes=rng.choice([0, 1, 35]))
+        removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(model.prompts)
         (step if world.live else World.say)(world)
-        assert not any(word in prompt for word in removed_before for prompt in parrot.prompts[prompts_before:])
-        if step is not World.say:
-            world.check()
+        assert not any(word in prompt for word in removed_before for prompt in model.prompts[prompts_before:])
+        world.check()
+    while world.halves:
+        world.record_reply()
     world.chat.flush()
     world.check()
+    world.check_the_rest()
     assert world.gone

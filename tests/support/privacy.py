@@ -1,5 +1,6 @@
 """For tests of removal: a model that repeats what it is told, and a search of every place where a value could hide."""
 
+import tempfile
 import threading
 from pathlib import Path
 
@@ -65,3 +66,11 @@ def said_by(chat, conversation, author=None):
     """What users, or one of them, have said in the room."""
     history = chat.history(conversation, limit=1000)
     return [each.text for each in history if each.role == "user" and author in (None, each.author)]
+
+
+def import_lines(chat, lines, group="familia", **options):
+    """A WhatsApp export, kept away from the database's folder. Its senders' ids are their names in lower case."""
+    names = {name: name.lower() for name in ("Ana", "Rui", "Eva") if any(f"- {name}:" in line for line in lines)}
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "chat.txt").write_text("\n".join(lines), "utf-8")
+        return chat.import_chat(path, group=group, names=names, date_order="dmy", **options)

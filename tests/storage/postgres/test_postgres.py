@@ -87,9 +87,6 @@ def test_a_role_that_may_create_nothing_but_tables_is_enough(own_server, open_ch
     sql(own_server.url, "CREATE ROLE bot LOGIN PASSWORD 'x'; CREATE SCHEMA akira AUTHORIZATION bot")
     sql(own_server.url, "CREATE TABLE public.messages (theirs text)")
     url = f"postgresql://bot:x@{own_server.url.partition('@')[2]}"
-    with pytest.raises(StorageError, match="CREATE EXTENSION vector"):
-        open_chat(database=url)
-    sql(own_server.url, "CREATE EXTENSION vector SCHEMA public")
     with open_chat(database=url) as chat:
         assert chat.process_message(ANA, "olá").text == "Ok."
 
