@@ -38,6 +38,7 @@ class Bot:
             context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=threading.Event()
         )
         chat.graph.engine.attached.append(self)
+        chat.graph.engine.main.db.expect_many_writers()
 
     def take(self, payload: Any) -> None:
         """Store a webhook's JSON, or a polled update. Replies follow in the background."""

@@ -1,5 +1,6 @@
 """Reading and writing episodes."""
 
+import dataclasses
 from collections.abc import Collection
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -227,6 +228,14 @@ def authors(tx: Tx, room: int, span: Span) -> list[str]:
     return list(
         tx.scalars(query.group_by(_message.author).order_by(func.min(_message.sent_at), func.min(_message.key)))
     )
+
+
+def around(tx: Tx, room: int, span: Span, moment: datetime) -> tuple[datetime | None, datetime | None]:
+    """The send times of an episode's last message up to `moment`, and of its first from then on."""
+    times = select(_message.sent_at).where(_message.room == room).limit(1)
+    before = times.where(_within(dataclasses.replace(span, ended_at=moment))).order_by(_message.sent_at.desc())
+    after = times.where(_within(dataclasses.replace(span, started_at=moment))).order_by(_message.sent_at)
+    return tx.scalar(before), tx.scalar(after)
 
 
 def moments(tx: Tx, room: int, span: Span) -> list[tuple[datetime, int]]:

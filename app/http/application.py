@@ -45,6 +45,7 @@ def assemble(
     channels: Sequence[Channel] | None = None,
 ) -> FastAPI:
     """`on_stop` drains background work after the last request. `origins` are sites that count as this machine."""
+    chat.graph.engine.main.db.expect_many_writers()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -1,6 +1,6 @@
 """Which messages belong to which episode. It follows from send times, so they may arrive in any order."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from akira.storage.sql import Tx
 
 # Late messages come in bursts. Waiting spares summarising their episode after each one.
 SETTLING = timedelta(minutes=1)
+FEW_CHANGES = 20
 EVERY = 2**31 - 1
 LOOK_FOR_NOTES_EVERY = 20
 """Messages. A long sitting gets its notes as it goes, and not only once it has closed."""
@@ -75,8 +76,9 @@ def revise(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -
     # Both kinds of episode are looked at, since the room may have changed its group_memory.
     for member in {WHOLE_ROOM, *(entry.person for entry in entries)} if entries else ():
         for episode in stored.overlapping(tx, scope.room, member, times[0], times[-1], EVERY):
-            if times[bisect_left(times, episode.started_at)] <= episode.ended_at:
-                _redraw(services, tx, scope.room, episode)
+            if changed := times[bisect_left(times, episode.started_at) : bisect_right(times, episode.ended_at)]:
+                if not _trim(services, tx, scope.room, episode, changed):
+                    _redraw(services, tx, scope.room, episode)
                 if episode.mined_to:
                     # An edit may say what the message did not. Only messages that are still stored are queued.
                     read = range(episode.first_position, episode.mined_to + 1)
@@ -99,6 +101,21 @@ def _place(services: Services, tx: Tx, room: int, span: Span) -> None:
     for episode in near[1:]:
         stored.remove(tx, room, episode.key)
     schedule(tx, room, services.now() + SETTLING)
+
+
+def _trim(services: Services, tx: Tx, room: int, episode: StoredEpisode, changed: Sequence[datetime]) -> bool:
+    """Revise an episode by the neighbours of a few changed times, however long it is. False if it has to be redrawn."""
+    if len(changed) > FEW_CHANGES:
+        return False
+    start, end = episode.started_at, episode.ended_at
+    for moment in changed:
+        before, after = stored.around(tx, room, episode, moment)
+        if not (before or after) or (before and after and after - before > silence(services)):
+            return False
+        start, end = start if before else after or start, end if after else before or end
+    stored.replace(tx, room, episode.key, replace(episode, started_at=start, ended_at=end))
+    schedule(tx, room, services.now())
+    return True
 
 
 def _redraw(services: Services, tx: Tx, room: int, episode: StoredEpisode) -> None:
