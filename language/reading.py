@@ -51,7 +51,7 @@ class Reading:
         return signals.model().score(self.text)
 
 
-_cached = lru_cache(maxsize=512)(Reading)
+_cached = lru_cache(maxsize=2048)(Reading)
 
 
 def read(text: str) -> Reading:

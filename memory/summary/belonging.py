@@ -43,7 +43,7 @@ def goes_on_with(focus: Focus, topic: Referent, parsed: Parse, subject: Phrase, 
     cues = parsed.grammar.cues
     nameless = not any(word.tag is Tag.NAME for word in subject.words)
     past = parsed.says(cues.past) or (bool(topic.person) and _has_past_verb(parsed))
-    return topic.name and nameless and parsed.asks and past and not parsed.says(cues.originating)
+    return topic.name and nameless and parsed.asks and past
 
 
 def is_a_part(focus: Focus, parsed: Parse, subject: Phrase) -> bool:
@@ -75,7 +75,7 @@ def _brings_up(parsed: Parse, subject: Phrase) -> bool:
         return True
     how_to = parsed.says(cues.manner) and not (parsed.has(Tag.COPULA) or _has_past_verb(parsed))
     spelt_out = bool(subject.aspect or subject.complement) or parsed.has(Tag.NAME, Tag.MY, Tag.ABOUT)
-    return how_to or spelt_out or parsed.says(cues.explaining) or parsed.says(cues.world)
+    return how_to or spelt_out or parsed.says(cues.world)
 
 
 def is_no_ones(focus: Focus, parsed: Parse) -> bool:

@@ -19,7 +19,7 @@ def referent(parsed: Parse, phrase: Phrase) -> Referent:
         base=parsed.spell(words[:cut]) if cut and not name else None,
         name=name,
         person=_is_a_person(parsed, phrase) if name else (False if parsed.defines else None),
-        introduced=parsed.defines or parsed.requests or parsed.identifies,
+        introduced=parsed.defines or parsed.requests or parsed.identifies or parsed.says(parsed.grammar.cues.manner),
         plural=phrase.joined or (head.key.endswith("s") and (has_article or not name)),
         gender=_gender(parsed, article),
     )

@@ -82,7 +82,8 @@ def hear_bot(state: SummaryState, entry: Entry, language: str) -> Links:
     summary, topic = state.summary, state.focus.topic
     reply = skim(entry.text[:REPLY_READ], language)
     asked = entry.answers or state.last_said
-    only_asks_back = "?" in reply.text and not any(mark in reply.text.replace("...", "") for mark in ".!\n")
+    sentences = [read(reply.text[start:end]) for start, end in read(reply.text).sentences]
+    only_asks_back = bool(sentences) and all(each.is_question for each in sentences)
     if not evades(reply.text[: REPLY_READ // 3], reply.grammar.code):
         if asked == state.last_said:
             topics.hear(state.focus, reply)

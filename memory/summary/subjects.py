@@ -157,18 +157,14 @@ def _is_incomplete(clause: Clause, nucleus: Phrase) -> bool:
     """Whether a question needs the topic although it has a noun of its own."""
     grammar, alone = clause.grammar, len(clause.specific) == 1
     if nucleus.aspect:
-        return (
-            alone and not nucleus.joined and nucleus.aspect[0].key in grammar.cues.two_place
-        )  # "qual o papel do ferro?"
-    if clause.lacks_subject and clause.words[0].key not in grammar.cues.impersonal:
-        # "precisa de receita?" Only a lot of news makes such a question stand alone.
-        return not (not alone and nucleus is clause.specific[0]) and not (clause.has(Tag.NONFINITE) and nucleus.is_name)
+        return False
+    if clause.lacks_subject:
+        # "precisa de receita?" leans on the topic. It takes two things, or a name to act on, to stand alone.
+        return (alone or nucleus is not clause.specific[0]) and not (clause.has(Tag.NONFINITE) and nucleus.is_name)
     if clause.says(grammar.agreement["place"]) and not clause.has(Tag.NAME):
         return True  # "are there any festivals?"
     if not alone:
         return False
-    if clause.opener not in ASKING and clause.words[-1].key in grammar.cues.serving:
-        return True  # "gengibre ajuda?"
     if any(word.tag is Tag.NAME for word in nucleus.words):
         return False
     if clause.opener not in ASKING and any(word.tag is Tag.SPEAKER for word in clause.words[:2]):
@@ -177,11 +173,10 @@ def _is_incomplete(clause: Clause, nucleus: Phrase) -> bool:
     if nucleus.is_a_side:
         return True  # "qual é a dose diária?"
     if clause.opener in (Tag.WHO, Tag.WHICH) and not clause.has(Tag.VERB, Tag.NONFINITE, Tag.OF):
-        picks = clause.says(grammar.cues.ranking | grammar.cues.measuring) and clause.opener is Tag.WHICH
+        picks = clause.says(grammar.cues.ranking) and clause.opener is Tag.WHICH
         identifies = grammar.drops_subjects or clause.opener is Tag.WHO or nucleus.words[-1].key.endswith("s")
-        # "quem foi o artilheiro?", "what are popular trails?": of what?
-        the_one = len(nucleus.words) == 1 and nucleus.article is Tag.DEFINITE and identifies and not picks
-        return the_one or clause.says(grammar.cues.relative)
+        # "quem foi o artilheiro?" leaves out of what.
+        return len(nucleus.words) == 1 and nucleus.article is Tag.DEFINITE and identifies and not picks
     return False
 
 

@@ -43,8 +43,6 @@ def _tag(words: list[Word], grammar: Grammar, text: str) -> None:
         if word.tag is not Tag.COMMA:
             if word.capital and _is_name(word, before, after, grammar, text):
                 word.tag = Tag.NAME
-            elif before.tag is Tag.NAME and after.capital and word.key in grammar.cues.in_names:
-                word.tag = Tag.OF
             elif word.key in grammar.closed:
                 word.tag = _closed_class(word, before, after, grammar, text)
             else:
@@ -93,7 +91,6 @@ def _find_predicates(words: list[Word], grammar: Grammar) -> None:
         if words[at].tag is Tag.NOUN and words[at - 1].tag is Tag.COPULA:
             after = words[at + 1].tag if at + 1 < len(words) else None
             described = any(word.tag in (Tag.NOUN, Tag.NAME, Tag.KIND) for word in words[max(at - 3, 0) : at])
-            described |= words[at - 2].tag is Tag.WHO and words[at - 1].key in grammar.cues.states
             if words[at - 2].tag is Tag.WHO and after is Tag.DEFINITE:
                 after = words[at + 1].tag = Tag.ABOUT  # "quem é alérgica a amendoim"
             if after is Tag.ABOUT or (described and after not in NOUNS and after is not Tag.OF):
@@ -136,8 +133,6 @@ def _closed_class(word: Word, before: Word, after: Word, grammar: Grammar, text:
         return Tag.ADVERB  # a relative pronoun: "breeds that are calm"
     if word.key in grammar.cues.exclaiming and (before.tag is Tag.ADJECTIVE or before.key in grammar.cues.adjusting):
         return Tag.PREPOSITION  # "melhor que o outro"
-    if word.key in grammar.cues.purpose and before.key in grammar.cues.remedies:
-        return Tag.OF  # "cura para a asma" is "cura da asma"
     return tag
 
 
@@ -223,8 +218,6 @@ def _is_verb_by_its_place(
         return after.tag is Tag.NOUN  # "of drinking coffee", "of drinking"
     if before.tag in _BEFORE_A_NOUN or grammar.closed.get(after.key) is Tag.OF:
         return False
-    if gerund and before.tag in NOUNS and (verb_due or not has_verb or after.tag is Tag.COMMA):
-        return False  # It ends a compound noun: "rock climbing".
     if verb_due:
         return not noun or not (
             before.tag in (Tag.AUXILIARY, Tag.ADJECTIVE) or grammar.verbs.get(after.key) is Tag.VERB
