@@ -1,6 +1,6 @@
 """How well the rule pass makes follow-ups self-contained and notices topic shifts, beside simple baselines.
 
-python -m benchmarks.follow_ups [--portuguese] [--cast FOLDER] [--canard FILE] [--tiage FILE] [--dialogues N]
+python -m benchmarks.follow_ups [--portuguese] [--chats] [--cast FOLDER] [--canard FILE] [--tiage FILE] [--dialogues N]
 """
 
 import argparse
@@ -9,13 +9,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from akira import ChatManager, Conversation
+from akira import ChatManager, Conversation, Message
 from akira.language import stem, stopwords, words
 from akira.memory.summary import rules
 from akira.memory.summary.reading import parse
@@ -105,6 +105,12 @@ class Akira:
             yield self._chat.summary(conversation).resolved
             self._chat.record_reply(conversation, turn.answer)
 
+    def gains_a_subject(self, questions: list[str], apart: timedelta) -> Iterator[bool]:
+        conversation, start = Conversation(user=str(next(self._users))), datetime(2025, 1, 1, tzinfo=UTC)
+        for number, text in enumerate(questions):
+            self._chat.listen(conversation, Message(text, sent_at=start + number * apart))
+            yield self._chat.summary(conversation).resolved != text
+
     def shifts(self, lines: list[str]) -> list[bool]:
         """Both speakers' lines go into one conversation, as the labels are of the dialogue as a whole."""
         conversation = Conversation(user=str(next(self._users)))
@@ -128,6 +134,16 @@ def topic_shifts(dialogues: list[list[list[str]]], detect: Callable[[list[str]],
         if label != "-1"
     ]
     return f1(sum(map(all, pairs)), sum(found for found, _ in pairs), sum(gold for _, gold in pairs))
+
+
+def wrongly_added(akira: Akira, apart: timedelta) -> str:
+    """The invented chats' questions are asked one after another. Those that stand alone should gain nothing."""
+    paths = sorted(Path(__file__).with_name("chats").glob("*.jsonl"))
+    records = [json.loads(line) for path in paths for line in path.read_text("utf-8").splitlines()]
+    questions = [record for record in records if record["type"] == "question"]
+    gained = list(akira.gains_a_subject([question["text"] for question in questions], apart))
+    alone = [gain for gain, question in zip(gained, questions, strict=True) if question["standalone"]]
+    return f"{sum(alone)} of {len(alone)} standalone, {sum(gained) - sum(alone)} of {len(gained) - len(alone)} others"
 
 
 def rule_pass_time(dialogues: list[Dialogue], language: str) -> float:
@@ -166,13 +182,14 @@ def data_sets(options: argparse.Namespace) -> Iterator[tuple[str, str, list[Dial
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--portuguese", action="store_true", help="the invented dialogues beside this file")
+    parser.add_argument("--chats", action="store_true", help="the questions of the invented chats beside this file")
     parser.add_argument("--cast", type=Path, help="the folder of TREC CAsT 2019's evaluation topics")
     parser.add_argument("--canard", type=Path, help="CANARD's dev.json")
     parser.add_argument("--tiage", type=Path, help="one of TIAGE's anno_*.json")
     parser.add_argument("--dialogues", type=int, help="use only this many of each")
     options = parser.parse_args()
-    if not (options.portuguese or options.cast or options.canard or options.tiage):
-        parser.error("give at least one of --portuguese, --cast, --canard and --tiage")
+    if not (options.portuguese or options.chats or options.cast or options.canard or options.tiage):
+        parser.error("give at least one of --portuguese, --chats, --cast, --canard and --tiage")
     with open_akira() as akira:
         resolvers = {"Akira": akira.resolve, "add the first turn": with_first_turn, "add the last": with_previous_turn}
         for name, language, whole in data_sets(options):
@@ -181,6 +198,8 @@ def main() -> None:
             print(f"{name}: {len(dialogues)} dialogues, rule pass {spent:.2f} ms a message")
             for label, resolver in resolvers.items():
                 print(f"  {label:20}{added_words(dialogues, resolver, language)}")
+        for minutes in (1, 60) if options.chats else ():
+            print(f"Given a subject, {minutes} min apart: {wrongly_added(akira, timedelta(minutes=minutes))}")
         if options.tiage:
             labelled = list(json.loads(options.tiage.read_text("utf-8")).values())[: options.dialogues]
             print(f"TIAGE: {len(labelled)} dialogues")

@@ -19,7 +19,10 @@ def referent(parsed: Parse, phrase: Phrase) -> Referent:
         base=parsed.spell(words[:cut]) if cut and not name else None,
         name=name,
         person=_is_a_person(parsed, phrase) if name else (False if parsed.defines else None),
-        introduced=parsed.defines or parsed.requests or parsed.identifies or parsed.says(parsed.grammar.cues.manner),
+        introduced=parsed.defines
+        or parsed.requests
+        or parsed.identifies
+        or parsed.words[0].key in parsed.grammar.cues.manner,
         plural=phrase.joined or (head.key.endswith("s") and (has_article or not name)),
         gender=_gender(parsed, article),
     )

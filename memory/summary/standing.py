@@ -46,7 +46,8 @@ def stands_alone(focus: Focus, parsed: Parse, gap: Gap) -> bool:
         return likelihood < AFTER_SILENCE or size >= LONG or (parsed.subject is not None and not asks_again)
     if asks_again or _points_outside(parsed, size) or not (parsed.asks or parsed.requests or size >= LONG):
         return False
-    lacks_subject = parsed.grammar.drops_subjects and any(word.tag in FINITE for word in parsed.words[:1])
+    opens_with_a_verb = parsed.grammar.drops_subjects and any(word.tag in FINITE for word in parsed.words[:1])
+    lacks_subject = opens_with_a_verb and size < LONG
     is_held = gap is Gap.NONE and (focus.established or focus.narrating or focus.topic.introduced or lacks_subject)
     if size > 1 and _is_about_own_affairs(parsed):
         return likelihood < (OWN_AFFAIRS if is_held else AFTER_SILENCE)
