@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,8 +10,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
-from akira.language import lexicon
-from akira.language.terms import Analyser, terms
+from akira.language.terms import Analyser
 from akira.memory.recall.question import Question
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import index, spellings
@@ -23,7 +21,6 @@ from akira.storage.sql import Tx
 MISSPELT = 0.8
 LOOKS_ALIKE = 0.3  # one slip apart, but the room uses both: probably two words
 SAME_ROOT = 0.65
-OF_THE_KIND = 0.6
 
 LONGEST_ENDING = 4
 MOST_VARIANTS = 6
@@ -151,7 +148,7 @@ def promising(
 
 def _variants(asked: str, word: str, shelves: Mapping[spellings.Shelf, list[str]]) -> dict[str, float]:
     """The terms that may stand for an asked one, with their weights."""
-    weights = dict.fromkeys(_kinds().get(asked, ()), OF_THE_KIND)
+    weights: dict[str, float] = {}
     if spellings.has_spellings(asked) or spellings.has_spellings(word):
         known = list(chain(*(shelves.get(shelf, ()) for shelf in _shelves(asked, word))))
         if spellings.has_spellings(asked):
@@ -178,13 +175,3 @@ def _shelves(asked: str, word: str) -> Iterator[spellings.Shelf]:
 def _of_person(postings: Postings, person: int) -> Postings:
     theirs = postings.tags == person % TAGS
     return Postings(*(column[theirs] for column in postings))
-
-
-@cache
-def _kinds() -> dict[str, set[str]]:
-    members: dict[str, set[str]] = {}
-    for data in lexicon("recall").values():
-        for names, things in data.get("kinds", {}).items():
-            for name in terms(names):
-                members.setdefault(name, set()).update(terms(things))
-    return members

@@ -85,6 +85,11 @@ def _by_words(inquiry: Inquiry, talk: Talk, hidden: Flags) -> Signals:
         "any_word": words_held > 0,
         "best_words": words / max(words.max(), 1),
         "echo": talk.traits[Trait.QUESTION] & (words_held >= np.maximum(lines["length"], len(question.subject) or 1)),
+        "same_question": talk.traits[Trait.QUESTION]
+        * words
+        / max(words.max(), 1)
+        * words_held
+        / np.maximum(lines["length"], words_held + 1e-3),
         "question_before": weights @ np.maximum(replied_to - held, 0),
         "own_turn_before": weights @ np.maximum(talk.turns_back(by_turn, 2) - held, 0),
         "words_before": talk.before(words),

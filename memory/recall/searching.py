@@ -25,8 +25,10 @@ ASKED_FOR = 0.8
 """An episode that scores this was asked for, as by its date."""
 MERELY_ALIKE = 0.5
 """Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
+# A turn needs answers, but a search may be for a question that was asked before, in other words.
+SAME_QUESTION = 10.0
 ANSWERED_BEFORE = 3.0
-"""Taken from the odds of the same question, asked before, so that the answer which it had comes first."""
+"""Where the same question had an answer, that comes first."""
 # A message's score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
 EVEN_ODDS = -1.0
 ODDS_SCALE = 4.0
@@ -80,7 +82,10 @@ def _messages(tx: Tx, scope: Scope, query: Query, limit: int) -> list[Recalled]:
     if found is None:
         return []
     ranking = found.ranking
-    odds = ranking.odds - ANSWERED_BEFORE * np.logical_and(ranking.signals["echo"], ranking.talk.is_answered())
+    is_answered = ranking.talk.is_answered()
+    odds = ranking.odds + np.where(
+        is_answered, -ANSWERED_BEFORE * ranking.signals["echo"], SAME_QUESTION * ranking.signals["same_question"]
+    )
     lines, places = ranking.talk.lines, np.flatnonzero(ranking.related)
     best = places[np.lexsort((-lines["sent_at"][places], -odds[places]))[:limit]]
     scores = dict(zip(lines["key"][best].tolist(), score(odds[best]).tolist(), strict=True))

@@ -19,7 +19,6 @@ SECONDS = timedelta(seconds=20)
         ("o canalizador vem depois", "canalisador"),
         ("o canalziador vem depois", "canalizador"),
         ("I started paintng again", "painting"),
-        ("o papagaio fugiu", "algum animal?"),
         ("Я купил велосипед", "велосипед"),
         ("我住在北京市", "北京"),
     ],
@@ -45,6 +44,17 @@ def test_an_answer_is_found_by_the_words_of_its_question(chat):
     results = found(chat, "Onde é o casamento?")
     assert results[0] == "no Mussulo, ao pôr do sol"
     assert "no Kilamba, de tarde" not in results
+
+
+def test_a_stored_question_is_found_by_its_paraphrase(chat):
+    asked = ["Como renovo o passaporte?", "Quanto custa o visto de 90 dias para a Namíbia?", "Onde fica o consulado?"]
+    say(
+        chat,
+        *(f"Ana: {text}" for text in asked),
+        "Rui: perdi o passaporte em Windhoek em 2019",
+        apart=timedelta(hours=1),
+    )
+    assert found(chat, "o que faço para renovar o passaporte?")[0] == asked[0]
 
 
 @pytest.mark.parametrize("name", ["Muhammad", "muhammad", "Sadiq", "Muhammad Sadiq", "Muhhamed", "Muha"])
