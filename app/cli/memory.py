@@ -1,4 +1,4 @@
-"""`akira recall` and `akira mcp`: memory without a turn."""
+"""`akira recall`, `akira card` and `akira mcp`: memory without a turn."""
 
 from typing import Annotated, get_args
 
@@ -53,6 +53,33 @@ def recall(
         print(printable(day + " ".join(f"{source}: {item.text}".split())))
     if not found:
         print(EMPTY if is_empty else "Nothing found.")
+
+
+@commands.command()
+def card(
+    user: User = DEFAULT_USER,
+    group: Group = None,
+    hub: Hub = "default",
+    reword: Annotated[tuple[str, str] | None, typer.Option(metavar="ID TEXT", help="Give a line a new text.")] = None,
+    remove: Annotated[str | None, typer.Option(metavar="ID", help="Take a line off. Its message stays.")] = None,
+    database: Database = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or correct the card: the lines that are in every prompt of a conversation."""
+    chosen = conversation(user, group, hub)
+    with open_manager(database) as chat:
+        if reword is not None:
+            chat.edit_card(chosen, *reword)
+        if remove is not None:
+            chat.edit_card(chosen, remove, None)
+        lines, is_empty = chat.card(chosen), not chat.history(chosen, limit=1)
+    if as_json:
+        print_json(lines)
+        return
+    for line in lines:
+        print(printable(f"{line.id}  {line.kind}  " + " ".join(f"{line.author or 'bot'}: {line.text}".split())))
+    if not lines:
+        print(EMPTY if is_empty else "The card has no lines.")
 
 
 @commands.command()

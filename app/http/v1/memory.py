@@ -39,9 +39,8 @@ class ArchivedFact(Input):
     fact_id: Id
 
 
-class CardEdit(Input):
-    line_id: Id
-    text: Text | None
+class CardText(Input):
+    text: Text
 
 
 @router.get("/conversations")
@@ -86,10 +85,17 @@ def card(chat: Chat, who: Who) -> list[CardLine]:
     return chat.card(who)
 
 
-@router.patch("/card", status_code=204)
-def edit_card(chat: Chat, who: Who, hub: Hub, body: CardEdit) -> None:
-    """Reword a line of the card, or with null take it off. It takes a hub's key: the line may be another member's."""
-    chat.edit_card(who, body.line_id, body.text)
+# These two take `Hub`, which closes them to bound keys: in a group the line may be another member's.
+@router.put("/card/{line_id}", status_code=204)
+def reword_card_line(chat: Chat, who: Who, hub: Hub, line_id: Id, body: CardText) -> None:
+    """Reword a line of the card. The message that it came from stays."""
+    chat.edit_card(who, line_id, body.text)
+
+
+@router.delete("/card/{line_id}", status_code=204)
+def remove_card_line(chat: Chat, who: Who, hub: Hub, line_id: Id) -> None:
+    """Take a line off the card. The message that it came from stays."""
+    chat.edit_card(who, line_id, None)
 
 
 @router.post("/recall")

@@ -61,6 +61,15 @@ def test_recall_finds_what_was_said_and_stores_nothing(akira, chat):
     assert (chat.history(ana), len(chat.conversations(hub="default"))) == (before, 1)
 
 
+def test_card_shows_rewords_and_removes_a_line(akira, chat):
+    chat.process_message(Conversation(user="me"), "De agora em diante responde sempre sem emojis")
+    [line] = json.loads(akira("card", "--json")[1])
+    assert "sem emojis" in akira("card")[1]
+    assert akira("card", "--reword", line["id"], "Responde em verso")[1].endswith(": Responde em verso\n")
+    assert akira("card", "--remove", line["id"])[1] == "The card has no lines.\n"
+    assert akira("card", "--remove", line["id"])[0] == 1
+
+
 def test_keys_go_off_only_on_purpose_and_once_all_are_revoked(akira, chat):
     client, key = client_of(chat), akira("keys", "create")[1].strip()
     assert akira("keys", "off")[0] == 1

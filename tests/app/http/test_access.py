@@ -24,7 +24,8 @@ REQUESTS = {
     "POST /v1/prepare": (WHO, {"text": "onde moro? e a Kianda?"}),
     "POST /v1/preview": (WHO, {"text": "onde moro? e a Kianda?"}),
     "GET /v1/card": (WHO, None),
-    "PATCH /v1/card": (WHO, {"line_id": "c1", "text": None}),
+    "PUT /v1/card/{line_id}": (WHO, {"text": "moro no Porto"}),
+    "DELETE /v1/card/{line_id}": (WHO, None),
     "POST /v1/replies": (WHO, {"text": "olá", "id": "r1"}),
     "POST /v1/replies/sent": (WHO, {"message_id": "r1", "external_id": "w1"}),
     "GET /v1/conversations": ({}, None),
@@ -58,7 +59,13 @@ REQUESTS = {
     "GET /inspection/facts": (WHO, None),
     "GET /inspection/recalled": ({**WHO, "reply": "r1"}, None),
 }
-NOT_FOUND_AT_HOME = {"PATCH /v1/card", "POST /v1/replies/sent", "POST /v1/facts/restore", "GET /inspection/recalled"}
+NOT_FOUND_AT_HOME = {
+    "PUT /v1/card/{line_id}",
+    "DELETE /v1/card/{line_id}",
+    "POST /v1/replies/sent",
+    "POST /v1/facts/restore",
+    "GET /inspection/recalled",
+}
 
 
 def all_of(chat):

@@ -225,8 +225,10 @@ def test_the_card_is_listed_previewed_and_edited_but_not_by_a_bound_key(chat):
     client = client_of(chat, new_key(chat, "default"))
     client.post("/v1/messages?user=ana", json={"text": "De agora em diante responde sempre sem emojis"})
     [line] = client.get("/v1/card?user=ana").json()
-    edit = {"line_id": line["id"], "text": "Responde em verso"}
-    assert client_of(chat, new_key(chat, "default", "ana")).patch("/v1/card", json=edit).status_code == 403
-    assert client.patch("/v1/card?user=ana", json=edit).status_code == 204
+    url, edit = f"/v1/card/{line['id']}?user=ana", {"text": "Responde em verso"}
+    assert client_of(chat, new_key(chat, "default", "ana")).put(url, json=edit).status_code == 403
+    assert client.put(url, json=edit).status_code == 204
     assert "em verso" in client.post("/v1/preview?user=ana", json={"text": "olá"}).json()["notes"]
+    assert client.delete(url).status_code == 204
+    assert client.get("/v1/card?user=ana").json() == []
     assert len(client.get("/v1/history?user=ana").json()) == 2
