@@ -80,7 +80,7 @@ def _depth(value: Any) -> int:
 def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
     if _depth(metadata) > MAX_METADATA_DEPTH:
         raise ValueError(f"must be nested at most {MAX_METADATA_DEPTH} levels deep")
-    metadata = _portable(metadata)
+    metadata = {key: _portable(value) for key, value in metadata.items()}
     if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False)) > MAX_METADATA:
         raise ValueError(f"must be at most {MAX_METADATA} characters as JSON")
     return metadata
