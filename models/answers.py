@@ -1,6 +1,5 @@
 """Reading a model's answer, whichever provider gave it: its text, how it ended and what it cost."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Final, TypeVar
@@ -30,20 +29,6 @@ _REASONS: dict[FinishReason, tuple[str, ...]] = {
         *("safety", "recitation", "blocklist", "prohibited_content", "spii", "image_"),
     ),
 }
-# Gateways and free tiers send their errors as an ordinary answer, with HTTP 200. A refusal comes in the same way.
-_NOTICE = re.compile(
-    r"""
-      ^\W*(?:\w+[ ]){0,3}\w*(?:error|erro|exception|exceção|failed|failure|falha|warning|aviso)\b[ \d]*[:\]!(–—-]
-    | ^\W*(?:http\W*)?[45]\d\d\b(?:[ ]?[:-]|[ ](?-i:[A-Z]))
-    | ^\W*(?:an?[ ](?:\w+[ ])?error[ ](?:has[ ])?occurred|ocorreu[ ]um[ ]erro|something[ ]went[ ]wrong|traceback)\b
-    | ^\W*(?:(?:i'm|i[ ]am|we're)[ ](?:sorry|unable)|sorry|i[ ](?:cannot|can't|apologi[sz]e)|as[ ]an[ ]ai)\b
-    | ^\W*(?:desculp[ae]|lamento|sinto[ ]muito|não[ ](?:posso|consigo))\b
-    | ^\W*(?:you(?:[ ]have|'ve)?[ ](?:exceeded|reached|hit)[ ](?:your|the)|você[ ](?:excedeu|atingiu))\b
-    | ^\s*(?:\{\s*["']|<[!a-z])
-    | (?:^|[.!,;][ ])(?:please|por[ ]favor)?,?[ ]?(?:try[ ]again|retry|tente[ ](?:novamente|de[ ]novo))\b
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 def with_text(message: M, text: str) -> M:
@@ -88,11 +73,6 @@ def carried_by(error: Exception) -> AIMessage | None:
             "total_tokens": usage.total_tokens,
         }
     return answer
-
-
-def is_notice(text: str) -> bool:
-    """Whether `text` is an error message or a refusal, and not the writing that was asked for."""
-    return _NOTICE.search(text.replace("’", "'")) is not None
 
 
 def usage_of(messages: Iterable[BaseMessage]) -> dict[str, int]:

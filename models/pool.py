@@ -10,7 +10,6 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from akira.models.answers import is_notice
 from akira.models.calls import Call, OnUsage, RefusedOptions
 from akira.models.embeddings import open_embedder
 from akira.models.providers import default_model, is_mistral, open_chat_model
@@ -47,18 +46,6 @@ class Models:
         request = Request(purpose="reply", tools=tools, cache_key=cache_key)
         return Call(models, request, self._settings, self._metrics, self._refused)
 
-    def write(
-        self, instructions: str, data: str, *, max_tokens: int = OUTPUT_TOKENS, on_usage: OnUsage | None = None
-    ) -> str:
-        """Redacted text from the background model. An unfinished answer, or an error sent as one, raises ModelError.
-
-        `on_usage` hears the model's name and tokens for each answer that arrives, also one that is then rejected.
-        """
-        text = self._clean(self._ask(instructions, data, None, max_tokens, on_usage))
-        if is_notice(text):
-            raise self._rejection("the model answered with an error or a refusal")
-        return text
-
     def extract(
         self,
         schema: type[Schema],
@@ -68,11 +55,17 @@ class Models:
         max_tokens: int = OUTPUT_TOKENS,
         on_usage: OnUsage | None = None,
     ) -> Schema:
-        """Redacted, validated output from the background model. The keywords are those of `write`."""
+        """Redacted, validated output from the background model. Unfinished or invalid output raises ModelError.
+
+        `on_usage` hears the model's name and tokens for each answer that arrives, also one that is then rejected.
+        """
         # Every model can be asked for JSON. Tool calling, LangChain's default way, is missing from many small ones.
         shape = json.dumps(schema.model_json_schema(), ensure_ascii=False)
         instructions += f"\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{shape}"
-        text = self._ask(instructions, data, schema, max_tokens, on_usage)
+        request = Request(purpose="background", cache_key=instructions, schema=schema, max_tokens=max_tokens)
+        models = [self.background] if self.background else []
+        call = Call(models, request, self._settings, self._metrics, self._refused, on_usage)
+        text = call.run([SystemMessage(instructions), HumanMessage(data)]).text
         try:
             found, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
             # Where every field has a default, a gateway's `{"error": ...}` would validate as "nothing to note".
@@ -80,19 +73,8 @@ class Models:
                 return schema.model_validate(every_string(found, self._clean))
         except (ValueError, RecursionError):
             pass
-        raise self._rejection(f"the model's answer was not a valid {schema.__name__}")
-
-    def _ask(
-        self, instructions: str, data: str, schema: type[BaseModel] | None, max_tokens: int, on_usage: OnUsage | None
-    ) -> str:
-        request = Request(purpose="background", cache_key=instructions, schema=schema, max_tokens=max_tokens)
-        models = [self.background] if self.background else []
-        call = Call(models, request, self._settings, self._metrics, self._refused, on_usage)
-        return call.run([SystemMessage(instructions), HumanMessage(data)]).text
-
-    def _rejection(self, reason: str) -> ModelError:
         self._metrics.model_errors.labels("background").inc()
-        return ModelError(reason)
+        raise ModelError(f"the model's answer was not a valid {schema.__name__}")
 
     def _clean(self, text: str) -> str:
         return self._redact(storable(text)).strip()

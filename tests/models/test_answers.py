@@ -81,17 +81,20 @@ def test_background_output_that_was_cut_off_is_refused_and_still_counted(chat, m
     mistral.answer, mistral.finish_reason, spent = '{"topic": "funje"}', "length", []
     with pytest.raises(ModelError, match="cut off"):
         models_of(chat).extract(Notes, "Take notes.", "…", on_usage=spent.append)
-    with pytest.raises(ModelError, match="cut off"):
-        models_of(chat).write("Sum up.", "…", on_usage=spent.append)
-    assert spent == [Usage("small", 30, 7)] * 2
+    assert spent == [Usage("small", 30, 7)]
     labels = {"purpose": "background", "direction": "input", "model": "small"}
-    assert chat.graph.engine.metrics.registry.get_sample_value("akira_model_tokens_total", labels) == 60
+    assert chat.graph.engine.metrics.registry.get_sample_value("akira_model_tokens_total", labels) == 30
 
 
 def test_tokens_are_estimated_for_a_model_that_reports_none(open_chat):
-    spent = []
-    models_of(open_chat(summary_model=Scripted(answer="b" * 30))).write("a" * 60, "a" * 240, on_usage=spent.append)
-    assert spent == [Usage("FakeModel", 100, 10)]
+    models, spent = models_of(open_chat(summary_model=Scripted(answer='{"topic": "funje"}'))), []
+    for size in (0, 300):
+        models.extract(Notes, "Take notes.", "a" * size, on_usage=spent.append)
+    assert (spent[0].model, spent[0].output_tokens, spent[1].input_tokens - spent[0].input_tokens) == (
+        "Scripted",
+        6,
+        100,
+    )
 
 
 def test_the_schema_is_enforced_and_the_output_bounded(chat, mistral):
@@ -106,31 +109,14 @@ def test_the_schema_is_enforced_and_the_output_bounded(chat, mistral):
     "notice",
     [
         "Error: rate limit exceeded",
-        "[ERROR] upstream timed out",
-        "RateLimitError: too many requests",
-        "429 Too Many Requests",
-        "Erro 503: serviço indisponível",
-        "You exceeded your current quota, check your plan and billing details.",
-        "The model is overloaded. Please try again later.",
-        "I’m sorry, but I can’t help with that.",
-        "Desculpe, não posso resumir esta conversa.",
         '{"error": {"message": "no credit"}}',
         "<html><body>Bad gateway</body></html>",
     ],
 )
 def test_an_error_sent_as_an_answer_is_no_answer(open_chat, notice):
     models = models_of(open_chat(summary_model=Scripted(answer=notice)))
-    with pytest.raises(ModelError, match="error or a refusal"):
-        models.write("Sum up.", "…")
     with pytest.raises(ModelError, match="not a valid"):
         models.extract(Notes, "Take notes.", "…")
-
-
-@pytest.mark.parametrize(
-    "prose", ["Ana reported an error in the invoice, and will try again on Friday.", "450 kwanzas foi o preço aceite."]
-)
-def test_prose_about_an_error_is_kept(open_chat, prose):
-    assert models_of(open_chat(summary_model=Scripted(answer=prose))).write("Sum up.", "…") == prose
 
 
 def test_the_cache_key_is_stable_differs_by_room_and_hides_the_user(chat, mistral):

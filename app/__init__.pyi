@@ -1,0 +1,33 @@
+# The public names. `__init__.py` reads this file, so a name that is added here is exported.
+
+from .graph import build_graph as build_graph
+from .http import create_app as create_app
+from .language.redaction import redact as redact
+from .manager import ChatManager as ChatManager
+from .middleware import AkiraMiddleware as AkiraMiddleware
+from .state.episodes import Episode as Episode
+from .state.errors import AkiraError as AkiraError
+from .state.errors import BusyError as BusyError
+from .state.errors import InputError as InputError
+from .state.errors import IsolationError as IsolationError
+from .state.errors import ModelError as ModelError
+from .state.errors import StorageError as StorageError
+from .state.facts import Fact as Fact
+from .state.graph import ToolContext as ToolContext
+from .state.imports import ImportReport as ImportReport
+from .state.inputs import Conversation as Conversation
+from .state.inputs import Message as Message
+from .state.inputs import Quote as Quote
+from .state.knowledge import KnowledgeReport as KnowledgeReport
+from .state.notes import Note as Note
+from .state.ownership import Removed as Removed
+from .state.recall import ReindexReport as ReindexReport
+from .state.results import ConversationInfo as ConversationInfo
+from .state.results import Prepared as Prepared
+from .state.results import Recalled as Recalled
+from .state.results import Reply as Reply
+from .state.results import Session as Session
+from .state.results import StoredMessage as StoredMessage
+from .state.settings import Specialist as Specialist
+from .state.summary import MentalSummary as MentalSummary
+from .whatsapp import whatsapp_id as whatsapp_id
