@@ -9,8 +9,6 @@ import httpx
 import pytest
 
 from akira import Conversation
-from akira.channels.channel import Pace
-from akira.channels.delivery import Pacer
 from tests.channels.platforms import ANA, RUI, on
 from tests.support.models import Gate
 from tests.support.service import akira_serve, new_key, served_by, until
@@ -150,12 +148,6 @@ def test_a_reply_that_is_refused_for_good_is_not_tried_again_or_remembered(bot, 
     assert (len(api.tries), bot.texts()) == (1, ["Olá"])
 
 
-def test_a_pace_allows_its_burst_and_then_makes_the_sender_wait():
-    pacer, paces = Pacer(), [("chat", Pace(100, burst=2))]
-    assert [round(pacer.take(paces), -1) for _ in range(4)] == [0, 0, 100, 100]
-    assert pacer.take([("another", Pace(100))]) == 0
-
-
 def test_a_failing_model_gives_one_apology_that_is_not_remembered(bot, api, model):
     model.script = [RuntimeError("down")]
     hello = api.message("Olá, queria saber o preço", 1)
@@ -292,7 +284,7 @@ def test_a_kill_between_storing_and_sending_loses_and_doubles_nothing(api, mistr
     api.now, api.failures, mistral.answer = time.time, [api.too_many(4)], "Olá!"
     env = {**served_by(mistral, tmp_path), **api.environment, "AKIRA_DATABASE": database, "AKIRA_BURST_SECONDS": "1"}
     payloads = [api.message("Olá", 1), api.message("Olá", 2, user=RUI)]
-    with akira_serve(tmp_path, env) as server:
+    with akira_serve(tmp_path, env, "--access-log") as server:
         httpx.post(server.url + api.path, **api.request(payloads[0]), timeout=60).raise_for_status()
         until(lambda: api.tries)
         httpx.post(server.url + api.path, **api.request(payloads[1]), timeout=60).raise_for_status()
@@ -301,7 +293,12 @@ def test_a_kill_between_storing_and_sending_loses_and_doubles_nothing(api, mistr
         until(lambda: len(api.sent) >= 2)
         for payload in payloads:
             httpx.post(server.url + api.path, **api.request(payload), timeout=60).raise_for_status()
+        httpx.get(f"{server.url}{api.path}?hub.mode=subscribe&hub.verify_token=say-friend&hub.challenge=1")
         server.process.terminate()
         server.process.wait(60)
     assert (sorted(each.chat for each in api.sent), len(mistral.requests)) == ([ANA, RUI], 2)
-    assert api.token not in server.log.read_text()
+    assert [text in server.log.read_text() for text in (f"GET {api.path}", api.token, "say-friend")] == [
+        True,
+        False,
+        False,
+    ]

@@ -1,0 +1,101 @@
+"""A stand-in for Meta's WhatsApp Cloud API."""
+
+import hmac
+import time
+
+from akira.channels import WhatsApp
+from tests.channels.stand_ins.base import ANA, BOT, SECRET, Sent, StandIn
+
+
+class CloudApi(StandIn):
+    Channel = WhatsApp
+    token = "EAA-meta-token"
+    group = "Y2FwaV9ncm91cDox"
+
+    def __init__(self, now=time.time):
+        super().__init__(now)
+        self.settings = {"token": self.token, "url": self.url, "app_secret": SECRET, "verify_token": "say-friend"}
+        self.file_url = f"{self.url}/files/f1"
+
+    def signature(self, body, secret):
+        return {"X-Hub-Signature-256": "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()}
+
+    def too_many(self, seconds):
+        return 429, {"error": {"code": 130429, "message": "Rate limit hit"}}, {"Retry-After": seconds}
+
+    def blocked(self):
+        return 400, {"error": {"code": 131047, "message": "Re-engagement message"}}
+
+    def envelope(self, field="messages", **value):
+        value |= {"messaging_product": "whatsapp", "metadata": {"display_phone_number": BOT, "phone_number_id": "106"}}
+        return {"object": "whatsapp_business_account", "entry": [{"changes": [{"field": field, "value": value}]}]}
+
+    def message(
+        self,
+        text,
+        id,
+        *,
+        user=ANA,
+        name="Ana",
+        group=None,
+        ago=0,
+        quotes=None,
+        mention=False,
+        content=None,
+        scoped=None,
+    ):
+        text = f"@{BOT if mention is True else mention} {text}" if mention else text
+        content = content or {"text": {"body": text}}
+        given = {"from": user, "from_user_id": scoped, "group_id": group, "id": str(id), "type": next(iter(content))}
+        given |= {"timestamp": str(self._time(ago)), **content}
+        if quotes:
+            given["context"] = {"from": BOT, "id": quotes.id} if isinstance(quotes, Sent) else {"id": str(quotes[0])}
+        contact = {"profile": {"name": name}, "wa_id": user, "user_id": scoped}
+        contact, given = ({k: v for k, v in each.items() if v} for each in (contact, given))
+        return self.envelope(contacts=[contact], messages=[given])
+
+    def voice(self, id, **more):
+        return self.message("", id, content={"audio": {"id": "f1", "mime_type": "audio/ogg; codecs=opus"}}, **more)
+
+    def picture(self, caption, id):
+        return self.message("", id, content={"image": {"id": "f1", "mime_type": "image/jpeg", "caption": caption}})
+
+    def edit(self, text, id, **more):
+        edit = {"original_message_id": str(id), "message": {"type": "text", "text": {"body": text}}}
+        return self.message("", next(self._ids), content={"edit": edit}, **more)
+
+    def delete(self, id, **more):
+        return self.message("", next(self._ids), content={"revoke": {"original_message_id": str(id)}}, **more)
+
+    def owner(self, text, id, ago=0):
+        echo = {"from": BOT, "to": ANA, "id": str(id), "timestamp": str(self._time(ago))}
+        return self.envelope("smb_message_echoes", message_echoes=[{**echo, "type": "text", "text": {"body": text}}])
+
+    def not_talk(self):
+        return [
+            self.message("", 1, content={"reaction": {"message_id": "0", "emoji": "👍"}}),
+            self.message("", 2, content={"unsupported": {"type": "poll_creation"}}),
+            self.envelope(statuses=[{"id": "1", "status": "read", "recipient_id": ANA}]),
+        ]
+
+    def answer(self, method, path, headers, fields):
+        if headers.get("authorization") != f"Bearer {self.token}":
+            return 400, {"error": {"code": 190, "message": f"Malformed access token {headers.get('authorization')}"}}
+        match method, path:
+            case "GET", "/me":
+                return 200, {"id": "1"}
+            case "GET", "/f1":
+                return 200, {"url": self.file_url, "id": "f1"}
+            case "GET", "/files/f1":
+                self.downloads.append(path)
+                return 200, self.file
+        assert (method, path, fields["messaging_product"]) == ("POST", "/106/messages", "whatsapp")
+        if "typing_indicator" in fields:
+            assert (fields["status"], fields["typing_indicator"]) == ("read", {"type": "text"})
+            self.typing.append(fields["message_id"])
+            return 200, {"success": True}
+        assert fields.keys() <= {"messaging_product", "recipient_type", "to", "recipient", "type", "text", "context"}
+        assert (fields["recipient_type"] == "group") == (fields.get("to") == self.group)
+        assert "." not in fields.get("to", ""), "a business-scoped id goes in `recipient`"
+        chat, quotes = fields.get("to") or fields["recipient"], fields.get("context", {}).get("message_id")
+        return self._take(chat, fields["text"]["body"], quotes, fields, lambda id: {"messages": [{"id": id}]})
