@@ -225,7 +225,7 @@ class ChatManager:
         """What this conversation may remember about `query`, best first. It changes nothing.
 
         The query may name a speaker ("o que disse a Ana?") or a date ("em março"). `kinds` narrows the search to
-        some of "message", "fact", "episode" and "knowledge".
+        some of "message", "fact", "episode" and "knowledge"; "note" is searched only when it is named.
         """
         query, limit = checked("query", Text, query), check_count("limit", limit)
         kinds = None if kinds is None else checked("kinds", frozenset[MemoryKind], kinds)

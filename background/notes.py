@@ -6,7 +6,7 @@ from typing import NamedTuple
 from akira.background.asking import ask, may_ask
 from akira.memory import episodes, recall
 from akira.memory.facts import proposals
-from akira.memory.notes import checks, keeping, log, stretches
+from akira.memory.notes import checks, consequences, keeping, log, stretches
 from akira.memory.notes.request import INSTRUCTIONS, Written, request
 from akira.memory.notes.stretches import MESSAGES_A_CALL, Stretch
 from akira.memory.services import Services
@@ -58,7 +58,7 @@ def _checked(stretch: Stretch, answer: Written) -> _Yield:
 
 
 def _store(services: Services, tx: Tx, scope: Scope, stretch: Stretch, found: _Yield) -> None:
-    keeping.keep(tx, scope, found.notes)
+    consequences.apply(tx, scope, stretch, keeping.keep(tx, scope, found.notes))
     numbered = {number: entry for number, entry in enumerate(stretch.entries, 1) if entry.key in stretch.new}
     proposals.record(services, tx, scope.room, found.answer.facts, numbered, stretch.own)
     if found.summary:

@@ -1,6 +1,5 @@
 """An import from start to end: check the whole file, then store it a batch at a time."""
 
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -20,7 +19,7 @@ from akira.state.imports import ImportOptions, ImportReport, Progress
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM
 from akira.state.settings import Profile
-from akira.storage import directory, jobs
+from akira.storage import jobs
 from akira.storage.jobs import Job
 
 
@@ -77,8 +76,6 @@ def _enrich(services: Services, room: Conversation) -> None:
         scope = services.find(tx, room)
         wanted = [Job("vectors", scope.room, WHOLE_ROOM)] if services.models.embedder else []
         if services.models.background:
-            members = {replace(scope, person=each.person).member for each in directory.members(tx, scope.room)}
-            wanted += [Job("digest", scope.room, member) for member in members]
             episodes.enrich(services, tx, scope)
         for job in wanted:
             jobs.schedule(tx, job, services.now())

@@ -92,6 +92,8 @@ class Call:
         self._metrics = metrics
         self._refused = refused
         self._on_usage = on_usage
+        self.answered_by = ""
+        """The name of the model that gave the last answer, which may be the fallback."""
         self._failure: ModelError | None = None
 
     def run(self, messages: Sequence[BaseMessage]) -> AIMessage:
@@ -172,6 +174,7 @@ class Call:
 
     def _count(self, model: BaseChatModel, messages: Sequence[BaseMessage], answer: AIMessage) -> None:
         name, usage = name_of(model), answers.usage_of([answer])
+        self.answered_by = name
         for direction in ("input", "output", "cached"):
             if (tokens := usage.get(f"{direction}_tokens")) is not None:
                 self._metrics.model_tokens.labels(self._request.purpose, direction, name).inc(tokens)

@@ -23,14 +23,14 @@ def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return _from_memory(state, run)
     built, call = _plan(state, run)
-    return _outcome(state, run, call.run([*built.messages, *state["steps"]]))
+    return _outcome(state, run, call, call.run([*built.messages, *state["steps"]]))
 
 
 async def agenerate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return await asyncio.to_thread(_from_memory, state, run)
     built, call = await asyncio.to_thread(_plan, state, run)
-    return _outcome(state, run, await call.arun([*built.messages, *state["steps"]]))
+    return _outcome(state, run, call, await call.arun([*built.messages, *state["steps"]]))
 
 
 def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
@@ -53,7 +53,7 @@ def _may_use_tools(state: State, run: RunContext) -> bool:
     return tools.rounds(state["steps"]) < run.services.settings.tool_rounds
 
 
-def _outcome(state: State, run: RunContext, message: AIMessage) -> Update:
+def _outcome(state: State, run: RunContext, call: Call, message: AIMessage) -> Update:
     if _may_use_tools(state, run):
         if retry := answers.unreadable_request(message):
             return {"steps": [*state["steps"], *(_redacted(run, step) for step in retry)], "answer": None}
@@ -65,6 +65,7 @@ def _outcome(state: State, run: RunContext, message: AIMessage) -> Update:
         id=message.id,
         text=run.services.redactor(storable(message.text[:LONGEST_REPLY])),
         origin="live",
+        model=call.answered_by,
         usage=answers.usage_of([*state["steps"], message]),
         finish_reason="length" if len(message.text) > LONGEST_REPLY else answers.finish_reason(message),
     )

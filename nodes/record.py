@@ -1,5 +1,6 @@
 """Journals the reply, links it to its parent and folds it into the summary."""
 
+from akira.memory import spending
 from akira.memory.context import window
 from akira.memory.context.prompt import Prompt
 from akira.memory.tracing import trace_of
@@ -20,6 +21,8 @@ def record(state: State, run: RunContext) -> Update:
     parts = state.get("prompt")
     trace = trace_of(Prompt(**parts) if parts else None, turn.recalled(state), answer["usage"])
     with services.db.write(scope.room) as tx:
+        if answer["usage"]:
+            spending.count(services, tx, scope, spending.REPLY, answer.get("model", ""), answer["usage"])
         # A run that was resumed, or that lost its lock, may find its message answered already.
         if journal.head(tx, scope.room).position != asked.position and journal.answer_to(tx, scope, asked.key):
             return {**done, "messages": [to_ai(recording.replay(services, tx, scope, asked))]}

@@ -85,6 +85,7 @@ class Answer(TypedDict):
     origin: Origin
     usage: dict[str, int]
     finish_reason: NotRequired[FinishReason]
+    model: NotRequired[str]
 
 
 class Input(TypedDict):

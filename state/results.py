@@ -11,7 +11,7 @@ from akira.state.journal import Role
 
 ContextHint = Literal["weather", "search", "emotion", "short_question", "general"]
 FinishReason = Literal["stop", "length", "content_filter", "other"]
-MemoryKind = Literal["message", "fact", "episode", "knowledge"]
+MemoryKind = Literal["message", "fact", "episode", "knowledge", "note"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

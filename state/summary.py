@@ -157,11 +157,11 @@ class Digest(BaseModel):
     """What a room said before its verbatim messages."""
 
     prose: str = ""
-    """The model's account."""
+    """A model's account, as release 0.1.0 wrote it. It is shown until the next fold."""
     sentences: list[KeySentence] = []
     """Of the messages that `prose` does not cover."""
     unwritten: list[int] = []
-    """The keys of the latest of those messages, for the model's next rewrite."""
+    """The keys of the latest of those messages."""
     seen: int = 0
     """The journal's position at the last fold. What arrived later is not covered, whenever it was sent."""
     through: tuple[datetime, int] | None = None

@@ -7,7 +7,22 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, delete, false, func, insert, literal, select, union_all, update
+import numpy as np
+from sqlalchemy import (
+    Executable,
+    LargeBinary,
+    bindparam,
+    delete,
+    exists,
+    false,
+    func,
+    insert,
+    literal,
+    select,
+    type_coerce,
+    union_all,
+    update,
+)
 
 from akira.state.journal import Scope
 from akira.state.notes import CONDENSED, NoteBody, StoredNote
@@ -15,6 +30,8 @@ from akira.storage.packed import batches
 from akira.storage.sql import Tx, insert_missing, mark, unindexed
 from akira.storage.tables.journal import messages
 from akira.storage.tables.notes import note_rereads, note_sources, note_terms, notes
+from akira.storage.tables.recall import vectors
+from akira.storage.vectors import Floats, Item
 
 TERMS_A_QUERY = 16
 MOST_COUNTED = 2000
@@ -34,6 +51,13 @@ _BY_KEYS = _COLUMNS.where(
     _note.member == bindparam("member"),
 )
 _COUNT = select(func.count()).select_from(select(_note.key).where(*_IN_SCOPE).limit(MOST_COUNTED).subquery())
+_vector = vectors.c
+_VECTORS = (
+    select(_note.key, type_coerce(_vector.vector, LargeBinary))
+    .where(*_IN_SCOPE, _vector.room == _note.room, _vector.kind == "note", _vector.item == _note.key)
+    .order_by(_note.said_at.desc())
+    .limit(bindparam("limit"))
+)
 _CITED = select(_source.note, _source.message).where(_source.note.in_(bindparam("keys", expanding=True)), _source.cited)
 
 
@@ -121,6 +145,26 @@ def postings(tx: Tx, scope: Scope, terms: Iterable[str], limit: int) -> dict[str
         for term, key in tx.execute(_postings(len(values)), scoped | values):
             found[hashed[term]].append(key)
     return dict(found)
+
+
+def without_vectors(tx: Tx, room: int, limit: int) -> list[Item]:
+    """The notes that wait for the embedder, each with the words that it is asked for by."""
+    embedded = exists().where(_vector.room == room, _vector.kind == "note", _vector.item == _note.key)
+    query = select(_note.key, _note.text, _note.words).where(_note.room == room, _note.kind != CONDENSED, ~embedded)
+    rows = tx.execute(query.order_by(_note.key).limit(limit))
+    return [Item("note", key, 0, 0, f"{text} {words}") for key, text, words in rows]
+
+
+def vectors_of(tx: Tx, scope: Scope, limit: int, dimensions: int) -> tuple[list[int], Floats]:
+    """The keys of the latest notes that have a vector, and a row for each."""
+    rows = tx.execute(_VECTORS, {"room": scope.room, "member": scope.member, "limit": limit}).all()
+    numbers = np.frombuffer(b"".join(data for _, data in rows), "<f2").astype(np.float32)
+    return [key for key, _ in rows], numbers.reshape(-1, dimensions)
+
+
+def positions(tx: Tx, message_keys: Collection[int]) -> list[int]:
+    query = select(messages.c.position)
+    return [each for batch in batches(message_keys) for each in tx.scalars(query.where(messages.c.key.in_(batch)))]
 
 
 def cited(tx: Tx, keys: Collection[int]) -> dict[int, list[int]]:

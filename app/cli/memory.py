@@ -50,6 +50,7 @@ def recall(
     for item in found:
         day = f"{item.at.astimezone(zone):%Y-%m-%d}  " if item.at else ""
         source = item.author or ("bot" if item.kind == "message" else item.kind)
+        source = f"noted from {item.author or 'bot'}" if item.kind == "note" else source
         print(printable(day + " ".join(f"{source}: {item.text}".split())))
     if not found:
         print(EMPTY if is_empty else "Nothing found.")

@@ -7,7 +7,7 @@ from datetime import datetime
 from akira.language.reading import read
 from akira.language.wording import Wording
 from akira.memory import summary
-from akira.memory.context import card, corrections, sections, transcript, window
+from akira.memory.context import card, corrections, noted, sections, transcript, window
 from akira.memory.context.lines import Said, Writer
 from akira.memory.context.outdated import without_outdated
 from akira.memory.context.prompt import BYTES_PER_TOKEN, Prompt
@@ -102,6 +102,7 @@ class _Drafts:
         if self._previous and self._now - self._previous >= sections.GAP:
             self._summary = self._summary.model_copy(update=OF_ONE_SITTING)
         self._prose, sentences = summary.earlier(services, tx, scope, older)
+        self._log, sentences = noted.digest(tx, scope, sentences)
         lines = card.lines(tx, scope)
         keys = {line.message for line in lines} | {each.message for each in sentences}
         corrected = corrections.of(tx, scope, keys)
@@ -148,7 +149,7 @@ class _Drafts:
         self._latest = [replace(each, text=transcript.shortened(each.text, SHORTENED_LENGTH)) for each in self._latest]
         self._quote = {**self._quote, "text": clipped(self._quote["text"], SHORTENED_LENGTH)}
         yield False
-        self._prose, self._digest = "", []
+        self._prose, self._log, self._digest = "", "", []
         yield True
         while self._latest:
             self._latest = self._latest[1:]
@@ -165,7 +166,7 @@ class _Drafts:
             "rules": sections.rules(turn.entry, in_group=in_group),
             "card": f"{sections.CARD}\n{writer.dated(lines)}" if lines else "",
             "earlier": "\n".join(
-                filter(None, [self._prose and f"In short: {data(self._prose)}", writer.dated(self._digest)])
+                filter(None, [self._prose and f"In short: {data(self._prose)}", self._log, writer.dated(self._digest)])
             ),
             "instructions": turn.instructions or "",
         }

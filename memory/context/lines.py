@@ -76,6 +76,7 @@ def item_line(item: Recalled, wording: Wording, *, remembered: bool = False) -> 
         "fact": f"stored for {who or 'the user'}, not said here" if remembered else f"fact from {who or 'the user'}",
         "episode": "past conversation",
         "knowledge": "known",
+        "note": f"noted from {who or BOT}",
     }[item.kind]
     when = f"{wording.day(item.at)}, " if item.at else ""
     return f"- {when}{source}: {data(clipped(item.text, ITEM_LENGTH))}"

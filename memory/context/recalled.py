@@ -20,8 +20,8 @@ class RecalledSection:
 
     @property
     def items(self) -> list[Recalled]:
-        """Best first."""
-        return sorted(self._items, key=lambda item: -item.score)
+        """Best first. Notes are left out: a caller meets that kind only by asking `recall` for it."""
+        return sorted((item for item in self._items if item.kind != "note"), key=lambda item: -item.score)
 
     @property
     def keys(self) -> list[int]:

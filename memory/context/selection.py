@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from akira.language.passages import LONGEST
-from akira.memory.context import corrections
+from akira.memory.context import corrections, noted
 from akira.memory.context.cutting import Cutter
 from akira.memory.context.lines import item_line
 from akira.memory.context.queries import Asking
@@ -83,6 +83,8 @@ def select(
         if section.items_left > items_kept and section.bytes_left - len(reader.line(item).encode()) > bytes_kept:
             later, newer = reader.with_newer(reader.correcting(item), item.score)
             section.take([cutter.cut(each, 1) for each in later], {item: reader.line(item), **newer}, item.score)
+    if found and not surely:
+        noted.offer(tx, scope, found, section, items_kept)
 
     stated = {item.text for item in section.items if item.kind == "fact"}
     for rank, (keys, score) in enumerate(hits):

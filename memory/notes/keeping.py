@@ -27,6 +27,10 @@ def keep(tx: Tx, scope: Scope, notes: Sequence[Checked]) -> list[Checked]:
         _index(tx, scope, key, note.body)
         if note.replaces:
             stored.mark_replaced(tx, scope.room, note.replaces.key, by=key)
+            # A condensed line may give the old value, and nothing in it would say that it is old.
+            behind = stored.cited(tx, [note.replaces.key])[note.replaces.key]
+            lines = stored.by_keys(tx, scope, stored.resting_on(tx, scope.room, behind))
+            stored.remove(tx, scope.room, [line.key for line in lines if line.kind == CONDENSED])
     return fresh
 
 

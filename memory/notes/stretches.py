@@ -139,7 +139,10 @@ def _stretch(
 def _earlier(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]) -> list[StoredNote]:
     """Current notes that these messages may change: the latest open promises, and those most alike in words."""
     said = (term for text in own.values() for term in analyser(scope.profile.language).terms(text[:LONGEST_LINE]))
-    scores = by_words(tx, scope, dict.fromkeys(list(dict.fromkeys(said))[:MOST_TERMS], 1.0))
+    total = stored.count(tx, scope)
+    if not total:
+        return []
+    scores = by_words(tx, scope, dict.fromkeys(list(dict.fromkeys(said))[:MOST_TERMS], 1.0), total)
     alike = stored.by_keys(tx, scope, sorted(scores, key=scores.__getitem__, reverse=True)[: 4 * MOST_EARLIER])
     alike.sort(key=lambda note: -scores[note.key])
     moment = max(entry.sent_at for entry in entries)

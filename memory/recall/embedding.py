@@ -13,7 +13,7 @@ from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import Scope
-from akira.storage import journal, vectors
+from akira.storage import journal, notes, vectors
 from akira.storage.sql import Tx
 from akira.storage.vectors import Floats, Item, Space
 
@@ -86,7 +86,7 @@ def _embed(services: Services, embedder: Embedder, items: list[Item]) -> dict[It
 def _waiting(tx: Tx, room: int) -> _Waiting:
     """Small talk gets no vector: it would be near every other greeting, and tell nothing."""
     space = vectors.space(tx, room)
-    items = vectors.facts_without(tx, room, BATCH)
+    items = [*vectors.facts_without(tx, room, BATCH), *notes.without_vectors(tx, room, BATCH)]
     reached = space.position if space else 0
     while len(items) < BATCH:
         batch = vectors.messages_without(tx, room, reached, BATCH)

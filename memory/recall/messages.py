@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from akira.language.terms import Analyser
-from akira.memory.recall import matching, similarity
+from akira.memory.notes.finding import Hit
+from akira.memory.recall import matching, noted, similarity
 from akira.memory.recall.question import Question, Speakers, speakers
 from akira.memory.recall.ranking import Inquiry, Ranking
 from akira.memory.recall.talk import SILENCE, Flags
@@ -40,6 +41,7 @@ class Found:
     inquiry: Inquiry
     ranking: Ranking
     hidden: Flags
+    notes: Sequence[Hit] = ()
 
 
 def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
@@ -54,9 +56,10 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
     promising = matching.promising(matches.found, question, last, _people(scope, question, named), stretches)
     first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][:FIRST_HITS])
     second = matching.named_by(tx, scope, first, question, query.analyser, last)
+    notes = noted.matching(tx, scope, question, query.vector, spans)
     pages: Collection[int] = range(last // index.PAGE + 1)
     if is_large:
-        similar = similarity.nearest_positions(tx, scope, query.vector)
+        similar = [*similarity.nearest_positions(tx, scope, query.vector), *noted.positions(tx, notes)]
         pages = matching.pages_to_read(promising, second, last, stretches, similar)
     lines = index.lines(tx, scope.room, pages)
     if scope.member != WHOLE_ROOM:
@@ -74,7 +77,9 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
         meaning=similarity.of_lines(tx, scope, query.vector, lines, hidden),
         messages=max([len(lines), *matches.uses.values()]) if scope.member != WHOLE_ROOM else last,
     )
-    return Found(inquiry, Ranking(inquiry, lines, hidden), hidden)
+    ranking = Ranking(inquiry, lines, hidden)
+    noted.lift(ranking, notes)
+    return Found(inquiry, ranking, hidden, notes)
 
 
 def _people(scope: Scope, question: Question, named: Speakers) -> list[int]:

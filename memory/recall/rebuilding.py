@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from akira.language.terms import analyser
+from akira.memory import notes
 from akira.memory.recall.embedding import embed_batch
 from akira.memory.recall.indexing import current_analyser, documents
 from akira.memory.recall.similarity import sees_every_room
@@ -82,6 +83,7 @@ def index_block(services: Services, scope: Scope, block: int) -> list[Entry] | N
             ]
         if block == 0:
             spellings.clear(tx, scope.room)
+            notes.reindex(tx, scope)
         index.clear_block(tx, scope.room, block)
         index.add(tx, scope.room, found)
     return entries

@@ -7,7 +7,7 @@ import numpy as np
 
 from akira.language.mentions import without_bot
 from akira.memory import episodes, facts, knowledge
-from akira.memory.recall import messages, similarity
+from akira.memory.recall import messages, noted, similarity
 from akira.memory.recall.indexing import analysers
 from akira.memory.recall.messages import Query
 from akira.memory.recall.question import read, shortened
@@ -41,13 +41,17 @@ def search(
     kinds, query = KINDS if kinds is None else kinds, without_bot(query, scope.profile.bot_names)
     if not limit or not query.strip():
         return []
-    vector = similarity.embed_query(services, scope, query) if {"message", "fact"} & set(kinds) else None
+    vector = similarity.embed_query(services, scope, query) if {"message", "fact", "note"} & set(kinds) else None
     with services.db.read() as tx:
         found = list(other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector))
         if "message" in kinds:
             using = analysers(tx, scope)
             question = read(query, services.now(), scope.profile.zone, using)
             found += _messages(tx, scope, Query(question, using[0], vector, directory.members(tx, scope.room)), limit)
+        if "note" in kinds:
+            question = read(query, services.now(), scope.profile.zone, analysers(tx, scope))
+            spans = [(period.start, period.end) for period in question.periods]
+            found += [hit.recalled for hit in noted.matching(tx, scope, question, vector, spans, limit)]
     return sorted(found, key=lambda item: -item.score)[:limit]
 
 

@@ -1,24 +1,22 @@
 """The rolling digest of what has left the verbatim messages.
 
 Messages are folded in as key sentences by the transaction that stores them, so that a slow or failing model leaves no
-gap. The model, where there is one, later rewrites those sentences as prose.
+gap. Where a model has read them, a prompt shows its notes in their place: see memory/notes/log.py.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from akira.language import stopwords, words
+from akira.language.reading import read
 from akira.memory.quoting import clipped, data
 from akira.memory.services import Services
-from akira.memory.summary.following import wants_model
 from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.lines import Line, from_line, time_of, to_line
 from akira.state.summary import KeySentence
-from akira.storage import jobs, journal, summaries
-from akira.storage.jobs import Job
+from akira.storage import journal, summaries
 from akira.storage.sql import Tx
 
 LONGEST_SENTENCE = 160
@@ -30,7 +28,6 @@ RECENT_LENGTH = 1200
 LINE_OVERHEAD = 12
 LOOKED_AT = 600
 REBUILT_FROM = 200
-MOST_UNWRITTEN = 90
 
 FULL_WEIGHT_WORDS = 8
 BOT_WEIGHT = 0.5
@@ -38,11 +35,9 @@ NEW_TOPIC_WEIGHT = 1.5
 FADING = 0.8
 """What is left of a sentence's weight after each fold."""
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
-
 
 def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line]) -> tuple[str, list[KeySentence]]:
-    """The digest's prose and sentences, and a sentence of each of the window's `older` messages that it lacks."""
+    """Any prose that release 0.1.0 left, the key sentences, and one of each `older` message that is not folded yet."""
     settings = services.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
@@ -93,11 +88,8 @@ def _fold(services: Services, tx: Tx, scope: Scope) -> None:
     digest.sentences = _weightiest([*digest.sentences, *fresh])
     digest.seen = journal.head(tx, scope.room).position
     digest.through = leaving[-1].sent_at, leaving[-1].position
-    if services.models.background is not None:
-        digest.unwritten = [*digest.unwritten, *(each.message for each in fresh)][-MOST_UNWRITTEN:]
+    digest.prose, digest.unwritten = "", []
     summaries.save_digest(tx, scope, digest)
-    if fresh and any(wants_model(services, entry) for entry in stretch):
-        jobs.schedule(tx, Job("digest", scope.room, scope.member), services.now())
 
 
 def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
@@ -105,7 +97,8 @@ def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
     for entry in entries:
         text = entry.text[:LOOKED_AT]
         if len(text) > length:
-            text = max(_SENTENCE_END.split(text), key=lambda each: min(_content(each), FULL_WEIGHT_WORDS))
+            sentences = (text[start:end] for start, end in read(text).sentences)
+            text = max(sentences, key=lambda each: min(_content(each), FULL_WEIGHT_WORDS), default="")
         if entry.is_evidence and (content := _content(text)):
             weight = min(content, FULL_WEIGHT_WORDS) * (BOT_WEIGHT if entry.role == "assistant" else 1)
             weight *= NEW_TOPIC_WEIGHT if entry.topic_changed else 1

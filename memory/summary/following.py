@@ -55,7 +55,7 @@ def follow(
         if links.topic_changed:
             log.debug("room %d, person %d: message %d changed the topic", scope.room, scope.person, entry.key)
     summaries.save(tx, scope, state, entry.sent_at)
-    if state.turns >= services.settings.summary_every and wants_model(services, entry):
+    if state.turns >= services.settings.summary_every and _wants_model(services, scope, entry):
         jobs.schedule(tx, Job("summary", scope.room, scope.person), services.now())
     return state.summary
 
@@ -84,9 +84,9 @@ def reset(services: Services, tx: Tx, scope: Scope) -> None:
     summaries.clear(tx, scope)
 
 
-def wants_model(services: Services, entry: Entry) -> bool:
+def _wants_model(services: Services, scope: Scope, entry: Entry) -> bool:
     """Whether this message may cause a call to the background model."""
-    paid_for = entry.origin == "live" and (entry.role == "assistant" or services.settings.enrich_listened)
+    paid_for = entry.origin == "live" and (entry.role == "assistant" or scope.profile.enrich_listened)
     return paid_for and services.models.background is not None
 
 

@@ -33,6 +33,7 @@ class Changes(Input):
     bot_names: list[Id] | None = None
     memory_tokens: StrictInt | None = None
     enrich_listened: StrictBool | None = None
+    background_tokens_per_day: StrictInt | None = None
 
 
 class Overrides(Input):

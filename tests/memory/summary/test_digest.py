@@ -4,11 +4,9 @@ import re
 import pytest
 
 from akira import Conversation, Message
-from tests.support.models import Gate, Scripted
 from tests.support.prompts import chat_of
 
 ANA = Conversation(user="ana")
-PROSE = "A Ana falou de cada encomenda que chegou ao armazém."
 
 
 def fill(chat, numbers, conversation=ANA):
@@ -23,11 +21,6 @@ def earlier(chat, model, conversation=ANA):
 
 def numbers(text):
     return [int(number) for number in re.findall(r"nr(\d+)", text)]
-
-
-def digester(answer):
-    """A background model that answers only the digest's requests."""
-    return Scripted(answer=lambda messages: answer(messages) if "digest" in messages[0].text else "{}")
 
 
 @pytest.mark.parametrize("window_size", [100, 16])
@@ -74,40 +67,6 @@ def test_model_rewrites_a_stretch_that_has_a_reply(open_chat, model):
     text = earlier(chat, model)
     assert PROSE in text
     assert numbers(text)[0] == 28
-
-
-@pytest.mark.parametrize(("enrich_listened", "called"), [(False, False), (True, True)])
-def test_listening_alone_calls_no_model_unless_asked_to(open_chat, enrich_listened, called):
-    background = digester(lambda _: PROSE)
-    chat = open_chat(summary_model=background, enrich_listened=enrich_listened)
-    fill(chat, range(50))
-    chat.flush()
-    assert any("digest" in prompt for prompt in background.prompts) is called
-
-
-@pytest.mark.parametrize(
-    "bad", [ValueError("down"), "", "Error 503: service unavailable", "chegou " * 50, '"ana": "chegou a encomenda"']
-)
-def test_failed_rewrite_keeps_the_key_sentences_and_is_tried_again(open_chat, model, bad):
-    answers = [bad]
-    chat = open_chat(summary_model=digester(lambda _: answers[0]), enrich_listened=True, model_retries=0)
-    fill(chat, range(46))
-    chat.flush()
-    assert numbers(earlier(chat, model))[:30] == list(range(30))
-    answers[0] = PROSE
-    chat.flush()
-    assert PROSE in earlier(chat, model)
-
-
-def test_rewrite_that_a_deletion_overtook_is_thrown_away(open_chat, model):
-    gate = Gate("Chegou a encomenda nr3 ao armazém.")
-    chat = open_chat(summary_model=digester(gate), enrich_listened=True)
-    fill(chat, range(45))
-    assert gate.reached.wait(30)
-    chat.delete_message(ANA, "ana3")
-    gate.release.set()
-    chat.flush()
-    assert numbers(earlier(chat, model))[:5] == [0, 1, 2, 4, 5]
 
 
 def test_each_member_of_a_narrowed_group_has_their_own_digest(open_chat, model):

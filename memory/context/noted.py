@@ -1,0 +1,48 @@
+"""Notes in a prompt: the few that bear on this turn, and the digest's log."""
+
+from akira.memory.context.recalled import RecalledSection
+from akira.memory.notes import finding, log
+from akira.memory.quoting import data
+from akira.memory.recall.messages import Found
+from akira.state.journal import Scope
+from akira.state.summary import KeySentence
+from akira.storage import episodes
+from akira.storage.sql import Tx
+
+SHARE = 0.12
+"""Of the budget for memory. The rest is for the messages themselves, which are the evidence."""
+SHARE_OF_A_SURVEY = 0.3
+"""For "what was decided?", "how many times?" and "what did I miss?", which a subject's notes answer best."""
+LIKELY = 0.5
+WEAKEST = 0.4
+SITTINGS_READ = 60
+
+
+def offer(tx: Tx, scope: Scope, found: Found, section: RecalledSection, items_kept: int) -> None:
+    """Add the best notes that still hold, oldest first, within their share and leaving `items_kept` places."""
+    signals, writer = found.inquiry.question.signals, section.writer
+    left = section.bytes_left * (SHARE_OF_A_SURVEY if max(signals["thread"], signals["catch_up"]) >= LIKELY else SHARE)
+    hits = {hit.note.key: hit for hit in found.notes if hit.strength >= WEAKEST}
+    chosen = []
+    for note in finding.current(tx, scope, [hit.note for hit in hits.values()]):
+        source = writer.label(note.said_by if note.author else None)
+        line = f"- {writer.wording.day(note.said_at)}, noted from {source}: {data(note.text)}"
+        if (left := left - len(line.encode())) < 0 or section.items_left - len(chosen) <= items_kept:
+            break
+        chosen.append((note.said_at, note.key, line))
+    section.take([], {hits[key].recalled: line for _, key, line in sorted(chosen)}, 0)
+
+
+def digest(tx: Tx, scope: Scope, sentences: list[KeySentence]) -> tuple[str, list[KeySentence]]:
+    """The log of notes, and the key sentences of the talk that no model has read."""
+    logged = log.shown(tx, scope)
+    if not logged:
+        return "", sentences
+    newest = logged[-1].said_at
+    read = [
+        (each.started_at, each.ended_at if each.mined_to >= each.last_position else min(each.ended_at, newest))
+        for each in episodes.latest(tx, scope.room, scope.member, SITTINGS_READ)
+        if each.mined_to
+    ]
+    unread = [each for each in sentences if not any(start <= each.at <= end for start, end in read)]
+    return "\n".join(["Noted:", *(log.text_of(line, scope) for line in logged)]), unread
