@@ -1,4 +1,4 @@
-"""What an operator asks of memory: what a reply was given and why, and how each fact came to be."""
+"""What an operator asks of memory: who is there, what they said, and what a reply was given and why."""
 
 from akira.memory.inspection.histories import FactHistory, fact_histories
 from akira.memory.inspection.replies import Explanation, explain, explain_preview

@@ -18,6 +18,7 @@ from akira.memory.inspection.reasons import Cues, Reason
 from akira.memory.services import Services
 from akira.memory.tracing import parts_of, trace_of
 from akira.state.errors import InputError
+from akira.state.inputs import Message
 from akira.state.journal import Entry, Scope
 from akira.state.results import MemoryKind, Recalled
 from akira.storage import card, journal, traces
@@ -91,9 +92,21 @@ def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanat
 
 
 def explain_preview(
-    services: Services, tx: Tx, scope: Scope, asked: Entry, prompt: Prompt, recalled: Sequence[Recalled]
+    services: Services, tx: Tx, scope: Scope, message: Message, prompt: Prompt, recalled: Sequence[Recalled]
 ) -> Explanation:
     """For a prompt that is at hand, so every part has its exact text."""
+    quoted_id = message.quote and message.quote.message_id
+    asked = Entry(
+        key=0,
+        position=0,
+        id="",
+        person=scope.person,
+        role="user",
+        author=None,
+        text=message.text,
+        sent_at=services.now(),
+        quoted=journal.key_of(tx, scope.room, quoted_id) if quoted_id else None,
+    )
     return _explained(services, tx, scope, "preview", asked, trace_of(prompt, recalled, {}), parts_of(prompt))
 
 

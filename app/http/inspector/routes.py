@@ -1,4 +1,4 @@
-"""The page, its files, and the two questions that `/v1` does not answer. None of these is a public interface."""
+"""The page and its files."""
 
 from importlib.resources import files
 from pathlib import PurePath
@@ -6,9 +6,7 @@ from pathlib import PurePath
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
-from akira.http.dependencies import Chat, Who
-from akira.memory import inspection
-from akira.state.checks import check_id
+from akira.http.inspector import data
 
 # With no Trusted Types policy allowed, the browser itself refuses to read any string as markup.
 POLICY = (
@@ -25,6 +23,7 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 # The page and its files, under /inspector, are public. What is under /inspection takes a key.
 router = APIRouter(include_in_schema=False)
+router.include_router(data.router)
 
 
 @router.get("/inspector")
@@ -42,20 +41,6 @@ def page_with_a_slash() -> Response:
 @router.get("/inspector/static/{name}")
 def asset(name: str) -> Response:
     return _served(name)
-
-
-@router.get("/inspection/recalled")
-def recalled(chat: Chat, conversation: Who, reply: str) -> inspection.Explanation:
-    services = chat.graph.engine.services(conversation.hub)
-    with services.reading(conversation) as (tx, scope):
-        return inspection.explain(services, tx, scope, check_id("reply", reply))
-
-
-@router.get("/inspection/facts")
-def facts(chat: Chat, conversation: Who) -> list[inspection.FactHistory]:
-    services = chat.graph.engine.services(conversation.hub)
-    with services.reading(conversation) as (tx, scope):
-        return inspection.fact_histories(services, tx, scope)
 
 
 def _served(name: str) -> Response:

@@ -1,0 +1,95 @@
+"""Finding rooms and people by name, id or phone number."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from akira.language import fold
+from akira.memory.services import NOBODY
+from akira.state.inputs import Conversation
+from akira.storage import browsing, directory
+from akira.storage.browsing import Speaker
+from akira.storage.sql import Tx
+
+PAGE = 50
+
+_PHONE_NUMBER = re.compile(r"\+?[\d\s().-]+")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    """A whole group, which has `members` and no `user`; or one person, in private or in a `group`."""
+
+    group: str | None
+    user: str | None = None
+    name: str | None = None
+    members: int | None = None
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    rows: list[Row]
+    more: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    name: str | None
+    """Their name in this room; in a room that is new to them, the one that they used last."""
+    is_known: bool
+
+
+def listed(tx: Tx, hub: str, offset: int) -> Rows:
+    """One row for each room, the most recently active first."""
+    return _page(
+        Row(group=room.group, members=room.members, last_at=room.last_at)
+        if room.group
+        else Row(group=None, user=room.user, name=room.name, last_at=room.last_at)
+        for room in browsing.rooms_of(tx, hub, PAGE + 1, offset)
+    )
+
+
+def members(tx: Tx, hub: str, group: str, offset: int) -> Rows:
+    room = directory.find_group(tx, hub, group) or NOBODY
+    return _page(map(_row, browsing.speakers(tx, hub, room=room)[offset : offset + PAGE + 1]))
+
+
+def found(tx: Tx, hub: str, wanted: str, offset: int) -> Rows:
+    """The groups that match, and then each room of the people who match. No database folds accents, so we do."""
+    matches, speakers = _matcher(wanted), browsing.speakers(tx, hub)
+    by_id = {person for person, user in browsing.user_ids(tx, hub) if matches(user)}
+    sizes = Counter(each.group for each in speakers)
+    last_at = {each.group: each.last_at for each in reversed(speakers)}
+    rows = [Row(group=group, members=sizes[group], last_at=last_at[group]) for group in sizes if group and matches(group)]
+    rows += [_row(each) for each in speakers if each.person in by_id or matches(f"{each.name or ''} {each.user}")]
+    return _page(rows[offset:])
+
+
+def identity(tx: Tx, conversation: Conversation) -> Identity:
+    person = directory.find_person(tx, conversation.hub, conversation.user) or NOBODY
+    places = browsing.speakers(tx, conversation.hub, person=person)
+    here = [each for each in places if each.group == conversation.group]
+    return Identity(next((each.name for each in here or places if each.name), None), bool(places))
+
+
+def _matcher(wanted: str) -> Callable[[str], bool]:
+    """Every word must be in the text. A phone number matches by its digits, however either is spaced."""
+    words = fold(wanted).split()
+    digits = _digits(wanted) if _PHONE_NUMBER.fullmatch(wanted) else ""
+    return lambda text: digits in _digits(text) if digits else all(word in fold(text) for word in words)
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def _row(speaker: Speaker) -> Row:
+    return Row(group=speaker.group, user=speaker.user, name=speaker.name, last_at=speaker.last_at)
+
+
+def _page(rows: Iterable[Row]) -> Rows:
+    every = list(rows)
+    return Rows(every[:PAGE], len(every) > PAGE)

@@ -1,0 +1,138 @@
+"""A room's messages as the inspector shows them: from any point, or found by their words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from akira.language import fold
+from akira.memory.context import quotes
+from akira.memory.quoting import clipped
+from akira.state.journal import Entry, Role, Scope
+from akira.storage import browsing, directory, journal
+from akira.storage.sql import Tx
+
+PAGE = 60
+HITS = 30
+SEARCHED_AT_ONCE = 20_000
+"""One request reads no more messages than this, so that a search in a huge room answers soon and can go on."""
+QUOTE_LENGTH = 300
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Quoted:
+    id: str | None
+    """None where the quoted message is not in the room's history."""
+    author: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Line:
+    id: str
+    role: Role
+    user: str | None
+    """Whose exchange it is: the sender, or the user whom the bot answered."""
+    name: str | None
+    has_namesake: bool
+    text: str
+    kind: str
+    sent_at: datetime
+    topic: str | None
+    forwarded: bool
+    quoted: Quoted | None
+    answered: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page:
+    lines: list[Line]
+    """Oldest first."""
+    has_earlier: bool = False
+    has_later: bool = False
+    target: str | None = None
+    """The id of the message that was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hits:
+    lines: list[Line]
+    """Newest first."""
+    stopped_at: str | None
+    """The id of the message before which the search can go on; None at the start of the room."""
+
+
+def before(tx: Tx, scope: Scope, entry: Entry | None) -> Page:
+    """With no entry, the latest messages."""
+    found = journal.latest(tx, scope, PAGE + 1, entry)
+    return Page(lines=lines(tx, scope, found[-PAGE:]), has_earlier=len(found) > PAGE, has_later=entry is not None)
+
+
+def after(tx: Tx, scope: Scope, entry: Entry) -> Page:
+    found = browsing.later(tx, scope, PAGE + 1, entry.sent_at, entry.position)
+    return Page(lines=lines(tx, scope, found[:PAGE]), has_earlier=True, has_later=len(found) > PAGE)
+
+
+def around(tx: Tx, scope: Scope, entry: Entry) -> Page:
+    half = PAGE // 2
+    earlier = journal.latest(tx, scope, half + 1, entry)
+    later = browsing.later(tx, scope, half + 1, entry.sent_at, entry.position)
+    shown = lines(tx, scope, [*earlier[-half:], entry, *later[:half]])
+    return Page(lines=shown, has_earlier=len(earlier) > half, has_later=len(later) > half, target=entry.id)
+
+
+def at(tx: Tx, scope: Scope, moment: datetime) -> Page:
+    """Around the first message from that time on, or else the room's last."""
+    nearest = browsing.later(tx, scope, 1, moment) or journal.latest(tx, scope, 1)
+    return around(tx, scope, nearest[0]) if nearest else Page(lines=[])
+
+
+def search(tx: Tx, scope: Scope, wanted: str, start: Entry | None) -> Hits:
+    """Messages before `start` whose text and sender's name hold every word, whatever the case and accents."""
+    words, rows = fold(wanted).split(), browsing.texts(tx, scope, SEARCHED_AT_ONCE, start)
+    keys, stopped_at = [], rows[-1].id if len(rows) == SEARCHED_AT_ONCE else None
+    for row in rows:
+        text = fold(f"{row.name or ''} {row.text}")
+        if all(word in text for word in words):
+            keys.append(row.key)
+        if len(keys) == HITS:
+            stopped_at = row.id
+            break
+    entries = {entry.key: entry for entry in journal.by_keys(tx, scope, keys)}
+    return Hits(lines(tx, scope, [entries[key] for key in keys if key in entries]), stopped_at)
+
+
+def lines(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[Line]:
+    members = {member.person: member for member in directory.members(tx, scope.room)}
+    bearers = Counter(fold(member.name) for member in members.values() if member.name)
+    quoted = {each.key: each for each in journal.by_keys(tx, scope, {each.quoted for each in entries if each.quoted})}
+    answered = browsing.answered(tx, [entry.key for entry in entries])
+
+    def line(entry: Entry) -> Line:
+        member = members.get(entry.person)
+        name = entry.name or (member.name if member else None)
+        return Line(
+            id=entry.id,
+            role=entry.role,
+            user=member.user_id if member else entry.author,
+            name=name,
+            has_namesake=bearers[fold(name or "")] > 1,
+            text=entry.text,
+            kind=entry.kind,
+            sent_at=entry.sent_at,
+            topic=entry.topic,
+            forwarded=entry.forwarded,
+            quoted=_quoted(entry, quoted.get(entry.quoted or 0)),
+            answered=entry.key in answered,
+        )
+
+    return [line(entry) for entry in entries]
+
+
+def _quoted(entry: Entry, original: Entry | None) -> Quoted | None:
+    if entry.quote is None and original is None:
+        return None
+    context = quotes.analyse(entry, original)
+    return Quoted(
+        id=original.id if original else None, author=context["author"], text=clipped(context["text"], QUOTE_LENGTH)
+    )
