@@ -6,7 +6,9 @@ const KEY = "akira-key";
 
 export const get = (path, query) => call(path, query, {});
 
-export const post = (path, query, body) => call(path, query, { method: "POST", body: JSON.stringify(body) });
+const sending = (method) => (path, query, body) => call(path, query, { method, body: JSON.stringify(body) });
+
+export const [post, patch, remove] = ["POST", "PATCH", "DELETE"].map(sending);
 
 export function signOut() {
   sessionStorage.removeItem(KEY);
@@ -16,6 +18,12 @@ export function signOut() {
 
 /** The fields that have a value, as a query string. */
 export const encoded = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value)).toString();
+
+/** The link to a conversation, or with no user to a group. */
+export const address = ({ hub, user, group }) => `#${encoded({ hub, user, group })}`;
+
+export const isSameRoom = (one, other) =>
+  one.hub === other.hub && (one.group ? one.group === other.group : !other.group && one.user === other.user);
 
 async function call(path, query = {}, options) {
   const key = sessionStorage.getItem(KEY);

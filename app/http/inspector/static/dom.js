@@ -2,7 +2,7 @@
 
 export const $ = (id) => document.getElementById(id);
 
-const present = (children) => children.flat().filter(Boolean);
+const present = (children) => children.flat(Infinity).filter(Boolean);
 
 /** `el("li.fact.old", { onclick }, ...children)`. Empty children are left out. */
 export function el(selector, properties, ...children) {
@@ -20,9 +20,17 @@ export const words = (text) => el("bdi", {}, text);
 
 export const chip = (text, kind = "plain") => el(`span.chip.${kind}`, {}, words(text));
 
+export const paragraph = (text) => el("p.text", { dir: "auto" }, text);
+
+/** A button that looks like a link. `about` tells it from others of the same label, for a screen reader. */
+export function action(label, onclick, { about, grave } = {}) {
+  const properties = { type: "button", onclick: guarded(onclick), ariaLabel: about ? `${label}: ${about}` : null };
+  return el(grave ? "button.quiet.grave" : "button.quiet", properties, label);
+}
+
 export const nothing = (text) => el("li.note.nothing", {}, text);
 
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export function time(iso, style = { dateStyle: "medium", timeStyle: "short" }) {
   return el("time", { dateTime: iso, title: iso }, new Date(iso).toLocaleString(undefined, style));
@@ -42,14 +50,47 @@ export function ask(dialog) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
 }
 
-/** An event handler that shows its failure at the top of the page. */
-export function guarded(action) {
+/** Show what is about to go for good, and say whether the operator agreed. */
+export async function confirmed(question, verb, ...details) {
+  fill("confirm-title", question);
+  fill("doomed", details);
+  fill("proceed", verb);
+  const answer = await ask($("confirm"));
+  fill("confirm-title");
+  fill("doomed");
+  return answer === "yes";
+}
+
+/** A narrow screen shows one of the three panels at a time. */
+export function showPanel(name) {
+  document.body.dataset.view = name;
+  for (const button of $("views").children) button.ariaPressed = button.value === name;
+}
+
+class Superseded extends Error {}
+
+/** Gives a function through which only the latest request comes back: an earlier one ends its handler quietly. */
+export function latestOnly() {
+  let latest = 0;
+  const through = (request) => {
+    const mine = ++latest;
+    return request.finally(() => {
+      if (mine !== latest) throw new Superseded();
+    });
+  };
+  return Object.assign(through, { cancel: () => latest++ });
+}
+
+export const isSuperseded = (error) => error instanceof Superseded;
+
+/** An event handler that shows its failure at the top of the page, which never scrolls away. */
+export function guarded(handler) {
   return async (event) => {
     fill("problem");
     try {
-      await action(event);
+      await handler(event);
     } catch (error) {
-      fill("problem", error.message);
+      if (!isSuperseded(error)) fill("problem", error.message);
     }
   };
 }

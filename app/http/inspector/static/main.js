@@ -1,78 +1,182 @@
 // Ties the panels to the conversation that the address names: `#hub=…&user=…&group=…`.
 
-import { get, signOut } from "./api.js";
-import { isWaiting, quote, send } from "./composer.js";
-import { address, latest, loadConversations, nameOf, showConversations } from "./conversations.js";
-import { $, fill, guarded, words } from "./dom.js";
-import { fetchMemory, showMemory } from "./memory.js";
-import { fetchTranscript, showInFull, showTranscript } from "./transcript.js";
+import { address, get, isSameRoom, signOut } from "./api.js";
+import { dropQuotes, isWaiting, moveTo, quote, send, written } from "./composer.js";
+import { $, announce, el, fill, guarded, isSuperseded, latestOnly, showPanel, words } from "./dom.js";
+import { clearMemory, connectMemory, fetchMemory, showMemory } from "./memory.js";
+import { closePrompt, explain, preview } from "./prompt.js";
+import { latestMember, latestRoom, loadRooms, showOpen } from "./rooms.js";
+import { clearSearch, connectSearch } from "./search.js";
+import { clearTranscript, connectTranscript, fetchTranscript, showInFull, showTranscript } from "./transcript.js";
 
+const TYPING_PAUSE = 200;
+
+const newest = latestOnly();
 let hub;
-let shown = 0;
-let lastTyped; // the address that the two fields gave: the next field may be half typed when it is shown
+let who = {};
+let suggestions = [];
+let opening = Promise.resolve();
+let isNameTyped = false;
 
 function addressed() {
   const { hub, user, group } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   return { hub, user, group };
 }
 
-const typed = () => ({ hub, user: $("user").value, group: $("group").value });
-
-/** Learn the hub, list its conversations and show the addressed one, or else the latest. */
+/** Learn the hub, list its chats and show the addressed one, or else the latest. */
 async function refresh() {
-  const access = await get("v1/hub");
-  const asked = addressed().hub;
-  hub = access.keyed ? access.hub : asked || access.hub;
+  const asked = addressed();
+  clear("Loading…");
+  const access = await get("v1/hub").catch(failed);
+  hub = access.keyed ? access.hub : asked.hub || access.hub;
   Object.assign($("hub"), { value: hub, readOnly: access.keyed });
   $("sign-out").hidden = !access.keyed;
-  await loadConversations(hub);
-  const wanted = addressed().user && (asked ?? hub) === hub ? addressed() : latest();
-  history.replaceState(null, "", address({ ...wanted, hub }));
-  await show();
+  [suggestions] = await Promise.all([get("inspection/suggestions", { hub }), loadRooms(hub)]).catch(failed);
+  const isNamed = (asked.user || asked.group) && (asked.hub ?? hub) === hub;
+  const { user, group } = (isNamed ? asked : (suggestions[0]?.conversation ?? latestRoom())) ?? {};
+  await open({ hub, user, group }, { anew: true });
 }
 
-async function show() {
-  const who = addressed();
-  const turn = ++shown;
-  if (address(who) !== lastTyped) {
-    $("user").value = who.user ?? "";
-    $("group").value = who.group ?? "";
-  }
-  lastTyped = undefined;
-  showConversations(who);
-  const [messages, memory] = who.user ? await Promise.all([fetchTranscript(who), fetchMemory(who)]) : [[], [null, [], []]];
-  if (turn !== shown) return; // another conversation was opened meanwhile
-  fill("title", words(nameOf(who) ?? who.user ?? "No conversation"));
-  fill("subtitle", who.user && [words(who.user), ...(who.group ? [" in the group ", words(who.group)] : [", in private"])]);
-  showTranscript(who, messages);
-  showMemory(who, memory, refresh);
+/** Nothing of the last conversation stays while the next is on its way. A group opens as its latest speaker reads it. */
+async function open(next, { typed = false, anew = false } = {}) {
+  clear("Loading…");
+  enter(next, typed);
+  await showOpen(who, anew).catch(failed);
+  if (who !== next) return;
+  if (who.group && !who.user && latestMember()) return open({ ...who, user: latestMember().user });
+  if (who.user) return load({ anew: true });
+  fill("title", words(who.group ?? "No conversation"));
+  clearTranscript("No messages yet. Write one below.");
+}
+
+function enter(next, typed) {
+  who = next;
+  history.replaceState(null, "", address(who));
+  moveTo(who, typed);
+  // After one field is typed, the operator may be halfway through the next.
+  if (!typed) [$("user").value, $("group").value, isNameTyped] = [who.user ?? "", who.group ?? "", false];
+  if (!isNameTyped) $("name").value = "";
+}
+
+/** Fetch the open conversation. Without a `place` in its transcript, that is left as it is unless `anew`. */
+async function load({ place, anew = false }) {
+  const transcript = (anew || place) && fetchTranscript(who, place);
+  const requests = Promise.all([get("inspection/identity", who), fetchMemory(who), transcript]);
+  const [{ name, is_known }, memory, stretch] = await newest(requests).catch(failed);
+  fill("title", words(who.group ?? name ?? who.user));
+  fill("subtitle", who.group ? ["A group, as ", words(name ?? who.user), " reads it"] : [words(who.user), ", in private"]);
+  if (!isNameTyped) $("name").value = name ?? "";
+  $("newcomer").hidden = is_known;
+  $("tools").hidden = false;
+  fill("suggestions", suggestions.filter((each) => isSameRoom(each.conversation, who)).map(suggestion));
+  showMemory(who, name, memory);
+  if (stretch) showTranscript(who, stretch);
+}
+
+function clear(note) {
+  newest.cancel();
+  for (const id of ["title", "subtitle", "suggestions", "status"]) fill(id);
+  $("tools").hidden = $("newcomer").hidden = true;
+  clearTranscript(note);
+  clearSearch();
+  clearMemory();
+  closePrompt();
+}
+
+function failed(error) {
+  if (!isSuperseded(error)) clear("This conversation could not be loaded. Press Refresh to try again.");
+  throw error;
+}
+
+const reloadAll = (place) => Promise.all([loadRooms(hub), showOpen(who, true), load({ place, anew: true })]);
+
+/** Whether or not the model answers, the message may be stored by now. */
+async function answering(request) {
+  const reply = await request.catch(async (error) => {
+    await reloadAll().catch(() => {});
+    throw error;
+  });
+  await reloadAll();
+  showInFull(reply);
+}
+
+/** Removed words may be in a search's hits, in a prompt or in a quote, so those go too. */
+function removed(outcome, place) {
+  dropQuotes();
+  clearSearch();
+  closePrompt();
+  announce(outcome);
+  return reloadAll(place);
+}
+
+async function erased(room) {
+  dropQuotes();
+  $("find").value = "";
+  history.replaceState(null, "", address(room));
+  await refresh();
+  announce("Erased.");
+  $("title").focus();
+}
+
+/** A stray space would make a new person. An id that is stored with one is reached from the list, and left alone. */
+function openTyped() {
+  const [user, group] = ["user", "group"].map((field) => ($(field).value === who[field] ? who[field] : $(field).value.trim()));
+  const next = { hub, user, group: group || undefined };
+  if (!user || address(next) === address(who)) return opening;
+  if (user !== who.user) isNameTyped = false;
+  history.pushState(null, "", address(next));
+  const opened = open(next, { typed: true });
+  opening = opened.catch(() => {});
+  return opened;
 }
 
 async function submit(event) {
   event.preventDefault();
-  if (isWaiting()) return;
-  const who = typed();
-  const reply = await send(who, nameOf(who));
-  await refresh();
-  showInFull(reply);
+  await openTyped(); // it brings the person's name
+  if (!$("user").value.trim()) throw new Error("Chat as: give a user id.");
+  if (event.submitter === $("preview")) await preview(who, written());
+  else if (!isWaiting()) await answering(send());
 }
 
+function suggestion({ text }) {
+  const onclick = () => {
+    $("text").value = text;
+    $("text").focus();
+    $("composer").requestSubmit();
+  };
+  return el("li", {}, el("button.chip.kind", { type: "button", onclick }, text));
+}
+
+connectTranscript({ answering, removed, explain: (reply) => explain(who, reply) });
+connectMemory({ removed, erased, reload: () => load({}) });
+connectSearch(() => who);
+
 window.onhashchange = guarded(() => {
-  quote(null);
-  return addressed().hub === hub && addressed().user ? show() : refresh();
+  const next = addressed();
+  const opened = next.hub === hub && (next.user || next.group) ? open(next) : refresh();
+  opening = opened.catch(() => {});
+  return opened;
 });
-$("hub").onchange = () => (location.hash = address({ hub: $("hub").value }));
-$("user").onchange = $("group").onchange = () => {
-  if ($("user").value) location.hash = lastTyped = address(typed());
+$("hub").onchange = () => (location.hash = address({ hub: $("hub").value.trim() }));
+$("user").onchange = $("group").onchange = guarded(openTyped);
+$("name").oninput = () => (isNameTyped = true);
+let typing;
+$("find").oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(guarded(() => loadRooms(hub)), TYPING_PAUSE);
 };
-$("find").oninput = () => showConversations();
 $("refresh").onclick = guarded(refresh);
 $("sign-out").onclick = signOut;
-$("skip").onclick = () => $("text").focus();
-$("unquote").onclick = () => {
-  quote(null);
+$("views").onclick = ({ target }) => target.value && showPanel(target.value);
+$("skip").onclick = () => {
+  showPanel("messages");
   $("text").focus();
 };
+$("close-prompt").onclick = () => {
+  closePrompt();
+  $("card-title").focus();
+};
+$("unquote").onclick = () => quote(null);
 $("composer").onsubmit = guarded(submit);
 $("text").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;

@@ -1,93 +1,142 @@
-// The room's messages, along a timeline of their topics.
+// The room's messages, along a timeline of their topics. Any stretch of them can be shown, and widened either way.
 
-import { get } from "./api.js";
-import { quote } from "./composer.js";
-import { $, count, el, fill, guarded, nothing, time, words } from "./dom.js";
-import { why } from "./why.js";
+import { get, remove } from "./api.js";
+import { isFromInspector, isWaiting, quote, retry } from "./composer.js";
+import { $, action, chip, confirmed, count, el, fill, guarded, latestOnly, nothing, paragraph, showPanel, time, words } from "./dom.js";
+import { doomed, named, speaker } from "./lines.js";
 
-const PAGE = 100;
 const COLOURS = 5;
+const NONE = { lines: [], has_earlier: false, has_later: false };
 
+const newest = latestOnly();
 const rowOf = new Map();
+let who;
+let shown = NONE;
+let page; // what the transcript asks of the rest of the page
 
-export const fetchTranscript = (who, before) => get("v1/history", { ...who, limit: PAGE, before });
-
-export function showTranscript(who, messages, more = messages.length === PAGE) {
-  const byId = new Map(messages.map((message) => [message.id, message]));
-  const stretches = byTopic(messages);
-  rowOf.clear();
-  const shown = stretches.map((each) => stretch(each, (message) => row(who, message, byId)));
-  fill("transcript", shown.length ? shown : nothing("No messages yet. Write one below."));
-  fill("timeline", stretches.filter((each) => each.topic).map(segment));
-  $("timeline").scrollLeft = $("timeline").scrollWidth;
-  $("scroller").scrollTop = $("scroller").scrollHeight;
-  $("earlier").hidden = !more;
-  $("earlier").onclick = guarded(async () => {
-    const anchor = rowOf.get(messages[0].id);
-    const earlier = await fetchTranscript(who, messages[0].id);
-    if (!anchor.isConnected) return;
-    showTranscript(who, [...earlier, ...messages], earlier.length === PAGE);
-    reveal(messages[0].id);
+export function connectTranscript(handlers) {
+  page = handlers;
+  $("earlier").onclick = guarded(() => widen("before", shown.lines[0].id));
+  $("later").onclick = guarded(() => widen("after", shown.lines.at(-1).id));
+  $("newest").onclick = guarded(async () => {
+    await jump({});
+    $("scroller").focus();
   });
 }
 
-/** A button that leads to a message, if that is among those shown. */
-export function linkTo(id, label) {
-  return rowOf.has(id) && el("button.quiet", { onclick: () => reveal(id) }, label);
+/** `place` is empty for the latest messages, or has `around` (an id) or `at` (a time). */
+export const fetchTranscript = (whose, place) => get("inspection/messages", { ...whose, ...place });
+
+export function clearTranscript(note) {
+  newest.cancel();
+  draw(NONE, note);
 }
+
+export function showTranscript(whose, stretch) {
+  newest.cancel();
+  who = whose;
+  draw(stretch);
+  $("timeline").scrollLeft = $("timeline").scrollWidth;
+  $("scroller").scrollTop = $("scroller").scrollHeight;
+  if (stretch.target) reveal(stretch.target);
+}
+
+export const jump = async (place) => showTranscript(who, await newest(fetchTranscript(who, place)));
+
+/** Show a message among its neighbours, however old it is. */
+export const goTo = (id) => (rowOf.has(id) ? reveal(id) : jump({ around: id }));
+
+export const linkTo = (id, label, about) => id && action(label, () => goTo(id), { about });
 
 /** Show a reply as its user got it: of the answer to a memory command, the journal keeps only the gist. */
 export function showInFull(reply) {
-  rowOf.get(reply.message_id)?.querySelector(".text").replaceChildren(reply.text);
+  rowOf.get(reply.message_id)?.querySelector(":scope > .text").replaceChildren(reply.text);
+  $("scroller").scrollTop = $("scroller").scrollHeight;
+}
+
+async function widen(side, edge) {
+  const { lines, has_earlier, has_later } = await newest(fetchTranscript(who, { [side]: edge }));
+  draw(side === "before" ? { ...shown, lines: [...lines, ...shown.lines], has_earlier } : { ...shown, lines: [...shown.lines, ...lines], has_later });
+  reveal(edge);
+}
+
+function draw(stretch, note = "No messages yet. Write one below.") {
+  shown = stretch;
+  rowOf.clear();
+  const topics = byTopic(stretch.lines);
+  fill("transcript", topics.length ? topics.map(section) : nothing(note));
+  fill("timeline", topics.filter((each) => each.topic).map(segment));
+  $("earlier").hidden = !stretch.has_earlier;
+  $("onward").hidden = !stretch.has_later;
 }
 
 function reveal(id) {
+  showPanel("messages");
   rowOf.get(id).scrollIntoView({ block: "center" });
   rowOf.get(id).focus();
 }
 
-/** A stretch lasts until a user's message has another topic. A topic that comes back keeps its colour. */
-function byTopic(messages) {
-  const stretches = [];
+/** A section lasts until a user's message has another topic. A topic that comes back keeps its colour. */
+function byTopic(lines) {
+  const sections = [];
   const topics = [];
-  for (const message of messages) {
-    const topic = message.role === "user" ? message.topic : null;
-    if (!stretches.length || (topic && topic !== stretches.at(-1).topic)) {
+  for (const line of lines) {
+    const topic = line.role === "user" ? line.topic : null;
+    if (!sections.length || (topic && topic !== sections.at(-1).topic)) {
       if (topic && !topics.includes(topic)) topics.push(topic);
-      stretches.push({ topic, colour: topic ? `c${topics.indexOf(topic) % COLOURS}` : "untitled", messages: [] });
+      sections.push({ topic, colour: topic ? `c${topics.indexOf(topic) % COLOURS}` : "untitled", lines: [] });
     }
-    stretches.at(-1).messages.push(message);
+    sections.at(-1).lines.push(line);
   }
-  return stretches;
+  return sections;
 }
 
-function segment({ topic, colour, messages }) {
-  const title = `${topic}: ${count(messages.length, "message")}`;
-  const item = el(`li.${colour}`, {}, el("button", { title, onclick: () => reveal(messages[0].id) }, words(topic)));
-  item.style.flexGrow = messages.length;
+function segment({ topic, colour, lines }) {
+  const title = `${topic}: ${count(lines.length, "message")}`;
+  const item = el(`li.${colour}`, {}, el("button", { title, onclick: () => reveal(lines[0].id) }, words(topic)));
+  item.style.flexGrow = lines.length;
   return item;
 }
 
-function stretch({ topic, colour, messages }, toRow) {
-  return el(`li.stretch.${colour}`, {}, topic && el("h3", {}, words(topic)), el("ol", {}, messages.map(toRow)));
-}
+const section = ({ topic, colour, lines }) => el(`li.stretch.${colour}`, {}, topic && el("h3", {}, words(topic)), el("ol", {}, lines.map(row)));
 
-function row(who, message, byId) {
-  const fromBot = message.role === "assistant";
-  const answered = fromBot && who.group && byId.get(message.parent_id);
+function row(line) {
+  const fromBot = line.role === "assistant";
   const head = el(
     "div.note.row",
     {},
-    el("strong", { title: message.author ?? "" }, words(speaker(message))),
-    answered && el("span", {}, "to ", words(speaker(answered))),
-    time(message.sent_at),
-    message.kind !== "text" && el("span.chip", {}, message.kind),
-    el("button.quiet.quote", { onclick: () => quote(message) }, "Quote"),
+    speaker(line),
+    fromBot && who.group && el("span", {}, "to ", named(line)),
+    time(line.sent_at),
+    line.forwarded && chip("forwarded", "kind"),
+    line.kind !== "text" && chip(line.kind === "off_record" ? "off the record" : line.kind),
+    el("span.row.last.actions", {}, action("Quote", () => quote(line)), action("Delete", () => deleteLine(line), { grave: true })),
   );
-  const body = el("p.text", { dir: "auto" }, message.text);
-  const element = el(`li.message.${message.role}`, { tabIndex: -1 }, head, body, fromBot && why(who, message.id, linkTo));
-  rowOf.set(message.id, element);
+  const isUnanswered = !fromBot && !line.answered && isFromInspector(line);
+  const element = el(
+    `li.message.${line.role}`,
+    { tabIndex: -1 },
+    head,
+    line.quoted && quotation(line.quoted),
+    paragraph(line.text),
+    isUnanswered && el("p.row.unanswered", {}, "Stored, not answered.", action("Retry", () => isWaiting() || page.answering(retry(line)))),
+    fromBot && action("What the model saw", () => page.explain(line)),
+  );
+  rowOf.set(line.id, element);
   return element;
 }
 
-const speaker = (message) => (message.role === "assistant" ? "Bot" : (message.name ?? message.author));
+function quotation({ id, author, text }) {
+  const head = el("span.note.row", {}, el("span", {}, "In reply to ", words(author || "an earlier message")), linkTo(id, "Show"));
+  return el("blockquote", {}, head, el("p.text.clamped", { dir: "auto" }, text));
+}
+
+async function deleteLine(line) {
+  const warning = el("p.note", {}, "Facts, card lines and notes that rest on it go too. It cannot be undone.");
+  const owner = { ...who, user: line.user ?? who.user };
+  if (!(await confirmed("Delete this message?", "Delete", doomed(line), warning))) return;
+  const place = shown.lines.indexOf(line);
+  const neighbour = shown.lines[place - 1] ?? shown.lines[place + 1];
+  await remove("v1/messages", { ...owner, id: line.id });
+  await page.removed("Deleted.", { around: neighbour?.id });
+}

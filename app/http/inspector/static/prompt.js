@@ -1,0 +1,108 @@
+// What the model was shown for one reply, or would be shown for a message, part by part.
+
+import { get, post } from "./api.js";
+import { $, chip, count, day, el, fill, latestOnly, paragraph, showPanel, words } from "./dom.js";
+import { linkTo } from "./transcript.js";
+
+const BASES = {
+  model: "Its prompt is not on record.",
+  memory: "No model was called: this reply was put together from memory.",
+  preview: "Nothing was stored, and no chat model was called.",
+  command: "This answers a memory command. No model was called and nothing was recalled.",
+  import: "This reply was imported.",
+  expired: "This reply is older than the conversation's last 100, whose prompts are on record.",
+  unprompted: "This reply answers no stored message.",
+};
+
+const PARTS = {
+  persona: "Persona",
+  rules: "Rules",
+  card: "Card",
+  earlier: "Digest",
+  instructions: "Instructions",
+  latest: "Latest messages",
+  memory: "Recalled",
+  date: "Date",
+  style: "Style",
+  notes: "Mental summary",
+  reply_context: "Quoted message",
+  asked: "The message",
+};
+
+const GROUNDS = {
+  words: "shares the words",
+  topic: "shares the topic's words",
+  quote: "shares the quote's words",
+  tag: "the question asks about",
+  speaker: "the question names",
+  date: "the question's date",
+  indirect: "no word in common: found by meaning, or through what is next to it",
+};
+
+const newest = latestOnly();
+
+/** It asks the service each time, so it never shows what has since been removed. */
+export const explain = (who, reply) => open("What the model saw", get("inspection/recalled", { ...who, reply: reply.id }));
+
+export const preview = (who, message) => open("What the model would see", post("inspection/preview", who, message));
+
+export function closePrompt() {
+  newest.cancel();
+  fill("parts");
+  $("prompt").hidden = true;
+}
+
+async function open(title, request) {
+  closePrompt();
+  fill("parts", explanation(await newest(request)));
+  fill("prompt-title", title);
+  $("prompt").hidden = false;
+  showPanel("memory");
+  $("prompt-title").focus();
+}
+
+function explanation({ basis, topic, quoted, items, parts, usage }) {
+  const total = parts.reduce((sum, each) => sum + each.bytes, 0);
+  const hasPrompt = parts.length > 0;
+  return [
+    (basis !== "model" || !hasPrompt) && el("p.note", {}, BASES[basis]),
+    topic && el("p.note", {}, "Taken to be about ", el("b", {}, words(topic))),
+    quoted && el("p.note.clamped", {}, "In reply to ", el("q", {}, words(quoted))),
+    hasPrompt && el("p.cost", {}, count(total, "byte"), tokens(usage, basis)),
+    parts.map((each) => part(each, each.name === "memory" ? items : each.lines, total)),
+    !hasPrompt && el("ol", {}, items.map(item)),
+  ];
+}
+
+function tokens({ input_tokens, cached_tokens, output_tokens }, basis) {
+  if (!input_tokens) return basis === "model" && el("span.note", {}, " · the model reported no tokens");
+  const cached = (cached_tokens ?? 0).toLocaleString("en");
+  return ` · ${count(input_tokens, "token")} in, ${cached} of them cached · ${output_tokens ?? 0} out`;
+}
+
+function part({ name, bytes, text }, lines, total) {
+  const size = el("span.score", {}, el("meter", { value: bytes / total, ariaLabel: "Share of the prompt" }), `${bytes.toLocaleString("en")} B`);
+  const head = el("summary", {}, el("span.row", {}, PARTS[name] ?? name, lines.length > 0 && el("span.note", {}, count(lines.length, "line")), size));
+  const exact = text && el("pre", { dir: "auto" }, text);
+  const body = lines.length
+    ? [el("ol", {}, lines.map(item)), exact && el("details", {}, el("summary.note", {}, "As the model reads it"), exact)]
+    : exact || el("p.note", {}, "Only its size is kept.");
+  return el(`details.part.part-${name}`, { open: name === "memory" && lines.length <= 4 }, head, body);
+}
+
+function item({ kind, score, removed, id, text, author, at, characters_shown, reasons }) {
+  const head = el(
+    "div.note.row",
+    {},
+    kind !== "message" && chip(kind, "kind"),
+    author ? el("b", {}, words(author)) : kind === "message" && !removed && el("b", {}, "Bot"),
+    at && day(at),
+    kind === "message" && linkTo(id, "Show"),
+    score !== null && el("span.score", { title: "Score" }, score.toFixed(2)),
+  );
+  if (removed) return el("li.recalled", {}, head, el("p.note", {}, "Removed since."));
+  const cut = characters_shown && el("li", {}, `cut to ${count(characters_shown, "character")}`);
+  return el("li.recalled", {}, head, paragraph(text), el("ul.note", {}, reasons.map(reason), cut));
+}
+
+const reason = ({ ground, detail }) => el("li", {}, GROUNDS[ground], detail && [" ", el("b", {}, words(detail))]);
