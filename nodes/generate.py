@@ -78,5 +78,5 @@ def _redacted(run: RunContext, step: BaseMessage) -> BaseMessage:
 
 
 def _from_memory(state: State, run: RunContext) -> Update:
-    text = from_memory.compose(run.scope, turn.context_of(state, run), turn.recalled(state))
+    text = from_memory.compose(run.services, run.scope, turn.context_of(state, run), turn.recalled(state))
     return {"answer": Answer(id=None, text=text, origin="memory", usage={})}

@@ -50,7 +50,9 @@ _ROOMS = (
 _PLACE = tuple_(_message.sent_at, _message.position)
 _GIVEN_PLACE = tuple_(bindparam("sent_at", type_=_message.sent_at.type), bindparam("position"))
 _LATER = journal.Query(
-    journal.ENTRIES.where(_PLACE > _GIVEN_PLACE).order_by(_message.sent_at, _message.position).limit(bindparam("limit")),
+    journal.ENTRIES.where(_PLACE > _GIVEN_PLACE)
+    .order_by(_message.sent_at, _message.position)
+    .limit(bindparam("limit")),
     by_time=True,
 )
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from akira.cli.common import printable
+from akira.cli.common import DEFAULT_USER, printable
 from akira.manager import ChatManager
 from akira.memory import sessions
 from akira.memory.quoting import clipped
@@ -81,7 +81,8 @@ class Terminal:
         print("Type a message, or /help.")
         with suppress(EOFError, KeyboardInterrupt):
             while True:
-                place = "@".join(filter(None, [self._conversation.user, self._conversation.group]))
+                user, group = self._conversation.user, self._conversation.group
+                place = "@".join(filter(None, ["you" if user == DEFAULT_USER else user, group]))
                 if line := input(f"{printable(place)}> ").strip():
                     yield line
         print()
@@ -102,7 +103,9 @@ class Terminal:
         messages = self._chat.history(self._conversation, limit=HISTORY_SHOWN)
         for number, message in zip(range(len(messages), 0, -1), messages, strict=True):
             text = clipped(" ".join(message.text.split()), HISTORY_WIDTH) or f"[{message.kind}]"
-            print(printable(f"{number:>3}  {message.name or message.author or 'bot'}: {text}"))
+            is_own = message.author == self._conversation.user and not message.name
+            who = "you" if is_own else " ".join((message.name or message.author or "bot").split())
+            print(printable(f"{number:>3}  {who}: {text}"))
 
     def _quote(self, rest: str) -> None:
         first, _, text = rest.partition(" ")

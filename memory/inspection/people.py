@@ -63,7 +63,9 @@ def found(tx: Tx, hub: str, wanted: str, offset: int) -> Rows:
     by_id = {person for person, user in browsing.user_ids(tx, hub) if matches(user)}
     sizes = Counter(each.group for each in speakers)
     last_at = {each.group: each.last_at for each in reversed(speakers)}
-    rows = [Row(group=group, members=sizes[group], last_at=last_at[group]) for group in sizes if group and matches(group)]
+    rows = [
+        Row(group=group, members=sizes[group], last_at=last_at[group]) for group in sizes if group and matches(group)
+    ]
     rows += [_row(each) for each in speakers if each.person in by_id or matches(f"{each.name or ''} {each.user}")]
     return _page(rows[offset:])
 

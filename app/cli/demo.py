@@ -1,0 +1,65 @@
+"""`akira demo`."""
+
+import logging
+import signal
+import socket
+import sys
+import webbrowser
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+LOOPBACK = "127.0.0.1"
+
+
+@commands.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 0,
+    model: Annotated[str, typer.Option(help='"provider:name" has a model write the replies.')] = "none",
+    browser: Annotated[bool, typer.Option(help="Open the inspector in your browser.")] = True,
+) -> None:
+    """Explore two invented chats in the inspector. It needs no key, and its database goes when you stop it."""
+    import uvicorn
+
+    from akira.demo import CHATS, load
+    from akira.http import create_app
+    from akira.http.inspector.data import Suggestion
+    from akira.manager import ChatManager
+    from akira.state.settings import Settings
+
+    logging.getLogger("akira.storage.sqlite").setLevel(logging.ERROR)  # advice on durability is idle here
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the folder is removed then too
+    # A developer's own settings, such as a retention period or a live channel, must not reach the demo.
+    settings = {name: field.default for name, field in Settings.model_fields.items() if not field.default_factory}
+    settings |= {"model": model, "summary_model": "none", "embeddings": "none"}
+    with (
+        _listening(port) as listener,
+        TemporaryDirectory(prefix="akira-demo-") as folder,
+        ChatManager(**settings, database=Path(folder) / "demo.db") as chat,
+    ):
+        load(chat, Path(folder), datetime.now(UTC))
+        app = create_app(chat, channels=[])
+        app.state.suggestions = [Suggestion(each.asker, text) for each in CHATS for text in each.questions]
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}/inspector"
+        print(f"The demo is at {url}\nIts people are invented. Ctrl-C stops it and deletes its database.")
+        for each in CHATS:
+            print(f"\nAsk in {each.asker.group or f'the chat of {each.asker.user}'}:", *each.questions, sep="\n  ")
+        sys.stdout.flush()
+        if browser:
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()  # some browsers do not return
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _listening(port: int) -> socket.socket:
+    from akira.state.errors import InputError
+
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise InputError(f"--port {port}: cannot listen there: {error.strerror}") from None
