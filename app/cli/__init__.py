@@ -4,10 +4,25 @@ import io
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from akira.cli import chat, imports, inspect, knowledge, memory, migrate, notes, ownership, reindex, serve, telegram
+from akira.cli import (
+    chat,
+    demo,
+    doctor,
+    imports,
+    inspect,
+    knowledge,
+    memory,
+    migrate,
+    notes,
+    ownership,
+    reindex,
+    serve,
+    telegram,
+)
 from akira.cli.common import printable
 
 app = typer.Typer(
@@ -16,8 +31,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
-for module in (chat, memory, imports, inspect, notes, ownership, knowledge, reindex, serve, telegram, migrate):
+for module in (demo, chat, memory, imports, inspect, notes, ownership, knowledge, reindex, serve, telegram, migrate):
     app.add_typer(module.commands)
+app.add_typer(doctor.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"akira {version('akira-memory')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None: ...
 
 
 def main() -> None:

@@ -4,14 +4,18 @@ Recall is generous, because a model passes over what does not fit. A person read
 """
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from akira.language.reading import read
 from akira.memory.context import corrections
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
 from akira.memory.context.queries import MAY_FOLLOW_UP
+from akira.memory.facts import tags
 from akira.memory.recall import question
+from akira.memory.recall.question import Question
 from akira.memory.recall.talk import SILENCE
 from akira.memory.services import Services
+from akira.state.facts import fact_key
 from akira.state.journal import Entry, Scope
 from akira.state.results import Recalled
 from akira.storage import excerpts, fact_sources, facts, journal
@@ -57,33 +61,59 @@ def later(tx: Tx, scope: Scope, item: Recalled, asked: Entry) -> list[Recalled]:
 
 
 def _fitting(services: Services, scope: Scope, turn: TurnContext, items: Sequence[Recalled]) -> list[Recalled]:
-    """The items that the strongest kind of tie binds to the message."""
-    text, zone = turn.entry.text, scope.profile.zone
-    asked = question.read(text, services.now(), zone)
+    """The items that the strongest kind of tie binds to the message: its words, its date, or what it follows up."""
+    text, has_vectors = turn.entry.text, bool(services.models.embedder)
+    asked = question.read(text, services.now(), scope.profile.zone)
+    is_question = read(text).is_question or asked.asks_memory
     # An episode repeats its messages, and an earlier question answers nothing.
     episodes = [item for item in items if item.kind == "episode"]
-    told = [item for item in items if item.kind != "episode" and not _only_asks(item)]
-    by_words = _with_answers(_sharing(asked.words, [item for item in items if item.kind != "episode"]), told)
-    if by_words:
-        return [*told[:1], *by_words] if services.models.embedder else by_words  # the best may share no word
+    lines = [item for item in items if item.kind != "episode"]
+    told = [item for item in lines if not _only_asks(item)]
+    called = _called_for(services, scope, text, asked, told) if is_question else set()
+    if by_words := _with_answers(_sharing(text, asked.subject, lines, called), told):
+        return [*by_words, *told[:1]] if has_vectors and is_question else by_words  # the best may share no word
+    if not is_question:
+        return []
     if asked.periods:
         return episodes or told
-    if not (read(text).is_question or asked.asks_memory):
-        return []
-    about = read(f"{turn.summary.resolved} {turn.reply_context['text']}").terms
+    leant_on = f"{turn.summary.resolved} {turn.reply_context['text']}"
     # Recall also knows misspellings and near words. But for a follow-up, its best may belong to the turn before.
     is_alone = read(text).signals["follow_up"] < MAY_FOLLOW_UP and turn.summary.resolved == text
-    guess = told[:1] if is_alone or services.models.embedder else []
-    return [item for item in told if item.kind != "message"] or _sharing(about, told) or guess or episodes
+    guess = told[:1] if is_alone or has_vectors else []
+    knowledge = [item for item in told if item.kind == "knowledge"]
+    return knowledge or _sharing(text, read(leant_on).terms, told) or guess or (episodes if asked.asks_memory else [])
 
 
-def _sharing(terms: Collection[str], items: Sequence[Recalled]) -> list[Recalled]:
-    """Those that have the most of these terms, in their text or as their author's name."""
+def _called_for(services: Services, scope: Scope, text: str, asked: Question, items: Sequence[Recalled]) -> set[str]:
+    """The ids of the facts of the kind that is asked for, as "what is my job?" asks for "I am a nurse"."""
+    said = tags.phrases(text)
+    wanted = tags.called_for(said, personal=True)
+    theirs = [
+        fact_key(item.id) or 0
+        for item in items
+        if item.kind == "fact" and (asked.about_asker or _overlap(item.author or "", text))
+    ]
+    with services.db.read() as tx:
+        found = facts.by_keys(tx, scope.room, theirs)
+    return {fact.id for fact in found if tags.asks_everything(said) or wanted.intersection(fact.tags)}
+
+
+def _sharing(
+    text: str, terms: Collection[str], items: Sequence[Recalled], called: Collection[str] = ()
+) -> list[Recalled]:
+    """Those with the most of these terms, in their text or as their author's name. Being `called` counts as one more.
+
+    Among equals, one that is worded as `text` is comes first.
+    """
     shared = {
-        item.id: len({*read(item.text).terms, *read(item.author or "").terms}.intersection(terms)) for item in items
+        item.id: len(set(read(f"{item.author or ''} {item.text}").terms).intersection(terms)) + (item.id in called)
+        for item in items
     }
-    least = max(NEAR_THE_BEST * max(shared.values(), default=0), 1)
-    return sorted((item for item in items if shared[item.id] >= least), key=lambda item: -shared[item.id])
+    least, pairs = max(NEAR_THE_BEST * max(shared.values(), default=0), 1), set(pairwise(read(text).words))
+    return sorted(
+        (item for item in items if shared[item.id] >= least),
+        key=lambda item: (-shared[item.id], -len(pairs.intersection(pairwise(read(item.text).words)))),
+    )
 
 
 def _with_answers(matches: Sequence[Recalled], told: Sequence[Recalled]) -> list[Recalled]:
@@ -91,10 +121,8 @@ def _with_answers(matches: Sequence[Recalled], told: Sequence[Recalled]) -> list
     found = []
     for item in matches:
         found += [] if _only_asks(item) else [item]
-        if item.kind == "message" and item.text.rstrip().endswith("?"):
-            found += [each for each in told if each.score == item.score and each.at and item.at and each.at > item.at][
-                :1
-            ]
+        if item.kind == "message" and item.at and item.text.rstrip().endswith("?"):
+            found += [each for each in told if each.score == item.score and each.at and each.at > item.at][:1]
     return found
 
 

@@ -38,7 +38,7 @@ def compose(services: Services, scope: Scope, context: TurnContext, items: Seque
         return lines[0]
     if not (asks or items or context.reply_context["text"]) and is_chatter(entry.text, leans=False):
         return wording.say("listening")
-    lines += _understood(context, items, wording)
+    lines += _understood(context, wording, asks=asks)
     lines.append(wording.say(("found" if items else "nothing") if asks else ("kept_beside" if items else "kept")))
     for item in items:
         cited = _cited(item, wording, is_own=item.id in own)
@@ -46,11 +46,11 @@ def compose(services: Services, scope: Scope, context: TurnContext, items: Seque
     return "\n".join(lines)
 
 
-def _understood(context: TurnContext, items: Sequence[Recalled], wording: Wording) -> Iterator[str]:
+def _understood(context: TurnContext, wording: Wording, *, asks: bool) -> Iterator[str]:
     """The topic and the quoted message. A topic that lingers from earlier talk, and had no part here, is left out."""
     topic, quote = context.summary.topic, context.reply_context
-    texts = [item.text for item in items] or [context.summary.resolved]
-    if topic and any(set(read(topic).terms).intersection(read(text).terms) for text in (context.entry.text, *texts)):
+    understood = context.summary.resolved if asks else context.entry.text
+    if topic and set(read(topic).terms).intersection(read(understood).terms):
         yield wording.say("topic", topic=_short(topic))
     if quote["text"] and not quote["from_bot"]:
         who = _short(quote["author"]) or wording.say("someone")

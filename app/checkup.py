@@ -1,0 +1,140 @@
+"""The checks of `akira doctor`. Each part is tried by itself, so that one fault hides no other."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+from langchain_core.messages import HumanMessage
+
+from akira.channels.configured import check_channels
+from akira.models.calls import Call
+from akira.models.embeddings import open_embedder
+from akira.models.providers import MISTRAL, default_model, open_chat_model, split_name
+from akira.models.requests import Request
+from akira.state.environment import load_settings, variable
+from akira.state.errors import AkiraError
+from akira.state.metrics import Metrics
+from akira.state.service import load_service_settings
+from akira.state.settings import Settings
+from akira.storage import keys, vectors
+from akira.storage.opening import is_postgres, open_database
+from akira.storage.probing import is_upgrade_due
+from akira.storage.sqlite import version_warning
+
+WAIT = 20.0
+"""Seconds that a model gets, at most."""
+
+_KEYS = {MISTRAL: "MISTRAL_API_KEY", "google_genai": "GOOGLE_API_KEY", "openai": "OPENAI_API_KEY"}
+_URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "off", "warn", "FAIL"]
+    part: str
+    state: str
+    advice: str = ""
+
+
+def check_all(**given: str | None) -> Iterator[Finding]:
+    """`given` are settings. A provider's error may quote what it was given, so keys are taken out of every finding."""
+    try:
+        settings = load_settings(**given)
+        load_service_settings()
+    except AkiraError as error:
+        yield Finding("FAIL", "settings", str(error), "Correct that AKIRA_ variable, in the environment or in .env.")
+        return
+    secrets = [secret for name in _KEYS.values() if (secret := (variable(name) or "").strip())]
+    for finding in _findings(settings):
+        state = _URL_PASSWORD.sub("", finding.state)
+        for secret in secrets:
+            state = state.replace(secret, "[key]")
+        yield finding._replace(state=state)
+
+
+def _findings(settings: Settings) -> Iterator[Finding]:
+    settings = settings.model_copy(update={"model_timeout": min(settings.model_timeout, WAIT), "model_retries": 0})
+    model = default_model() if settings.model is None else settings.model
+    embedded_by: set[str] = set()
+    try:
+        yield from _database(settings, embedded_by)
+    except AkiraError as error:
+        needs = "a server that is up, with its password" if is_postgres(settings.database) else "a file you may write"
+        yield Finding("FAIL", "database", str(error), f"AKIRA_DATABASE must name {needs}.")
+    advice = "Set MISTRAL_API_KEY, or AKIRA_MODEL=provider:name, to have replies and notes written."
+    yield _model(settings, "model", model) or Finding("off", "model", "none: replies quote memory", advice)
+    for name in ("fallback_model", "summary_model"):
+        if (spec := getattr(settings, name)) not in (None, model) and (finding := _model(settings, name, spec)):
+            yield finding
+    yield _embedder(settings, model, embedded_by)
+    yield from _channels()
+
+
+def _database(settings: Settings, embedded_by: set[str]) -> Iterator[Finding]:
+    """Adds to `embedded_by` the models of the stored vectors."""
+    on_server = is_postgres(settings.database)
+    if is_upgrade_due(settings.database):
+        advice = "Stop that release and copy the database: any other command of this one upgrades it for good."
+        yield Finding("warn", "database", "an earlier release wrote it", advice)
+        return
+    with closing(open_database(settings.database, settings, redact=str)) as database, database.write() as tx:
+        embedded_by.update(model for _, model in vectors.rooms_by_model(tx))
+        access = "needs an API key" if keys.are_required(tx) else "serves this machine only"
+    place = "PostgreSQL" if on_server else settings.database
+    yield Finding("ok", "database", f"{place} can be written; `akira serve` {access}")
+    if not on_server and (warning := version_warning()):
+        yield Finding("warn", "database", warning, "For a busy bot, use a Python with a newer SQLite, or PostgreSQL.")
+
+
+def _model(settings: Settings, name: str, spec: str) -> Finding | None:
+    """None where the setting is "none"."""
+    try:
+        model = open_chat_model(name, spec, settings.model_timeout)
+        if model is None:
+            return None
+        Call([model], Request(purpose="reply"), settings, Metrics(), set()).run([HumanMessage("Say OK.")])
+    except AkiraError as error:
+        return Finding("FAIL", name, str(error), _what_to_check(name, spec))
+    return Finding("ok", name, f"{spec} answers")
+
+
+def _embedder(settings: Settings, model: str, embedded_by: set[str]) -> Finding:
+    try:
+        embedder = open_embedder(
+            settings.embeddings, chat_is_mistral=_provider(model) == MISTRAL, timeout=settings.model_timeout
+        )
+        if embedder is None:
+            advice = "To recall by meaning too, install akira-memory[local] and set AKIRA_EMBEDDINGS=local."
+            return Finding("off", "embeddings", "none: recall goes by words", advice)
+        embedder.documents(["Akira"])
+    except AkiraError as error:
+        return Finding("FAIL", "embeddings", str(error), _what_to_check("embeddings", settings.embeddings or model))
+    if others := sorted(name for name in embedded_by - {embedder.name} if not embedder.replaces(name)):
+        state = f"{embedder.name} answers, but stored vectors come from {', '.join(others)}"
+        return Finding("warn", "embeddings", state, "Run `akira reindex` for each hub.")
+    return Finding("ok", "embeddings", f"{embedder.name} answers")
+
+
+def _channels() -> Iterator[Finding]:
+    checks = check_channels()
+    if not checks:
+        advice = "For Telegram, set AKIRA_TELEGRAM_TOKEN and run `akira telegram`. For WhatsApp, see .env.example."
+        yield Finding("off", "channels", "none is set up", advice)
+    for check in checks:
+        if check.fault:
+            yield Finding("FAIL", check.name, check.fault)
+        else:
+            yield Finding("ok", check.name, f"the token is accepted; its chats go to the hub {check.hub}")
+        yield from (Finding("warn", check.name, warning) for warning in check.warnings)
+
+
+def _provider(spec: str) -> str | None:
+    try:
+        return split_name("model", spec)[0]
+    except AkiraError:
+        return None
+
+
+def _what_to_check(setting: str, spec: str) -> str:
+    key = _KEYS.get(_provider(spec) or "")
+    return f"Check AKIRA_{setting.upper()}{f', {key}' if key else ''} and that the provider can be reached."
