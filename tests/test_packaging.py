@@ -2,18 +2,28 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
+from pathlib import Path
 
+import httpx
 import pytest
 
-from tests.support.processes import ROOT
+from akira.channels.configured import KINDS
+from akira.models import providers
+from akira.state.environment import load_settings
+from akira.state.service import ServiceSettings
+from akira.state.settings import Settings
+from tests.support.processes import ROOT, Server
 
-FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]
 LAYERS = list(FOLDERS.values())  # from the top down
+BUILT_FROM = ["pyproject.toml", "README.md", "LICENSE", "NOTICE"]
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.xdist_group("packaging")]
 
 
@@ -53,7 +63,7 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     for layer in LAYERS:
         shutil.copytree(ROOT / layer, folder / layer, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in BUILT_FROM:
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -86,6 +96,13 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(source, whe
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == wanted
 
 
+@pytest.mark.slow
+def test_the_wheel_names_and_carries_its_licence(wheel):
+    [info] = (folder for folder in zipfile.Path(wheel).iterdir() if folder.name.endswith(".dist-info"))
+    assert "License-Expression: MIT" in (info / "METADATA").read_text(encoding="utf-8")
+    assert {file.name for file in (info / "licenses").iterdir()} == {"LICENSE", "NOTICE"}
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git_url"])
 @pytest.mark.slow
 def test_an_install_runs_beside_an_apps_own_graph_and_state(request, tmp_path, origin):
@@ -96,3 +113,28 @@ def test_an_install_runs_beside_an_apps_own_graph_and_state(request, tmp_path, o
     env = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), str(target)])}
     assert str(target) in run(sys.executable, "-c", "import akira.graph; print(akira.graph.__file__)", env=env)
     assert "malária" in run(target / "bin/akira", "ask", "O que é a malária?", env=env)
+    assert run(target / "bin/akira", "--version", env=env) == f"akira {PROJECT['project']['version']}\n"
+
+    with Server([target / "bin/akira", "demo", "--no-browser", "--port", "{port}"], tmp_path, env) as demo:
+        with httpx.Client(base_url=demo.url, params={"user": "maya"}, timeout=60) as client:
+            assert "700x35c" in client.post("/v1/messages", json={"text": "What size are my tyres?"}).json()["text"]
+            assert client.get("/inspector/static/main.js").is_success
+        demo.process.terminate()
+        demo.process.wait(60)
+
+
+def test_an_image_is_built_from_the_package_and_nothing_else():
+    lines = [line for line in (ROOT / ".dockerignore").read_text().splitlines() if not line.startswith("#")]
+    assert lines[0] == "*"
+    assert {line[1:] for line in lines if line.startswith("!")} == {*LAYERS, *BUILT_FROM, "constraints.txt"}
+
+
+def test_the_example_env_file_holds_real_settings_with_valid_values():
+    lines = re.findall(r"^#(\w+=.*)", (ROOT / ".env.example").read_text(), re.MULTILINE)
+    real = {f"AKIRA_{name}".upper() for name in (*Settings.model_fields, *ServiceSettings.model_fields)}
+    real |= {f"AKIRA_{kind.kind}_{name}".upper() for kind in KINDS for name in kind.Settings.model_fields}
+    real |= {name for names in providers._VARIABLES.values() for name in names.values()}
+    real |= set(re.findall(r"\$\{(\w+)", (ROOT / "compose.yaml").read_text()))
+    assert {line.partition("=")[0] for line in lines} - real == set()
+    Path(".env").write_text("\n".join(lines))
+    assert load_settings().bot_names == ["Akira"]

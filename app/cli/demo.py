@@ -1,10 +1,12 @@
 """`akira demo`."""
 
 import logging
+import os
 import signal
 import socket
 import sys
 import webbrowser
+from contextlib import chdir
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,18 +33,22 @@ def demo(
     from akira.http import create_app
     from akira.http.inspector.data import Suggestion
     from akira.manager import ChatManager
+    from akira.models.providers import open_chat_model
     from akira.state.settings import Settings
 
     logging.getLogger("akira.storage.sqlite").setLevel(logging.ERROR)  # advice on durability is idle here
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the folder is removed then too
-    # A developer's own settings, such as a retention period or a live channel, must not reach the demo.
-    settings = {name: field.default for name, field in Settings.model_fields.items() if not field.default_factory}
-    settings |= {"model": model, "summary_model": "none", "embeddings": "none"}
+    writer = open_chat_model("--model", model, Settings().model_timeout) or "none"  # its key may be in .env
+    # A developer's own settings, such as a retention period, must not reach the demo: neither these nor .env's.
+    for name in [name for name in os.environ if name.upper().startswith("AKIRA_")]:
+        del os.environ[name]
     with (
         _listening(port) as listener,
         TemporaryDirectory(prefix="akira-demo-") as folder,
-        ChatManager(**settings, database=Path(folder) / "demo.db") as chat,
+        chdir(folder),
+        ChatManager(database="demo.db", model=writer, summary_model="none", embeddings="none") as chat,
     ):
+        print("Loading two invented chats…", file=sys.stderr)
         load(chat, Path(folder), datetime.now(UTC))
         app = create_app(chat, channels=[])
         app.state.suggestions = [Suggestion(each.asker, text) for each in CHATS for text in each.questions]

@@ -6,6 +6,7 @@ Recall is generous, because a model passes over what does not fit. A person read
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from akira.language import lexicon
 from akira.language.reading import read
 from akira.memory.context import corrections
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
@@ -40,6 +41,11 @@ def best_lines(services: Services, scope: Scope, turn: TurnContext) -> list[Reca
     return _distinct([each for item in best if item.text not in following for each in (item, *after[item.id])])
 
 
+def asks(text: str) -> bool:
+    """Whether it is a question, or a request such as "tell me about the party"."""
+    return read(text).is_question or _requests(text)
+
+
 def later(tx: Tx, scope: Scope, item: Recalled, asked: Entry) -> list[Recalled]:
     """The messages that corrected this one, and the facts that replaced what it stated, oldest first."""
     key = journal.key_of(tx, scope.room, item.id) if item.kind == "message" else None
@@ -64,7 +70,7 @@ def _fitting(services: Services, scope: Scope, turn: TurnContext, items: Sequenc
     """The items that the strongest kind of tie binds to the message: its words, its date, or what it follows up."""
     text, has_vectors = turn.entry.text, bool(services.models.embedder)
     asked = question.read(text, services.now(), scope.profile.zone)
-    is_question = read(text).is_question or asked.asks_memory
+    is_question = asks(text) or asked.asks_memory
     # An episode repeats its messages, and an earlier question answers nothing.
     episodes = [item for item in items if item.kind == "episode"]
     lines = [item for item in items if item.kind != "episode"]
@@ -148,6 +154,12 @@ def _overlap(one: str, other: str) -> int:
     return len(set(read(one).terms).intersection(read(other).terms))
 
 
+def _requests(text: str) -> bool:
+    openings = tuple(f"{each}_" for data in lexicon("replies").values() for each in data.get("requests", "").split())
+    return f"{'_'.join(read(text).words[:3])}_".startswith(openings)
+
+
 def _only_asks(item: Recalled) -> bool:
     text = item.text.rstrip()
-    return item.kind == "message" and text.endswith("?") and not any(stop in text for stop in (". ", "! "))
+    is_asking = text.endswith("?") or _requests(text)
+    return item.kind == "message" and is_asking and not any(stop in text for stop in (". ", "! "))

@@ -32,13 +32,13 @@ def compose(services: Services, scope: Scope, context: TurnContext, items: Seque
         noted = _noted(tx, scope, entry)
         later = {each.id for item in items for each in answering.later(tx, scope, item, entry)}
         own = {item.id for item in items if _person(tx, scope, item) == entry.person}
-    asks = read(entry.text).is_question or not entry.is_evidence  # what is off the record must not be called kept
+    asks = answering.asks(entry.text) or not entry.is_evidence  # what is off the record must not be called kept
     lines = [wording.say("noted", text="”, “".join(map(_short, noted)))] if noted else []
     if noted and not items:
         return lines[0]
     if not (asks or items or context.reply_context["text"]) and is_chatter(entry.text, leans=False):
         return wording.say("listening")
-    lines += _understood(context, wording, asks=asks)
+    lines += _understood(context, items, wording)
     lines.append(wording.say(("found" if items else "nothing") if asks else ("kept_beside" if items else "kept")))
     for item in items:
         cited = _cited(item, wording, is_own=item.id in own)
@@ -46,11 +46,16 @@ def compose(services: Services, scope: Scope, context: TurnContext, items: Seque
     return "\n".join(lines)
 
 
-def _understood(context: TurnContext, wording: Wording, *, asks: bool) -> Iterator[str]:
+def _understood(context: TurnContext, items: Sequence[Recalled], wording: Wording) -> Iterator[str]:
     """The topic and the quoted message. A topic that lingers from earlier talk, and had no part here, is left out."""
     topic, quote = context.summary.topic, context.reply_context
-    understood = context.summary.resolved if asks else context.entry.text
-    if topic and set(read(topic).terms).intersection(read(understood).terms):
+    text, terms = context.entry.text, set(read(topic or "").terms)
+
+    def has_topic(text: str) -> bool:
+        return not terms.isdisjoint(read(text).terms)
+
+    follows_up = answering.asks(text) and has_topic(context.summary.resolved)
+    if topic and (has_topic(text) or (follows_up and all(has_topic(item.text) for item in items[:1]))):
         yield wording.say("topic", topic=_short(topic))
     if quote["text"] and not quote["from_bot"]:
         who = _short(quote["author"]) or wording.say("someone")

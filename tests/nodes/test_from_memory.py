@@ -35,3 +35,44 @@ def test_a_follow_up_quotes_what_was_said_on_its_topic(chat):
     chat.listen(RUI, "My uncle got over throat cancer with radiotherapy")
     chat.process_message(ANA, "What is throat cancer?")
     assert "with radiotherapy”" in chat.process_message(ANA, "Is it treatable?").text
+
+
+def test_it_says_what_it_noted_and_calls_the_speaker_you(chat):
+    assert chat.process_message(ANA, "moro em Luanda").text == "Anotei: “moro em Luanda”"
+    assert chat.process_message(ANA, "onde moro?").text.endswith("\n- Tu, 6 de março de 2026: “moro em Luanda”")
+
+
+def test_a_statement_with_a_date_is_kept_and_not_answered_with_that_days_talk(chat):
+    chat.listen(RUI, "My name is Sam")
+    text = chat.process_message(ANA, "the wifi at the office is slow today").text
+    assert text.endswith("I have kept your message, and have nothing else about that.")
+
+
+def test_a_request_is_answered_as_a_question_and_is_no_answer_itself(chat):
+    for text in ("tell me about quasars", "what are quasars?"):
+        assert chat.process_message(ANA, text).text.endswith("I have nothing in memory about that.")
+
+
+def test_only_the_few_best_lines_are_quoted(chat):
+    for dish in ("funge", "calulu", "muamba", "mufete", "kizaca"):
+        chat.listen(RUI, f"No almoço de domingo houve {dish}")
+    chat.listen(RUI, "O almoço foi caro")
+    chat.listen(RUI, "O carro avariou")
+    quoted = chat.process_message(ANA, "O que houve no almoço de domingo?").text.split("\n- ")[1:]
+    assert ["domingo" in line for line in quoted] == [True] * 3
+
+
+def test_a_fact_of_the_kind_that_is_asked_for_needs_no_word_in_common(chat):
+    for text in ("sou enfermeiro", "adoro funge"):
+        chat.listen(RUI, Message(text, name="Rui"))
+    for who, question in [(RUI, "qual é a minha profissão?"), (ANA, "qual é a profissão do Rui?")]:
+        assert chat.process_message(who, question).text.split("\n- ")[1].endswith("“sou enfermeiro”")
+
+
+def test_a_line_that_was_corrected_comes_with_its_correction(chat):
+    chat.listen(RUI, "a reunião é na terça")
+    chat.listen(RUI, "afinal a reunião passou para quinta")
+    *_, first, later = chat.process_message(ANA, "quando é a reunião?").text.splitlines()
+    assert "terça" in first
+    assert later.startswith("  Depois: ")
+    assert "quinta" in later

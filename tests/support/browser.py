@@ -6,10 +6,11 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -30,3 +31,31 @@ def serving(app):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def watched_page(browser, url, **options):
+    """Fails its test on a script error, a breach of the policy, or a request that leaves this machine."""
+    faults = []
+    options = {"viewport": {"width": 1360, "height": 860}, "timezone_id": "UTC", "locale": "en-GB", **options}
+    with browser.new_context(base_url=url, **options) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        yield page
+    assert faults == []
+
+
+def say(page, text):
+    page.get_by_label("Message", exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def tab_to(page, target, key="Tab"):
+    expect(target).to_be_attached()
+    for _ in range(60):
+        page.keyboard.press(key)
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError("the Tab key never gets there")

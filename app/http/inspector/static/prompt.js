@@ -4,6 +4,8 @@ import { get, post } from "./api.js";
 import { $, chip, count, day, el, fill, latestOnly, paragraph, showPanel, words } from "./dom.js";
 import { linkTo } from "./transcript.js";
 
+const TITLES = { model: "What the model saw", preview: "What the model would see" };
+
 const BASES = {
   model: "Its prompt is not on record.",
   memory: "No model was called: this reply was put together from memory.",
@@ -42,9 +44,9 @@ const GROUNDS = {
 const newest = latestOnly();
 
 /** It asks the service each time, so it never shows what has since been removed. */
-export const explain = (who, reply) => open("What the model saw", get("inspection/recalled", { ...who, reply: reply.id }));
+export const explain = (who, reply) => open(get("inspection/recalled", { ...who, reply: reply.id }));
 
-export const preview = (who, message) => open("What the model would see", post("inspection/preview", who, message));
+export const preview = (who, message) => open(post("inspection/preview", who, message));
 
 export function closePrompt() {
   newest.cancel();
@@ -52,10 +54,11 @@ export function closePrompt() {
   $("prompt").hidden = true;
 }
 
-async function open(title, request) {
+async function open(request) {
   closePrompt();
-  fill("parts", explanation(await newest(request)));
-  fill("prompt-title", title);
+  const found = await newest(request);
+  fill("parts", explanation(found));
+  fill("prompt-title", TITLES[found.basis] ?? "Why this reply");
   $("prompt").hidden = false;
   showPanel("memory");
   $("prompt-title").focus();

@@ -74,7 +74,11 @@ const person = (row, place) => link(row, row.name ?? row.user, place, row.name &
 
 function link(row, name, place, id) {
   const href = address({ ...row, hub });
-  const properties = { href, ariaCurrent: href === address(current) ? "page" : null, onclick: () => showPanel("messages") };
+  const onclick = () => {
+    showPanel("messages");
+    if (row.user) $("title").focus(); // after a group, its members come next
+  };
+  const properties = { href, ariaCurrent: href === address(current) ? "page" : null, onclick };
   const details = place && el("span.note.row", {}, place, day(row.last_at));
   return el("a", properties, el("span.row", {}, el("strong", {}, words(name)), id), details);
 }

@@ -37,7 +37,7 @@ export function showTranscript(whose, stretch) {
   who = whose;
   draw(stretch);
   $("timeline").scrollLeft = $("timeline").scrollWidth;
-  $("scroller").scrollTop = $("scroller").scrollHeight;
+  $("scroller").scrollTop = 0; // its end
   if (stretch.target) reveal(stretch.target);
 }
 
@@ -51,7 +51,7 @@ export const linkTo = (id, label, about) => id && action(label, () => goTo(id), 
 /** Show a reply as its user got it: of the answer to a memory command, the journal keeps only the gist. */
 export function showInFull(reply) {
   rowOf.get(reply.message_id)?.querySelector(":scope > .text").replaceChildren(reply.text);
-  $("scroller").scrollTop = $("scroller").scrollHeight;
+  $("scroller").scrollTop = 0; // its end
 }
 
 async function widen(side, edge) {
@@ -120,7 +120,7 @@ function row(line) {
     line.quoted && quotation(line.quoted),
     paragraph(line.text),
     isUnanswered && el("p.row.unanswered", {}, "Stored, not answered.", action("Retry", () => isWaiting() || page.answering(retry(line)))),
-    fromBot && action("What the model saw", () => page.explain(line)),
+    fromBot && action("Why this reply", () => page.explain(line)),
   );
   rowOf.set(line.id, element);
   return element;

@@ -1,27 +1,22 @@
-"""The page in a real browser. AKIRA_TEST_SCREENSHOT=path keeps the picture that the docs show."""
+"""The page in a real browser."""
 
-import os
+import json
 
 import pytest
 from fastapi import FastAPI
+from langchain_core.messages import AIMessage
 from playwright.sync_api import expect
 
-from akira import Conversation, Message
+from akira import Conversation, Message, Quote
 from akira.http import create_app
-from tests.support.browser import CHROMIUM, chromium, serving
+from tests.support.browser import say, serving, tab_to, watched_page
+from tests.support.notes import Writer, note, sitting
 from tests.support.service import new_key
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")]
-expect.set_options(timeout=30_000)
+pytestmark = pytest.mark.slow
 
 ANA = Conversation(user="ana")
 MARKUP = """<img src=x onerror="document.title='run'"><b id="made">&amp;</b>"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
@@ -37,29 +32,21 @@ def url(chat):
 
 @pytest.fixture
 def page(browser, url):
-    """Fails its test on a script error, a breach of the policy, or a request that leaves this machine."""
-    faults = []
-    with browser.new_context(base_url=url, viewport={"width": 1360, "height": 860}, timezone_id="UTC") as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+    with watched_page(browser, url) as page:
         yield page
-    assert faults == []
 
 
-def say(page, text):
-    page.get_by_label("Message", exact=True).fill(text)
-    page.keyboard.press("Enter")
+def message(page, text):
+    return page.locator(".message").filter(has=page.locator("> .text", has_text=text))
 
 
-def tab_to(page, target):
-    expect(target).to_be_attached()
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
-            return
-    raise AssertionError("the Tab key never gets there")
+def act_on(page, text, action):
+    message(page, text).hover()
+    message(page, text).get_by_role("button", name=action).click()
+
+
+def confirm(page, verb):
+    page.get_by_role("dialog").get_by_role("button", name=verb).click()
 
 
 def test_operator_sees_topics_summary_facts_and_why_a_reply_was_given(chat, model, clock, page):
@@ -79,15 +66,13 @@ def test_operator_sees_topics_summary_facts_and_why_a_reply_was_given(chat, mode
         chat.process_message(belmira, Message(text, name="Belmira"))
     page.goto("/inspector")
 
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(4)
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(3)
     expect(page.locator("#summary")).to_contain_text("anemia falciforme")
     expect(page.locator(".fact", has_text="Benguela").locator(".earlier")).to_contain_text("Moro em Luanda")
     page.locator("#timeline").get_by_role("button", name="anemia falciforme").click()
     expect(page.locator(".message:focus")).to_contain_text("Fale tudo sobre anemia falciforme")
-    page.get_by_text("What was recalled").last.click()
+    page.get_by_role("button", name="Why this reply").last.click()
     expect(page.locator(".recalled", has_text="the question asks about home")).to_contain_text("moro em Benguela")
-    if path := os.environ.get("AKIRA_TEST_SCREENSHOT"):
-        page.screenshot(path=path)
 
 
 def test_markup_in_ids_names_messages_and_facts_stays_text(chat, model, page):
@@ -99,14 +84,17 @@ def test_markup_in_ids_names_messages_and_facts_stays_text(chat, model, page):
     expect(page.get_by_label("Hub")).to_have_value("default")
     page.get_by_label("Hub").fill(who.hub)
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Quote").click()
+    act_on(page, "chegou", "Quote")
     expect(page.locator("#quoted")).to_contain_text(MARKUP)
     say(page, f"e o meu xilofone? {MARKUP}")
-    page.get_by_text("What was recalled").click()
+    page.get_by_role("button", name="Why this reply").click()
     expect(page.locator(".recalled").first).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Back to memory").click()
+    page.get_by_label("Search messages").fill("<img")
+    page.keyboard.press("Enter")
     page.get_by_role("button", name="Forget: o meu xilofone").click()
 
-    for part in ["#conversations", "#title", "#subtitle", "#summary", "#facts", "#doomed", ".why q"]:
+    for part in ["#rooms", "#title", "#subtitle", "#summary", "#facts", "#doomed", "#hits", ".message blockquote"]:
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(page.locator(".assistant > .text")).to_have_text(model.answer)
     expect(page.locator("body img, body script, #made")).to_have_count(0)
@@ -125,7 +113,7 @@ def test_chatting_and_forgetting_take_only_the_keyboard(chat, page):
     expect(page.locator("#title")).to_have_text("No conversation")
     tab_to(page, page.get_by_label("Chat as"))
     page.keyboard.type("nova")
-    for text in ("amigos", "moro no Huambo"):
+    for text in ("amigos", "Nova", "moro no Huambo"):
         page.keyboard.press("Tab")
         page.keyboard.type(text, delay=20)
     page.keyboard.press("Enter")
@@ -134,6 +122,7 @@ def test_chatting_and_forgetting_take_only_the_keyboard(chat, page):
     tab_to(page, forget)
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("This removes 1 fact")
+    expect(page.locator("#doomed blockquote").first).to_contain_text("moro no Huambo")
     page.keyboard.press("Escape")
     expect(forget).to_be_focused()
     assert len(chat.facts(who)) == 1
@@ -167,36 +156,152 @@ def test_page_asks_for_a_key_and_shows_only_its_hub(chat, page):
     expect(page.locator("body")).not_to_contain_text("nossa")
 
 
-def test_message_that_failed_is_kept_in_the_box_and_stored_once(chat, model, page):
+def test_message_sent_while_the_model_is_down_is_stored_and_can_be_retried(chat, model, page):
     model.script = [RuntimeError("down")]
     page.goto("/inspector#user=ana")
     expect(page.locator("#title")).to_have_text("ana")
     say(page, "sou vegana")
-    expect(page.get_by_role("alert")).to_contain_text("model")
-    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Stored, but not answered")
+    expect(page.locator("#text")).to_be_empty()
+    page.reload()
+    message(page, "sou vegana").get_by_role("button", name="Retry").click()
     expect(page.locator(".message > .text")).to_have_text(["sou vegana", "Ok."])
+    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
 
     say(page, "o que sabes sobre mim?")
     expect(page.locator(".message > .text").nth(3)).to_contain_text("vegana")
 
 
-def test_long_lists_are_paged_and_searched_where_the_app_is_mounted(chat, page):
-    chat.listen(ANA, Message("a primeira", name="Conceição"))
-    for n in range(100):
-        chat.listen(ANA, f"nota {n}")
-    for n in range(100):
-        chat.listen(Conversation(user=f"user{n}"), "olá")
+def test_message_that_never_arrived_stays_in_the_box(chat, page):
+    page.goto("/inspector#user=ana")
+    expect(page.locator("#title")).to_have_text("ana")
+    page.route("**/v1/messages?*", lambda route: route.abort(), times=1)
+    say(page, "sou vegana")
+    expect(page.get_by_role("alert")).to_have_text("The service cannot be reached.")
+    page.keyboard.press("Enter")
+    expect(page.locator(".message > .text")).to_have_text(["sou vegana", "Ok."])
+
+
+def test_page_works_where_the_app_is_mounted(chat, page):
+    chat.listen(ANA, "a primeira")
     outer = FastAPI()
     outer.mount("/memory", create_app(chat))
     with serving(outer) as url:
         page.goto(f"{url}/memory/inspector")
-        page.get_by_role("button", name="More conversations").click()
-        page.get_by_label("Find a conversation").fill("conceicao")
-        page.get_by_role("link", name="Conceição").click()
-        expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(1)
-        page.get_by_role("button", name="Earlier messages").click()
-        expect(page.locator(".message")).to_have_count(101)
-        expect(page.locator(".message").first).to_contain_text("a primeira")
+        expect(page.locator(".message")).to_contain_text("a primeira")
+
+
+def test_quotes_and_forwards_are_shown_as_such(chat, page):
+    rui, ana = Conversation(user="rui", group="casa"), Conversation(user="ana", group="casa")
+    chat.listen(rui, Message("corte de água amanhã", id="m1", name="Rui", forwarded=True))
+    chat.listen(ana, Message("outra vez?", quote=Quote(message_id="m1")))
+    page.goto("/inspector")
+    expect(message(page, "corte de água")).to_contain_text("forwarded")
+    expect(message(page, "outra vez?").locator("blockquote")).to_contain_text("In reply to Rui")
+    message(page, "outra vez?").get_by_role("button", name="Show").click()
+    expect(message(page, "corte de água")).to_be_focused()
+
+
+def test_quote_stays_and_the_person_is_the_same_when_chat_as_is_typed_with_a_space(chat, page):
+    rui, ana = Conversation(user="rui", group="casa"), Conversation(user="ana", group="casa")
+    chat.listen(ana, Message("bom dia", name="Ana Paula"))
+    chat.listen(rui, Message("o jantar é às oito", id="m1", name="Rui"))
+    page.goto("/inspector")
+    act_on(page, "o jantar", "Quote")
+    page.get_by_label("Chat as").fill("ana ")
+    say(page, "lá estarei")
+    expect(page.locator(".assistant")).to_contain_text("to Ana Paula")
+    sent = chat.history(ana)[-2]
+    assert (sent.author, sent.name, sent.parent_id) == ("ana", "Ana Paula", "m1")
+    expect(page.locator("#rooms")).to_contain_text("2 members")
+
+
+def test_failed_switch_shows_an_error_and_nothing_of_the_last_person(chat, page):
+    chat.listen(Conversation(user="rui"), "bom dia")
+    chat.listen(ANA, "moro no Huambo")
+    page.goto("/inspector")
+    expect(page.locator("#facts")).to_contain_text("Huambo")
+    page.locator("#text").fill("só para a Ana")
+    page.route("**/v1/card?*", lambda route: route.fulfill(status=503, json={"detail": "it is down"}), times=1)
+    page.get_by_role("link", name="rui").click()
+    expect(page.get_by_role("alert")).to_have_text("it is down")
+    expect(page.locator("body")).not_to_contain_text("Huambo")
+    expect(page.locator("#text")).to_have_value("")
+
+    page.get_by_role("link", name="ana").click()
+    expect(page.locator("#text")).to_have_value("só para a Ana")
+    expect(page.get_by_role("alert")).to_be_empty()
+
+
+def test_reply_shows_its_prompt_part_by_part_with_cached_tokens(chat, model, page):
+    chat.listen(ANA, "sou alérgica a camarão")
+    chat.listen(ANA, "a chave da garagem está no vaso azul")
+    usage = {"input_tokens": 1200, "output_tokens": 9, "total_tokens": 1209}
+    model.answer = AIMessage("No vaso.", usage_metadata={**usage, "input_token_details": {"cache_read": 800}})
+    chat.process_message(ANA, "onde está a chave da garagem?")
+    page.goto("/inspector")
+    page.get_by_role("button", name="Why this reply").click()
+    expect(page.locator(".cost")).to_contain_text("1,200 tokens in, 800 of them cached")
+    for part, text in [("persona", "You are Akira"), ("card", "camarão"), ("memory", "vaso azul"), ("asked", "onde")]:
+        expect(page.locator(f".part-{part}")).to_contain_text(text)
+        expect(page.locator(f".part-{part} > summary")).to_contain_text(" B")
+    page.locator(".part-memory .recalled", has_text="vaso azul").get_by_role("button", name="Show").click()
+    expect(message(page, "vaso azul")).to_be_focused()
+
+
+def test_preview_stores_nothing_and_calls_no_model(chat, model, page):
+    chat.listen(ANA, "a chave da garagem está no vaso azul")
+    page.goto("/inspector")
+    expect(page.locator("#title")).to_have_text("ana")
+    page.locator("#text").fill("onde está a chave?")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#prompt-title")).to_have_text("What the model would see")
+    expect(page.locator("#parts")).to_contain_text("vaso azul")
+    expect(page.locator("#text")).to_have_value("onde está a chave?")
+    assert (len(chat.history(ANA)), model.calls) == (1, [])
+
+
+def test_card_line_can_be_corrected_and_removed(chat, page):
+    chat.listen(ANA, "sou alérgica a camarão")
+    page.goto("/inspector")
+    page.locator("#card").get_by_role("button", name="Correct").click()
+    page.get_by_label("The line").fill("alérgica a marisco")
+    confirm(page, "Save")
+    expect(page.locator("#card")).to_contain_text("alérgica a marisco")
+    assert [line.text for line in chat.card(ANA)] == ["alérgica a marisco"]
+    page.locator("#card").get_by_role("button", name="Remove").click()
+    confirm(page, "Remove")
+    expect(page.locator("#card")).to_contain_text("No standing wishes")
+    assert chat.card(ANA) == []
+
+
+def test_note_leads_to_its_source_and_goes_when_that_is_deleted(open_chat, browser):
+    writer = Writer(note("Ana marcou a consulta para abril", "consulta"))
+    chat = open_chat(summary_model=writer.model)
+    sitting(chat, ANA, "marquei a consulta para abril", "bot: Boa.", "até logo")
+    with serving(create_app(chat)) as url, watched_page(browser, url) as page:
+        page.goto("/inspector")
+        page.locator("#notes").get_by_role("button", name="Source: Ana marcou").click()
+        expect(message(page, "marquei")).to_be_focused()
+        act_on(page, "marquei", "Delete")
+        expect(page.get_by_role("dialog")).to_contain_text("marquei a consulta")
+        confirm(page, "Delete")
+        expect(page.locator("#notes")).to_contain_text("None.")
+        expect(page.locator("body")).not_to_contain_text("consulta")
+
+
+def test_person_can_be_exported_and_erased(chat, page):
+    chat.listen(Conversation(user="rui"), "bom dia")
+    chat.listen(ANA, Message("moro no Huambo", name="Ana Paula"))
+    page.goto("/inspector")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert "moro no Huambo" in str(json.loads(download.value.path().read_text(encoding="utf-8")))
+    page.get_by_role("button", name="Erase").click()
+    confirm(page, "Erase")
+    expect(page.locator("#title")).to_have_text("rui")
+    expect(page.locator("body")).not_to_contain_text("Ana Paula")
+    assert chat.history(ANA) == []
 
 
 def test_archived_fact_can_be_restored(chat, clock, page):

@@ -168,3 +168,47 @@ def test_address_with_a_slash_leads_to_the_page(client):
 @pytest.mark.parametrize("name", ["missing.js", "..%2Froutes.py", "%00.js"])
 def test_no_other_file_is_served(client, name):
     assert client.get(f"/inspector/static/{name}").status_code == 404
+
+
+def test_rooms_and_people_are_listed_and_found_past_any_offset(chat, client):
+    chat.listen(ANA, Message("olá", name="Conceição"))
+    chat.listen(ANA_AT_HOME, "olá")
+    chat.listen(RUI_AT_HOME, "olá")
+    chat.listen(Conversation(user="ana", hub="other"), "olá")
+    chat.link_user("+244 923 000 111", "ana", hub="default")
+
+    def rows(**params):
+        found = client.get("/inspection/rooms", params=params).json()["rows"]
+        return [(row["group"], row["user"], row["members"]) for row in found]
+
+    assert rows() == [("casa", None, 2), (None, "ana", None)]
+    assert rows(group="casa") == [("casa", "rui", None), ("casa", "ana", None)]
+    assert rows(find="CONCEICAO") == [(None, "ana", None)]
+    assert rows(find="923000") == [("casa", "ana", None), (None, "ana", None)]
+    assert rows(find="%") == rows(offset=5000) == []
+
+
+def test_search_goes_on_from_where_it_stopped_and_keeps_to_what_the_member_reads(chat, client):
+    for n in range(35):
+        chat.listen(RUI_AT_HOME, Message(f"pão {n}", id=f"m{n}"))
+    chat.listen(ANA_AT_HOME, Message("o meu pão", id="hers"))
+
+    def get(path, **more):
+        return client.get(f"/inspection/{path}", params=query(ANA_AT_HOME, **more)).json()
+
+    first = get("search", find="pao")
+    rest = get("search", find="pao", before=first["stopped_at"])
+    assert [line["id"] for line in first["lines"] + rest["lines"]] == ["hers", *(f"m{n}" for n in range(34, -1, -1))]
+    assert get("messages", at="2020-01-01T00:00Z")["target"] == "m0"
+
+    chat.configure(hub="default", group="casa", group_memory="per_member")
+    for found in (get("search", find="pao"), get("messages", at="2020-01-01T00:00Z"), get("messages", around="hers")):
+        assert [line["id"] for line in found["lines"]] == ["hers"]
+    assert get("messages", around="m3")["detail"].startswith("around:")
+
+
+@pytest.mark.parametrize("path", ["rooms", "identity", "messages", "search", "suggestions", "facts"])
+def test_key_of_one_conversation_or_another_hub_opens_no_data_route(chat, path):
+    chat.listen(ANA, "olá")
+    for key in (new_key(chat, "default", "ana"), new_key(chat, "other")):
+        assert client_of(chat, key).get(f"/inspection/{path}", params=query(ANA, find="olá")).status_code == 403
