@@ -8,7 +8,7 @@ export const get = (path, query) => call(path, query, {});
 
 const sending = (method) => (path, query, body) => call(path, query, { method, body: JSON.stringify(body) });
 
-export const [post, patch, remove] = ["POST", "PATCH", "DELETE"].map(sending);
+export const [post, put, remove] = ["POST", "PUT", "DELETE"].map(sending);
 
 export function signOut() {
   sessionStorage.removeItem(KEY);

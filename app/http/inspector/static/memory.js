@@ -1,6 +1,6 @@
 // The side panel: what memory holds for one conversation, and the ways to change it.
 
-import { get, patch, post, remove } from "./api.js";
+import { get, post, put, remove } from "./api.js";
 import { $, action, announce, ask, chip, confirmed, count, day, el, fill, guarded, nothing, paragraph, time, words } from "./dom.js";
 import { doomed } from "./lines.js";
 import { linkTo } from "./transcript.js";
@@ -75,7 +75,7 @@ async function takeOff(who, line) {
 }
 
 async function editCard(who, line, text, outcome) {
-  await patch("v1/card", who, { line_id: line.id, text });
+  await (text === null ? remove(`v1/card/${line.id}`, who) : put(`v1/card/${line.id}`, who, { text }));
   announce(outcome);
   await page.reload();
   $("card-title").focus();

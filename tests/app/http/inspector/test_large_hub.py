@@ -102,7 +102,7 @@ def test_old_message_is_found_by_words_and_by_date_with_the_keyboard_alone(page)
     page.keyboard.press("Enter")
     expect(page.locator(".message:focus")).to_contain_text(SAID[500])
     for neighbour in ("recado 499.", "recado 501."):
-        expect(page.get_by_text(neighbour)).to_be_in_viewport()
+        expect(page.locator("#transcript").get_by_text(neighbour)).to_be_in_viewport()
 
     page.get_by_label("Date", exact=True).fill("2025-02-01")
     page.keyboard.press("Enter")
@@ -118,13 +118,13 @@ def test_card_leads_to_an_old_source_from_which_the_room_can_be_read_either_way(
         expect(page.locator(".message")).to_have_count(count)
     expect(page.locator(".message > .text")).to_have_text([SAID.get(n, f"recado {n}.") for n in range(210, 391)])
     page.get_by_role("button", name="Go to the latest").click()
-    expect(page.get_by_text("recado 2999.")).to_be_in_viewport()
+    expect(page.locator("#transcript").get_by_text("recado 2999.")).to_be_in_viewport()
 
 
 def test_on_a_phone_every_panel_fits_and_an_error_is_in_view(browser, url):
     with watched_page(browser, url, **PHONE) as page:
         page.goto(IN_GROUP)
-        expect(page.get_by_text("recado 2999.")).to_be_in_viewport()
+        expect(page.locator("#transcript").get_by_text("recado 2999.")).to_be_in_viewport()
         expect(page.get_by_role("button", name="Preview")).to_be_in_viewport(ratio=1)
         for view, panel in [("Chats", "nav"), ("Messages", "main"), ("Memory", "aside")]:
             page.locator("#views").get_by_role("button", name=view).tap()

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from akira import Conversation, Message, Quote
 from akira.http import create_app
+from akira.http.inspector.data import Suggestion
 from tests.support.browser import say, serving, tab_to, watched_page
 from tests.support.notes import Writer, note, sitting
 from tests.support.service import new_key
@@ -141,8 +142,8 @@ def test_page_asks_for_a_key_and_shows_only_its_hub(chat, page):
     chat.listen(Conversation(user="deles", hub="theirs"), "segredo")
     key = new_key(chat, "ours")
     page.goto("/inspector#hub=theirs&user=deles")
-    for attempt, note in [("wrong", "this tab only"), (key, "unknown or revoked")]:
-        expect(page.get_by_role("dialog")).to_contain_text(note)
+    for attempt, words in [("wrong", "this tab only"), (key, "unknown or revoked")]:
+        expect(page.get_by_role("dialog")).to_contain_text(words)
         page.get_by_label("API key", exact=True).fill(attempt)
         page.keyboard.press("Enter")
     expect(page.locator("#title")).to_have_text("nossa")
@@ -302,6 +303,20 @@ def test_person_can_be_exported_and_erased(chat, page):
     expect(page.locator("#title")).to_have_text("rui")
     expect(page.locator("body")).not_to_contain_text("Ana Paula")
     assert chat.history(ANA) == []
+
+
+def test_suggested_question_opens_its_chat_and_is_sent_by_a_click(open_chat, browser):
+    chat = open_chat(model="none")
+    chat.listen(ANA, "moro no Huambo")
+    chat.listen(Conversation(user="rui"), "bom dia")
+    app = create_app(chat)
+    app.state.suggestions = [Suggestion(ANA, "onde moro?")]
+    with serving(app) as url, watched_page(browser, url) as page:
+        page.goto("/inspector")
+        page.get_by_role("button", name="onde moro?").click()
+        page.get_by_role("button", name="Why this reply").click()
+        expect(page.locator("#parts")).to_contain_text("No model was called")
+        expect(page.locator(".recalled")).to_contain_text("moro no Huambo")
 
 
 def test_archived_fact_can_be_restored(chat, clock, page):
