@@ -1,7 +1,7 @@
 """The card: the few quotations that are in every prompt of a conversation, whatever is asked."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from akira.language.mentions import without_bot
@@ -15,10 +15,13 @@ from akira.storage import card as stored
 from akira.storage import excerpts, journal
 from akira.storage.sql import Tx
 
-LIKELY: dict[CardKind, float] = {"address": 0.75, "instruction": 0.55, "limit": 0.5, "promise": 0.7, "relation": 0.65}
+LIKELY: dict[CardKind, float] = {"address": 0.75, "instruction": 0.55, "limit": 0.5, "promise": 0.8, "relation": 0.75}
 """The probability from which a sentence is a line of each kind. A sentence is of the first kind that it reaches."""
 SURE = 0.85
 """What the bot's own words need, and a question."""
+TO_THE_BOT = LIKELY | {"address": 0.5, "instruction": 0.3}
+AMONG_MEMBERS = LIKELY | {"address": 0.97, "instruction": 0.97}
+"""In a group, what is said to the bot is far likelier to instruct it than what members say to one another."""
 SHARES: dict[CardKind, int] = {"address": 200, "instruction": 900, "limit": 700, "relation": 450, "promise": 450}
 """The characters that each kind may take, served in this order."""
 LENGTH = 2000
@@ -31,31 +34,25 @@ FROM_EACH_OTHER_MEMBER = 2
 FROM_OTHER_MEMBERS = 4
 SAME_SUBJECT = 0.6
 """The share of the shorter line's terms that two lines have in common when the later replaces the earlier."""
+KEPT = 0.7
+"""The probability from which a message says that a promise is done."""
 KEPT_SUBJECT = 0.25
-"""The same, for a promise and the message that says it is done."""
+"""The share of terms that such a message has in common with the promise."""
 
 
 def learn(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Draw lines from messages of the scope's room, and close those that they replace. Doing it twice adds nothing."""
-    evidence = [entry for entry in entries if entry.is_evidence]
-    # Telling whose words they are takes a query, so it is asked only of the few messages that would give a line.
-    likely = {entry.key for entry in evidence if _kinds(scope, entry, entry.text)}
-    own_words = facts.own_words(tx, scope, [entry for entry in evidence if entry.key in likely])
-    for entry in evidence:
-        text = entry.text if entry.role == "assistant" else own_words.get(entry.key, "")
-        if text and entry.key in likely and not stored.of_messages(tx, scope.room, [entry.key]):
-            for draft in _drafts(tx, scope, entry, text):
-                add(tx, scope, draft)
+    for entry in (entry for entry in entries if entry.is_evidence):
+        if not scope.in_group:
+            _draw(tx, scope, entry, LIKELY)
+        elif entry.role == "user":
+            _draw(tx, scope, entry, TO_THE_BOT if _is_to_bot(tx, scope, entry) else AMONG_MEMBERS)
+        else:
+            _draw(tx, scope, entry, LIKELY)
+            if asked := journal.by_key(tx, scope, entry.answers) if entry.answers else None:
+                _draw_answered(tx, scope, asked)
         if entry.role == "user":
             _close_finished(tx, scope, entry)
-        elif scope.in_group and entry.answers:  # the bot has answered it, so it was addressed to the bot
-            asked = stored.of_messages(tx, scope.room, [entry.answers])
-            stored.change(
-                tx,
-                scope.room,
-                [each.key for each in asked if _is_for_everyone(each.kind, each.text)],
-                for_everyone=True,
-            )
 
 
 def add(tx: Tx, scope: Scope, draft: CardDraft) -> None:
@@ -123,12 +120,16 @@ def _rank(line: StoredCardLine) -> float:
     return line.said_at.timestamp() if line.kind in ("promise", "address") else line.confidence
 
 
-def _drafts(tx: Tx, scope: Scope, entry: Entry, text: str) -> Iterator[CardDraft]:
+def _draw(tx: Tx, scope: Scope, entry: Entry, least: Mapping[CardKind, float]) -> None:
     """A user's short message is quoted whole, since its sentences lean on one another; any other by the sentence."""
     by_bot = entry.role == "assistant"
+    # Telling whose words they are takes a query, so it is asked only of the few messages that would give a line.
+    if not _kinds(scope, entry.text, by_bot, least) or stored.of_messages(tx, scope.room, [entry.key]):
+        return
+    text = entry.text if by_bot else facts.own_words(tx, scope, [entry]).get(entry.key, "")
     is_whole = len(text) <= LONGEST_LINE and not by_bot
-    for said, kind, confidence in _kinds(scope, entry, text)[: 1 if is_whole else MOST_FROM_A_MESSAGE]:
-        yield CardDraft(
+    for said, kind, confidence in _kinds(scope, text, by_bot, least)[: 1 if is_whole else MOST_FROM_A_MESSAGE]:
+        draft = CardDraft(
             person=entry.person,
             message=entry.key,
             kind=kind,
@@ -136,28 +137,34 @@ def _drafts(tx: Tx, scope: Scope, entry: Entry, text: str) -> Iterator[CardDraft
             said_at=entry.sent_at,
             confidence=confidence,
             by_bot=by_bot,
-            for_everyone=scope.in_group and _is_for_everyone(kind, said) and _is_to_bot(tx, scope, entry),
+            for_everyone=least is TO_THE_BOT and _is_for_everyone(kind, said),
         )
+        add(tx, scope, draft)
 
 
-def _kinds(scope: Scope, entry: Entry, text: str) -> list[tuple[str, CardKind, float]]:
+def _draw_answered(tx: Tx, scope: Scope, asked: Entry) -> None:
+    """The bot has answered this message of a group, so it was said to the bot even if it named nobody."""
+    drawn = stored.of_messages(tx, scope.room, [asked.key])
+    everyones = [line.key for line in drawn if _is_for_everyone(line.kind, line.text)]
+    stored.change(tx, scope.room, everyones, for_everyone=True)
+    if asked.is_evidence and not drawn:
+        _draw(tx, scope, asked, TO_THE_BOT)
+
+
+def _kinds(scope: Scope, text: str, by_bot: bool, least: Mapping[CardKind, float]) -> list[tuple[str, CardKind, float]]:
     """The parts of `text` that would make a line, with their kind and its probability, the weightiest first."""
-    by_bot = entry.role == "assistant"
     parts = [text[start:end] for start, end in read(text).sentences[:SENTENCES_READ]]
-    if len(text) <= LONGEST_LINE and not by_bot:
+    if parts and len(text) <= LONGEST_LINE and not by_bot:
         parts.append(text)
-    found = [(said, *best) for said in dict.fromkeys(parts) if (best := _kind(scope, said, by_bot))]
+    found = [(said, *best) for said in dict.fromkeys(parts) if (best := _kind(scope, said, by_bot, least))]
     return sorted(found, key=lambda each: (list(LIKELY).index(each[1]), -each[2]))
 
 
-def _kind(scope: Scope, said: str, by_bot: bool) -> tuple[CardKind, float] | None:
+def _kind(scope: Scope, said: str, by_bot: bool, least: Mapping[CardKind, float]) -> tuple[CardKind, float] | None:
     reading = read(without_bot(said, scope.profile.bot_names))
-    for kind, least in LIKELY.items():
-        if (kind == "promise" or not by_bot) and reading.signals[kind] >= (
-            SURE if by_bot or reading.is_question else least
-        ):
-            return kind, reading.signals[kind]
-    return None
+    floor = SURE if by_bot or reading.is_question else 0
+    kinds: Iterable[CardKind] = ["promise"] if by_bot else least
+    return next(((kind, p) for kind in kinds if (p := reading.signals[kind]) >= max(least[kind], floor)), None)
 
 
 def _is_for_everyone(kind: CardKind, said: str) -> bool:
@@ -176,7 +183,7 @@ def _close_finished(tx: Tx, scope: Scope, entry: Entry) -> None:
     closed = []
     if taken_back := facts.retracted(tx, own, entry):
         closed += stored.of_messages(tx, scope.room, [taken_back.key])
-    if read(entry.text).signals["kept"] >= LIKELY["promise"] and not entry.forwarded:
+    if read(entry.text).signals["kept"] >= KEPT and not entry.forwarded:
         promises = [
             each
             for each in stored.open_of_kind(tx, scope.room, entry.person, "promise")

@@ -12,6 +12,8 @@ from akira.storage.sql import Tx
 
 NEAREST_IN_MEANING = 4.0
 """What it counts for a passage to be its message's nearest in meaning: about as much as one rare word."""
+SHOWN_ALREADY = 0.3
+"""What is left of a word's worth once a passage has it, so that the next passage serves the rest of the question."""
 CUT = "[…] "
 
 
@@ -29,9 +31,15 @@ class Cutter:
         """The message with its best `count` passages, and a mark wherever something is left out."""
         if len(message.text) <= LONGEST or len(parts := passages(message.text)) <= count:
             return message
-        scores = [sum(self._worth.get(term, 0) for term in set(self._analyser.terms(part))) for part in parts]
-        if (nearest := self._nearest.get(message.key, len(parts))) < len(parts):
-            scores[nearest] += NEAREST_IN_MEANING
-        best = sorted(range(len(parts)), key=lambda place: -scores[place])[:count]
+        held = [self._worth.keys() & self._analyser.terms(part) for part in parts]
+        nearest, best, worth = self._nearest.get(message.key), list[int](), dict(self._worth)
+        while len(best) < count:
+            scores = {
+                place: sum(worth[term] for term in terms) + NEAREST_IN_MEANING * (place == nearest)
+                for place, terms in enumerate(held)
+                if place not in best
+            }
+            best.append(max(scores, key=scores.__getitem__))
+            worth |= {term: worth[term] * SHOWN_ALREADY for term in held[best[-1]]}
         marked = [place for place in range(len(parts)) if place in best or place - 1 in best or place == 0]
         return message._replace(text="".join(parts[place] if place in best else CUT for place in marked).strip())

@@ -43,7 +43,9 @@ PRICE_OF_LENGTH = 0.9
 """At 1, messages would be taken strictly by their chance for each byte."""
 
 BEST_HITS = 5
-"""So many messages come with their whole exchange, and with a second passage."""
+"""So many messages come with their whole exchange."""
+PASSAGES = (4, 2, 2, 2, 2)
+"""How many passages of a long message are shown, by its rank. Those after these get one."""
 LINE_BYTES = 24
 """About what a speaker's name and a share of a day's heading take."""
 
@@ -89,13 +91,10 @@ def select(
     stated = {item.text for item in section.items if item.kind == "fact"}
     for rank, (keys, score) in enumerate(hits):
         exchange = reader.with_quoted(keys)
+        count = PASSAGES[rank] if rank < len(PASSAGES) else 1
         for wanted in (exchange, keys[:1]) if len(exchange) > 1 else (keys,):
             said, newer = reader.with_newer(wanted, score)
-            shown = [
-                cutter.cut(each, 1 + (rank < BEST_HITS and each.key == keys[0]))
-                for each in said
-                if each.text not in stated
-            ]
+            shown = [cutter.cut(each, count if each.key == keys[0] else 1) for each in said if each.text not in stated]
             if section.take(shown, newer, score):
                 break
 

@@ -75,6 +75,7 @@ def _by_words(inquiry: Inquiry, talk: Talk, hidden: Flags) -> Signals:
     parts = np.array([_part_in_question(term, inquiry) for term in asked], np.float32)
     weights = _weights(asked, inquiry.matches, inquiry.messages, parts)
     words, words_held = weights @ held, np.count_nonzero(held, axis=0)
+    best_words, share_asked = words / max(words.max(), 1), words_held / np.maximum(lines["length"], words_held + 1e-3)
     by_turn = talk.by_turn(held)
     replied_to = talk.turns_back(by_turn * talk.by_turn(talk.traits[[Trait.QUESTION]]), 1)
     named, held_second = _held(inquiry.second, inquiry.messages, lines, hidden)
@@ -83,13 +84,9 @@ def _by_words(inquiry: Inquiry, talk: Talk, hidden: Flags) -> Signals:
     return {
         "words": words,
         "any_word": words_held > 0,
-        "best_words": words / max(words.max(), 1),
+        "best_words": best_words,
         "echo": talk.traits[Trait.QUESTION] & (words_held >= np.maximum(lines["length"], len(question.subject) or 1)),
-        "same_question": talk.traits[Trait.QUESTION]
-        * words
-        / max(words.max(), 1)
-        * words_held
-        / np.maximum(lines["length"], words_held + 1e-3),
+        "same_question": talk.traits[Trait.QUESTION] * best_words * share_asked,
         "question_before": weights @ np.maximum(replied_to - held, 0),
         "own_turn_before": weights @ np.maximum(talk.turns_back(by_turn, 2) - held, 0),
         "words_before": talk.before(words),

@@ -40,7 +40,7 @@ def hear_user(
     shown = set() if entry.forwarded else signs(parsed.text, parsed.grammar.code)
     step = resolve(state, entry, parsed, gap)
     if gap is Gap.SILENCE and step.move is not Move.CHATTER:
-        state.waiting = {}
+        state.waiting, summary.known, summary.contradictions = {}, [], []  # they were of that sitting
     topic = state.focus.topic
     if not entry.forwarded and entry.text:
         persona.observe(state, parsed, shown)

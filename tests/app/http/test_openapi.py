@@ -37,7 +37,9 @@ def test_no_request_gets_a_5xx_or_an_answer_that_the_document_does_not_describe(
         def check(case):
             if mode == "positive":
                 case.query.pop("hub", None)  # any but the key's own is refused before the route runs
-                if any(each.name == "user" for each in operation.query):  # the document makes it optional, for the sake of bound keys
+                if any(
+                    each.name == "user" for each in operation.query
+                ):  # the document makes it optional, for the sake of bound keys
                     case.query["user"] = case.query.get("user") or "ana"
             reached[case.call_and_validate(headers=key_of(chat), checks=CHECKS).status_code].add(operation.label)
 
