@@ -4,8 +4,6 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0002"
-down_revision = "0001"
 
 KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 MOMENT = sa.BigInteger()
