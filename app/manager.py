@@ -199,7 +199,7 @@ class ChatManager:
     def configure(self, /, *, hub: str, group: str | None = None, **settings: Any) -> dict[str, Any]:
         """Store settings of a hub, or of one group in it, for every worker. Returns all that it has stored.
 
-        They are `persona`, `timezone`, `model` (a name), `retention_days`, `commands` and `group_memory`; None unsets.
+        They are the fields of `Profile`, such as `persona`, `timezone` and `language`. None unsets one.
         """
         return profiles.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
 

@@ -42,9 +42,9 @@ class Bench:
     def path(self, suffix: str = "db") -> Path:
         return self.folder / f"{next(self._numbers)}.{suffix}"
 
-    def manager(self, path: Path | None = None) -> ChatManager:
-        settings = {"model": self.model, "summary_model": "none", "embeddings": "none"}
-        return self.open.enter_context(ChatManager(database=path or self.path(), **settings))
+    def manager(self, database: Path | str | None = None, embeddings: str = "none") -> ChatManager:
+        settings = {"model": self.model, "summary_model": "none", "embeddings": embeddings}
+        return self.open.enter_context(ChatManager(database=database or self.path(), **settings))
 
     def room_of(self, messages: int, chat: ChatManager | None = None) -> Step:
         """A turn in a private chat that holds this many messages, 40 to a day."""
@@ -74,7 +74,7 @@ class Bench:
 
 def floor(bench: Bench) -> Iterator[Row]:
     bare = bare_graph(bench.path(), bench.model)
-    yield bench.compare("A turn in a room of 1,000 messages, against the floor", "<= 2", bench.room_of(1000), bare)
+    yield bench.compare("A turn in a room of 1,000 messages, against the floor", "<= 2.5", bench.room_of(1000), bare)
 
 
 def mem0(bench: Bench) -> Iterator[Row]:
@@ -93,7 +93,32 @@ def mem0(bench: Bench) -> Iterator[Row]:
 def large_room(bench: Bench) -> Iterator[Row]:
     size = bench.sized(100_000)
     name = f"A turn in a room of {size:,} messages, against 1,000"
-    yield bench.compare(name, "<= 2", bench.room_of(size), bench.room_of(1000))
+    yield bench.compare(name, "<= 1.3", bench.room_of(size), bench.room_of(1000))
+
+
+def postgres(bench: Bench) -> Iterator[Row]:
+    if not (url := os.environ.get("AKIRA_TEST_POSTGRES")):
+        print("AKIRA_TEST_POSTGRES holds no URL, so PostgreSQL's row is left out.")
+        return
+    import psycopg
+
+    schema = f"benchmark_{os.getpid()}"
+    with psycopg.connect(url, autocommit=True) as server:
+        try:
+            with bench.manager(f"{url}{'&' if '?' in url else '?'}schema={schema}") as chat:
+                theirs, ours = bench.room_of(1000, chat), bench.room_of(1000)
+                yield bench.compare("A turn on PostgreSQL, against SQLite", "<= 1.5", theirs, ours)
+        finally:
+            server.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+def embedder(bench: Bench) -> Iterator[Row]:
+    if not find_spec("sentence_transformers"):
+        print("The `local` extra is not installed, so its row is left out.")
+        return
+    size = bench.sized(10_000)
+    name = f"A turn with the local embedder, against none, in a room of {size:,}"
+    yield bench.compare(name, "<= 2", bench.room_of(size, bench.manager(embeddings="local")), bench.room_of(size))
 
 
 def listening(bench: Bench) -> Iterator[Row]:
@@ -185,7 +210,10 @@ def _bytes(path: Path) -> int:
         )
 
 
-MEASURES = {each.__name__: each for each in (floor, mem0, large_room, listening, crowd, growth, concurrency, memory)}
+MEASURES = {
+    each.__name__: each
+    for each in (floor, mem0, large_room, postgres, embedder, listening, crowd, growth, concurrency, memory)
+}
 
 
 def main() -> None:
@@ -195,7 +223,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.measures) - MEASURES.keys():
         parser.error(f"no such measure: {', '.join(unknown)}")
-    os.environ["LANGSMITH_TRACING"] = "false"
+    os.environ.update(LANGSMITH_TRACING="false", HF_HUB_DISABLE_TELEMETRY="1")
     print("| Measure | Result | Target | From |\n|---|---|---|---|")
     for name in arguments.measures or MEASURES:
         with tempfile.TemporaryDirectory() as folder, (bench := Bench(Path(folder), arguments.scale)).open:

@@ -63,6 +63,18 @@ class Period:
         return [(_years_on(self.start, shift), _years_on(self.end, shift)) for shift in shifts]
 
 
+class RelativeDay(NamedTuple):
+    """So many days from the day on which it was said, and from there on to a weekday if it names one."""
+
+    words: str
+    days: int
+    weekday: int | None
+
+    def meant(self, said_on: date) -> date:
+        day = said_on + timedelta(self.days)
+        return day if self.weekday is None else day + timedelta((self.weekday - day.weekday()) % 7)
+
+
 class _Days(NamedTuple):
     first: date
     after: date
@@ -96,24 +108,23 @@ def periods(text: str, now: datetime, zone: tzinfo) -> list[Period]:
     return found
 
 
-def days_meant(text: str, said_on: date) -> dict[str, date]:
-    """The day that each of "amanhã", "last Friday" or "daqui a 3 dias" stood for, by its folded words."""
-    found, folded = {}, fold(text[:LONGEST_TEXT])
+def relative_days(text: str) -> tuple[RelativeDay, ...]:
+    """Each "amanhã", "last Friday" or "daqui a 3 dias" of a text."""
     # A prompt asks this of a few hundred lines, so only the words around a hint are searched.
-    said, hints = folded.translate(_PUNCTUATION_AS_SPACE).split(), _hints()
+    said, hints = fold(text[:LONGEST_TEXT]).translate(_PUNCTUATION_AS_SPACE).split(), _hints()
     around = [" ".join(said[max(n - 3, 0) : n + 4]) for n, word in enumerate(said) if word in hints]
+    found = {}
     for kind, match in _mentions(" | ".join(around), "meant") if around else ():
-        parts = match.groupdict()
+        parts, weekday = match.groupdict(), None
         if "weekday" in parts:
-            ahead = (_numbered("weekdays")[parts["weekday"]] - 1 - said_on.weekday()) % 7
-            days = ahead - 7 if kind == "last_weekday" else ahead or 7
+            days, weekday = -7 if kind == "last_weekday" else 1, _numbered("weekdays")[parts["weekday"]] - 1
         elif "count" in parts:
             days = _count(parts) * _DAYS_IN.get(_units()[parts["unit"]], 0) * (1 if kind == "ahead" else -1)
         else:
             days = _DAYS_AHEAD[kind]
         if days:
-            found[match[0]] = said_on + timedelta(days)
-    return found
+            found[match[0]] = RelativeDay(match[0], days, weekday)
+    return tuple(found.values())
 
 
 def _count(parts: dict[str, Any]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from akira.language import detect, lexicon, signals, words
+from akira.language.dates import RelativeDay, relative_days
 from akira.language.terms import terms
 from akira.language.tokens import has_question_mark, sentence_spans
 
@@ -44,6 +45,11 @@ class Reading:
     def sentences(self) -> tuple[tuple[int, int], ...]:
         """Where each sentence starts and ends in the text, with its closing marks and without spaces around it."""
         return tuple(sentence_spans(self.text))
+
+    @cached_property
+    def relative_days(self) -> tuple[RelativeDay, ...]:
+        """Its words for days that depend on when it was said."""
+        return relative_days(self.text)
 
     @cached_property
     def signals(self) -> Mapping[str, float]:

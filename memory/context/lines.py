@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from akira.language import fold
-from akira.language.dates import days_meant
+from akira.language.reading import read
 from akira.language.wording import Wording
 from akira.memory.quoting import clipped, data
 from akira.state.journal import WHOLE_ROOM, Scope
@@ -59,8 +59,10 @@ class Writer:
         return Said(at, key, self.wording.day(at), line)
 
     def days_meant(self, text: str, at: datetime) -> str:
-        meant = days_meant(text, at.astimezone(self.wording.zone).date())
-        return ", ".join(f"{words} = {day.isoformat()}" for words, day in meant.items())
+        if not (days := read(text).relative_days):
+            return ""
+        said_on = at.astimezone(self.wording.zone).date()
+        return ", ".join(f"{day.words} = {day.meant(said_on).isoformat()}" for day in days)
 
     def dated(self, lines: Iterable[Said]) -> str:
         """Oldest first, with a heading for each day."""

@@ -123,27 +123,29 @@ def promising(
     stretches: Sequence[tuple[int, int]],
 ) -> list[int]:
     """Positions, best first, by their own matches and those of their page. Rare terms are weighed first."""
-    positions, tags, weights, page_weights = [], [], [], []
-    for each in sorted(matches, key=lambda each: len(each.postings.positions)):
-        latest = each.postings.positions[-POSTINGS_PER_TERM:]
-        weight = each.weight * question.weights.get(each.asked, 1) * rarity(len(each.postings.positions), messages)
-        positions.append(latest)
-        tags.append(each.postings.tags[-POSTINGS_PER_TERM:])
-        weights.append(np.full(len(latest), weight))
-        page_weights.append(weight * (np.diff(latest // PAGE, prepend=-1) != 0))
-        if sum(map(len, positions)) > POSTINGS_WEIGHED:
-            break
-    if not positions:
+    rarest = sorted(matches, key=lambda each: len(each.postings.positions))
+    sizes = np.array([min(len(each.postings.positions), POSTINGS_PER_TERM) for each in rarest], int)
+    rarest = rarest[: sizes.cumsum().searchsorted(POSTINGS_WEIGHED, "right") + 1]
+    if not rarest:
         return []
-    distinct, first, inverse = np.unique(np.concatenate(positions), return_index=True, return_inverse=True)
+    positions = np.concatenate([each.postings.positions[-POSTINGS_PER_TERM:] for each in rarest])
+    tags = np.concatenate([each.postings.tags[-POSTINGS_PER_TERM:] for each in rarest])
+    of_match = np.repeat(np.arange(len(rarest)), sizes[: len(rarest)])
+    weights = np.array([_promise(each, question, messages) for each in rarest])[of_match]
+    opens_page = np.diff(positions // PAGE + of_match * (messages + 1), prepend=-1) != 0
+    distinct, first, inverse = np.unique(positions, return_index=True, return_inverse=True)
     page = np.cumsum(np.diff(distinct // PAGE, prepend=-1) != 0)
-    own = np.bincount(inverse, np.concatenate(weights))
-    scores = own + PAGE_SHARE * np.bincount(page[inverse], np.concatenate(page_weights))[page]
-    scores[np.isin(np.concatenate(tags)[first], [person % TAGS for person in people])] *= HINT_BOOST
+    scores = np.bincount(inverse, weights) + PAGE_SHARE * np.bincount(page[inverse], weights * opens_page)[page]
+    for person in set(people):
+        scores[tags[first] == person % TAGS] *= HINT_BOOST
     for start, end in stretches:
         scores[(start <= distinct) & (distinct <= end)] *= HINT_BOOST**2
     best: list[int] = distinct[np.argsort(scores, kind="stable")[::-1][: PAGES_BY_WORDS * PAGE]].tolist()
     return best
+
+
+def _promise(match: Match, question: Question, messages: int) -> float:
+    return match.weight * question.weights.get(match.asked, 1) * rarity(len(match.postings.positions), messages)
 
 
 def _variants(asked: str, word: str, shelves: Mapping[spellings.Shelf, list[str]]) -> dict[str, float]:

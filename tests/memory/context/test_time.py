@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from akira import Conversation, Message
-from akira.language.dates import days_meant, periods
+from akira.language.dates import periods, relative_days
 from tests.support.prompts import bury, chat_of, sections
 
 ANA = Conversation(user="ana")
@@ -27,7 +27,7 @@ FRIDAY = date(2026, 3, 6)
     ],
 )
 def test_a_relative_date_is_counted_from_the_day_it_was_said(text, day):
-    assert list(days_meant(text, FRIDAY).values()) == [day]
+    assert [each.meant(FRIDAY) for each in relative_days(text)] == [day]
 
 
 @pytest.mark.parametrize(
