@@ -4,7 +4,6 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-
 KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 MOMENT = sa.BigInteger()
 

@@ -4,7 +4,6 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-
 VECTORS_A_BATCH = 1000
 Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 

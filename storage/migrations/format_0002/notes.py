@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 from alembic import op
 
-
 KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
