@@ -14,6 +14,7 @@ from akira.models.calls import Call, OnUsage, RefusedOptions
 from akira.models.embeddings import open_embedder
 from akira.models.providers import default_model, is_mistral, open_chat_model
 from akira.models.requests import OUTPUT_TOKENS, Request
+from akira.models.schemas import sketch
 from akira.state.errors import ModelError
 from akira.state.inputs import every_string, storable
 from akira.state.metrics import Metrics
@@ -60,8 +61,7 @@ class Models:
         `on_usage` hears the model's name and tokens for each answer that arrives, also one that is then rejected.
         """
         # Every model can be asked for JSON. Tool calling, LangChain's default way, is missing from many small ones.
-        shape = json.dumps(schema.model_json_schema(), ensure_ascii=False)
-        instructions += f"\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{shape}"
+        instructions += f"\n\nAnswer with one JSON object, and nothing else, of this type:\n{sketch(schema)}"
         request = Request(purpose="background", cache_key=instructions, schema=schema, max_tokens=max_tokens)
         models = [self.background] if self.background else []
         call = Call(models, request, self._settings, self._metrics, self._refused, on_usage)

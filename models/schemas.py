@@ -14,6 +14,24 @@ class Terse(BaseModel):
         return _bare(schema, schema.pop("$defs", {}))
 
 
+def sketch(model: type[BaseModel]) -> str:
+    """The model as a TypeScript type, which takes a third of the tokens of its JSON schema."""
+    schema = model.model_json_schema()
+    return _type_of(_bare(schema, schema.pop("$defs", {})))
+
+
+def _type_of(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return "|".join(f'"{value}"' for value in schema["enum"])
+    if "anyOf" in schema:
+        return "|".join(map(_type_of, schema["anyOf"]))
+    if "items" in schema:
+        return f"{_type_of(schema['items'])}[]"
+    if "properties" in schema:
+        return "{" + ", ".join(f'"{name}": {_type_of(each)}' for name, each in schema["properties"].items()) + "}"
+    return str(schema.get("type", "any"))
+
+
 def _bare(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     if "$ref" in schema:
         return _bare(definitions[schema["$ref"].rpartition("/")[2]], definitions)
