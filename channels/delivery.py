@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 from akira import privacy
 from akira.channels.channel import Pace
@@ -64,6 +65,7 @@ class Delivery:
         self.row = row
         self._reply: Reply | None = None
         self._began_in = row.room, row.person
+        self._format = lru_cache(1)(self._channel.format)  # the text is read for every part, and seldom changes
 
     def unanswered(self) -> Message | None:
         """The message, if the model has yet to answer it."""
@@ -126,7 +128,7 @@ class Delivery:
             if asked is None:
                 return None
             text = _notice(self.row.notice, scope, asked) if self.row.notice else self._answer(tx, scope, asked)
-        left = self._channel.format(text)[self.row.parts_sent :]
+        left = self._format(text)[self.row.parts_sent :]
         quoted = asked.text[:LONGEST_QUOTE] if scope.in_group and not self.row.parts_sent else None
         return (left[0], quoted, len(left) == 1) if left else None
 

@@ -39,7 +39,9 @@ class Part:
         piece = self.text[start:end]
         start, end = start + len(piece) - len(piece.lstrip("\n")), start + len(piece.rstrip())
         spans = [
-            span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start) for span in self.spans
+            span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start)
+            for span in self.spans
+            if span.start < end and span.end > start
         ]
         return Part(self.text[start:end], [span for span in spans if span.start < span.end])
 

@@ -14,6 +14,7 @@ from akira.channels.client import CHECK_TIMEOUT, TIMEOUT, Client, PlatformError,
 from akira.channels.events import Address, Edited, Event, Moved, Origin, Said, as_id, as_name, as_time, lines
 from akira.channels.formatting import Part, render, utf16_length
 from akira.channels.settings import ChannelSettings, Secret, Url
+from akira.importers.telegram_rich import rich_text
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
 
@@ -224,7 +225,9 @@ class Telegram(Channel):
 def _text(given: dict[str, Any]) -> str:
     poll = [dig(given, "poll", "question"), *(dig(each, "text") for each in dig(given, "poll", "options") or ())]
     place = [dig(given, "venue", "title"), dig(given, "venue", "address")]
-    return lines(given.get("text"), given.get("caption"), dig(given, "sticker", "emoji"), *poll, *place)
+    todo = [dig(given, "checklist", "title"), *(f"- {each['text']}" for each in dig(given, "checklist", "tasks") or ())]
+    text = given.get("text") or rich_text(given.get("rich_message"))
+    return lines(text, given.get("caption"), dig(given, "sticker", "emoji"), *poll, *place, *todo)
 
 
 def _sender(given: dict[str, Any]) -> tuple[str, str | None]:

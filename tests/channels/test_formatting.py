@@ -70,3 +70,24 @@ def test_parts_fit_and_no_word_is_lost(pieces):
     assert all(0 <= span.start < span.end <= len(part.text) for part in parts for span in part.spans)
     if "```" not in markdown and "|" not in markdown:  # a fence's language and a table's surplus cells are not shown
         assert sum(part.text.count("x") for part in parts) == markdown.count("x")
+
+
+@on("telegram")
+def test_rich_messages_and_checklists_keep_their_words(bot, api):
+    def paragraph(text):
+        return [{"type": "paragraph", "text": text}]
+
+    emoji = {"type": "custom_emoji", "custom_emoji_id": "1", "alternative_text": "⛵"}
+    items = [
+        {"label": "1.", "blocks": paragraph("gelo")},
+        {"label": "•", "blocks": paragraph("pão"), "has_checkbox": True},
+    ]
+    blocks = [
+        *paragraph(["Saída do ", {"type": "bold", "text": "cais"}, emoji]),
+        {"type": "details", "summary": ["A ", "levar"], "blocks": [{"type": "list", "items": items}]},
+        {"type": "table", "cells": [[{"text": "barco"}, {"text": "9h"}], [{"text": "volta"}]], "caption": "Horas"},
+    ]
+    checklist = {"title": "Compras", "tasks": [{"id": 1, "text": "água"}]}
+    bot.say(api.message("", 1, rich_message={"blocks": blocks}), api.message("", 2, checklist=checklist))
+    rich = "Saída do cais⛵\nA levar\n1. gelo\n- [ ] pão\nbarco | 9h\nvolta\nHoras"
+    assert bot.texts() == [rich, "Compras\n- água", "Ok."]
