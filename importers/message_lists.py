@@ -32,6 +32,8 @@ _ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("function_call", "function_call_output"), None),
 }
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
+_NOT_SAID = ("reasoning", "thinking", "summary_text", "text-plain")
+"""Parts whose text is a thought, or an attached file."""
 
 
 class _Listed(BaseModel):
@@ -121,8 +123,8 @@ def _content(content: Any) -> tuple[str, str]:
         text = block.get("text") if isinstance(block, dict) else block
         if kind in _TEXT_BLOCKS and not isinstance(text, str):
             raise InputError("content: must be text, or a list of parts")
-        if kind in _TEXT_BLOCKS:
-            texts.append(text)
-        elif media := MEDIA_BLOCKS.get(kind.removeprefix("input_")):
+        if media := MEDIA_BLOCKS.get(kind.removeprefix("input_")):
             kinds.append(media)
+        elif isinstance(text, str) and not kind.startswith(_NOT_SAID):  # Bedrock's parts, for one, have no type
+            texts.append(text)
     return storable("\n".join(map(str, texts))), next(iter(kinds), "text")

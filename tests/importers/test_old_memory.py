@@ -147,3 +147,10 @@ def test_the_examples_are_imported_from_the_command_line():
 
     assert (run("mem0.json")["facts"], run("messages.json")["messages"]) == (2, 2)
     assert [run(name)["duplicates"] for name in ("mem0.json", "messages.json")] == [2, 2]
+
+
+def test_a_part_keeps_its_text_whatever_its_type_unless_it_is_a_thought(chat, file):
+    answer = [{"type": "reasoning_text", "text": "Hum."}, {"type": "Text", "text": "Boa cidade."}]
+    talk = [{"role": "user", "content": [{"text": "Moro em Benguela"}]}, {"role": "assistant", "content": answer}]
+    chat.import_chat(file(talk), user="ana")
+    assert [each.text for each in chat.history(ANA)] == ["Moro em Benguela", "Boa cidade."]
