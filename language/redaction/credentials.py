@@ -57,10 +57,14 @@ _UNLIKELY = re.compile(
     re.VERBOSE,
 )
 _TICKET = re.compile(r"[a-z]{0,2}-?(\d{1,4})")
-_SEPARATORS = re.compile(r"[ ,-]|(?<=\b\d)\.(?=\d\b)")
+_SEPARATORS = re.compile(r"[ ,-]|(?<=\b\d)\.(?=\d\b)|(?<=\d)[#*]")
+"""Between the digits of a code, a keypad's own keys included."""
 _ONE_TIME_CODE = re.compile(r"[a-z0-9]{3,10}(?:-[a-z0-9]{3,10}){0,3}")
 _ACCOUNT_BEFORE = re.compile(r"([a-z]+) ?(?:[/&+]|\be\b|\band\b) ?(?:[ao] )?$")
-_ACCOUNT = re.compile(r"[^:=\n]{0,30}?(?:[:=]| is| are| sao) ?[^\s/|,]{1,64}(?: ?[/|] ?|, | - | e | and )(?=\S)")
+# Without a colon or a verb, only a slash or a bar shows that a user name and a password follow.
+_ACCOUNT = re.compile(
+    r"(?:[^:=\n]{0,30}?(?:[:=]| is| are| sao) ?[^\s/|,]{1,64}(?: ?[/|] ?|, | - | e | and )| [^\s/|,]{1,64} [/|] )(?=\S)"
+)
 _SYMBOL = re.compile(r"[#$%&*@+=^~|\\]|[!?_]\w")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 _BEFORE_LABEL = re.compile(r"(?<!\S)(\S{4,64}) (\S{1,4})((?: [a-z]{1,8}){0,3}) $")
