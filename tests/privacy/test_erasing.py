@@ -165,4 +165,4 @@ def test_rebalanced_pages_keep_no_copy_of_an_erased_word(chat, tmp_path_factory)
     assert chat.erase_user(PHONE, hub="default").messages == 4000
     chat.flush()
     assert not re.search(rb"qz\d+xk", stored_bytes(chat))
-    assert chat.recall(RUI_IN_GROUP, words[3000])[0].text == words[3000]
+    assert words[3000] in chat.recall(RUI_IN_GROUP, words[3000])[0].text

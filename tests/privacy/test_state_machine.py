@@ -1,5 +1,6 @@
 """Random mixes of turns, halves, background passes, imports, edits and removals, checked against a plain dict."""
 
+import json
 import os
 import random
 import re
@@ -41,6 +42,19 @@ def gossip(prompt):
     return f"Ouvi dizer: {', '.join(sorted(set(WORD.findall(prompt))))}."
 
 
+class Scribe(Parrot):
+    """A background model that puts every word of its request into whatever it writes, cited or not."""
+
+    def _call(self, messages, *args, **kwargs):
+        super()._call(messages)
+        request = messages[1].text
+        heard = list(dict.fromkeys(WORD.findall(request)))
+        said = re.findall(r'(?m)^(\d+) (?!bot:)[^:]*: "(.*Q[a-z]+rk.*)"$', request)
+        notes = [{"kind": "detail", "text": text, "sources": [int(n)], "words": " ".join(heard)} for n, text in said]
+        topic = heard[-1] if heard else "novidades"
+        return json.dumps({"notes": notes, "summary": " ".join(heard), "topic": topic, "known": heard, "lines": []})
+
+
 def room_of(conversation):
     return conversation.group or conversation.user
 
@@ -57,6 +71,7 @@ class World:
         self.ids = map(str, count())
         self.live = {}  # id: (conversation, word, text)
         self.gone = []
+        self.noted = False
 
     def compose(self):
         word = next(self.words)
@@ -136,8 +151,10 @@ class World:
             self.remove(lambda each, _: self.live[each][1] == word)
 
     def run_background(self):
-        self.chat.end_session(self.rng.choice(CONVERSATIONS))
+        for conversation in self.rng.sample(CONVERSATIONS, 4):
+            self.chat.end_session(conversation)
         self.chat.flush()
+        self.noted |= any(map(self.chat.notes, CONVERSATIONS))
 
     def edit(self, message_id=None):
         message_id = message_id or self.pick()
@@ -193,7 +210,9 @@ class World:
         for conversation in CONVERSATIONS:
             own = {text: word for other, word, text in self.live.values() if other == conversation}
             assert {text for text in said_by(self.chat, conversation, conversation.user) if "Q" in text} == set(own)
-            assert {fact.text for fact in self.chat.facts(conversation)} == {text for text in own if "Gosto" in text}
+            facts = {fact.text for fact in self.chat.facts(conversation)}
+            assert facts >= {text for text in own if "Gosto" in text}
+            assert all(any(fact in text for text in own) for fact in facts)
             assert {line.text for line in self.chat.card(conversation) if line.author == conversation.user} <= set(own)
             for text, word in list(own.items())[-1:]:
                 assert text in [item.text for item in self.chat.recall(conversation, word)]
@@ -208,7 +227,7 @@ WEIGHTS = {
     World.import_again: 2,
     World.say_off_the_record: 1,
     World.forget_by_number: 2,
-    World.run_background: 1,
+    World.run_background: 4,
     World.edit: 3,
     World.delete: 2,
     World.forget: 3,
@@ -223,9 +242,9 @@ WEIGHTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("AKIRA_TEST_SEEDS", "3"))))
 def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed):
-    rng, model = random.Random(seed), Gossip()
+    rng, model, scribe = random.Random(seed), Gossip(), Scribe()
     settings = {"group_memory": "per_member" if seed % 3 == 2 else "shared", "verbatim_size": 3, "digest_every": 3}
-    world = World(lambda: open_chat(model=model, summary_model=Gossip(), **settings), model, clock, rng)
+    world = World(lambda: open_chat(model=model, summary_model=scribe, **settings), model, clock, rng)
     for step in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
         clock.advance(minutes=rng.choice([0, 1, 35]))
         removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(model.prompts)
@@ -234,7 +253,8 @@ def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed
         world.check()
     while world.halves:
         world.record_reply()
-    world.chat.flush()
+    world.run_background()
     world.check()
     world.check_the_rest()
     assert world.gone
+    assert world.noted
