@@ -71,9 +71,10 @@ BASELINES: dict[str, Callable[[Chat], AbstractContextManager[Search]]] = {
 
 
 def context(lines: Sequence[Line], hits: Sequence[str], budget: int) -> str:
-    """At most `budget` characters of dated lines, oldest first: the latest 15, and then as many `hits` as fit.
+    """At most `budget` characters of dated lines, oldest first: the latest 15, then as many `hits` as fit.
 
-    Where there are hits, the latest lines get at most half of the budget, or a wordy bot would leave them no room.
+    What is left goes to the message after each hit, and then to more of the latest. Where there are hits, the latest 15
+    get at most half of the budget, or a wordy bot would leave them no room.
     """
     places = {line.id: place for place, line in enumerate(lines)}
     shown: dict[int, str] = {}
@@ -87,7 +88,9 @@ def context(lines: Sequence[Line], hits: Sequence[str], budget: int) -> str:
                 left -= len(text) + 1
 
     fill(range(len(lines))[: -LATEST - 1 : -1], budget // 2 if hits else budget)
-    fill([places[id_] for id_ in hits], budget)
+    if hits:
+        found = [places[id_] for id_ in hits]
+        fill([*found, *(place + 1 for place in found if place + 1 < len(lines)), *reversed(range(len(lines)))], budget)
     return "\n".join(shown[place] for place in sorted(shown))
 
 

@@ -1,7 +1,5 @@
 """`akira import`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -10,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from akira.cli.common import AsJson, Database, Hub, open_manager, print_json, printable
+from akira.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from akira.state.imports import ImportReport, Progress
+    from akira.manager import ChatManager
+    from akira.state.imports import ImportReport
 
 SENDERS_SHOWN = 20
-INTERRUPTED = 130
 
 commands = typer.Typer()
 
@@ -54,21 +53,24 @@ def import_chat(
 ) -> None:
     """Remember a chat export. Only what is new is added, so it is safe to run again."""
     names = dict(map(_mapping, name or ()))
-    with open_manager(database) as manager, _progress_bar() as progress:
-        report = manager.import_chat(
-            file,
-            group=group,
-            user=user,
-            hub=hub,
-            bot=bot or (),
-            names=names,
-            timezone=timezone,
-            date_order=date_order.value if date_order else None,
-            chat=chat,
-            enrich=enrich,
-            dry_run=dry_run,
-            progress=progress,
-        )
+    with open_manager(database) as manager:
+        with progress_bar("Importing") as progress:
+            report = manager.import_chat(
+                file,
+                group=group,
+                user=user,
+                hub=hub,
+                bot=bot or (),
+                names=names,
+                timezone=timezone,
+                date_order=date_order.value if date_order else None,
+                chat=chat,
+                enrich=enrich,
+                dry_run=dry_run,
+                progress=progress,
+            )
+        if not dry_run:
+            _embed_if_free(manager, hub)
         if enrich:
             manager.flush()
     if as_json:
@@ -85,21 +87,14 @@ def _mapping(pair: str) -> tuple[str, str]:
     return name.strip(), user.strip()
 
 
-@contextmanager
-def _progress_bar() -> Iterator["Progress"]:
-    """On standard error, and only where that is a terminal."""
-    from rich import progress
-    from rich.console import Console
+def _embed_if_free(manager: "ChatManager", hub: str) -> None:
+    """The local model's work would otherwise be left for the next start, and the first questions would lack it."""
+    from akira.memory.recall import embed_waiting
 
-    console = Console(stderr=True)
-    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Checking", total=None)
-        try:
-            yield lambda done, total: bar.update(task, description="Importing", completed=done, total=total)
-        except KeyboardInterrupt:
-            console.print("Interrupted. Run the same command again to import the rest.")
-            raise typer.Exit(INTERRUPTED) from None
+    services = manager.graph.engine.services(hub)
+    if services.models.embedder and services.models.embedder.is_local:
+        with progress_bar("Indexing by meaning") as progress:
+            embed_waiting(services, hub, progress)
 
 
 def _summary(report: "ImportReport", dry_run: bool) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from akira.cli.common import AsJson, Database, Hub, open_manager, print_json
+from akira.cli.progress import progress_bar
 
 commands = typer.Typer()
 
@@ -18,8 +19,9 @@ def reindex(
     hub: Hub = "default", embeddings: Embeddings = None, database: Database = None, as_json: AsJson = False
 ) -> None:
     """Rebuild a hub's word index and vectors, such as after changing the embedding model."""
-    with open_manager(database, **({"embeddings": embeddings} if embeddings else {})) as chat:
-        report = chat.reindex(hub=hub)
+    settings = {"embeddings": embeddings} if embeddings else {}
+    with open_manager(database, **settings) as chat, progress_bar("Indexing") as progress:
+        report = chat.reindex(hub=hub, progress=progress)
     if as_json:
         print_json(report)
     else:
