@@ -4,6 +4,7 @@ Recall is generous, because a model passes over what does not fit. A person read
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from akira.language import lexicon
@@ -12,7 +13,7 @@ from akira.memory.context import corrections
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
 from akira.memory.context.queries import MAY_FOLLOW_UP
 from akira.memory.facts import tags
-from akira.memory.recall import question
+from akira.memory.recall import question, searching
 from akira.memory.recall.question import Question
 from akira.memory.recall.talk import SILENCE
 from akira.memory.services import Services
@@ -28,6 +29,8 @@ LATER_SHOWN = 2
 """Of the corrections of one line, the latest so many are quoted with it."""
 NEAR_THE_BEST = 0.6
 """A line is quoted if it has this share of the question's words that the best line has."""
+SEARCHED_ALONE = 20
+SURELY_FOLLOWS_UP = 0.5
 SURELY_A_CORRECTION = 0.8
 WORDS_REPEATED = 2
 
@@ -66,42 +69,52 @@ def later(tx: Tx, scope: Scope, item: Recalled, asked: Entry) -> list[Recalled]:
     return _distinct(found)[-LATER_SHOWN:]
 
 
+def follows_up(turn: TurnContext) -> bool:
+    """Stricter than the summary, which in doubt keeps its topic."""
+    return bool(turn.reply_context["text"]) or read(turn.entry.text).signals["follow_up"] >= SURELY_FOLLOWS_UP
+
+
 def _fitting(services: Services, scope: Scope, turn: TurnContext, items: Sequence[Recalled]) -> list[Recalled]:
     """The items that the strongest kind of tie binds to the message: its words, its date, or what it follows up."""
     text, has_vectors = turn.entry.text, bool(services.models.embedder)
     asked = question.read(text, services.now(), scope.profile.zone)
-    is_question = asks(text) or asked.asks_memory
     # An episode repeats its messages, and an earlier question answers nothing.
     episodes = [item for item in items if item.kind == "episode"]
     lines = [item for item in items if item.kind != "episode"]
     told = [item for item in lines if not _only_asks(item)]
-    called = _called_for(services, scope, text, asked, told) if is_question else set()
-    if by_words := _with_answers(_sharing(text, asked.subject, lines, called), told):
-        return [*by_words, *told[:1]] if has_vectors and is_question else by_words  # the best may share no word
-    if not is_question:
-        return []
-    if asked.periods:
-        return episodes or told
-    leant_on = f"{turn.summary.resolved} {turn.reply_context['text']}"
-    # Recall also knows misspellings and near words. But for a follow-up, its best may belong to the turn before.
-    is_alone = read(text).signals["follow_up"] < MAY_FOLLOW_UP and turn.summary.resolved == text
-    guess = told[:1] if is_alone or has_vectors else []
-    knowledge = [item for item in told if item.kind == "knowledge"]
-    return knowledge or _sharing(text, read(leant_on).terms, told) or guess or (episodes if asked.asks_memory else [])
-
-
-def _called_for(services: Services, scope: Scope, text: str, asked: Question, items: Sequence[Recalled]) -> set[str]:
-    """The ids of the facts of the kind that is asked for, as "what is my job?" asks for "I am a nurse"."""
-    said = tags.phrases(text)
-    wanted = tags.called_for(said, personal=True)
-    theirs = [
-        fact_key(item.id) or 0
-        for item in items
-        if item.kind == "fact" and (asked.about_asker or _overlap(item.author or "", text))
-    ]
+    if not (asks(text) or asked.asks_memory):
+        return _sharing(text, asked.subject, told)
+    is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
+    if asked.subject and not (is_off or asked.periods or turn.reply_context["text"]):
+        # The turn's recall leans on the topic, and misses the answer to a question that has left it.
+        known = {turn.entry.id, *(item.id for item in lines)}
+        alone = searching.search(services, scope, text, limit=SEARCHED_ALONE, kinds=["message"])
+        lines += [item for item in alone if item.id not in known]
     with services.db.read() as tx:
-        found = facts.by_keys(tx, scope.room, theirs)
-    return {fact.id for fact in found if tags.asks_everything(said) or wanted.intersection(fact.tags)}
+        matches = _sharing(text, asked.subject, lines, _called_for(tx, scope, turn.entry, asked, lines))
+        by_words = [each for item in matches for each in _with_answer(tx, scope, item)]
+    if by_words:
+        return [*by_words, *told[:1]] if has_vectors else by_words  # the best by meaning may share no word
+    if asked.periods:
+        return episodes or [item for item in told if item.at]
+    if follows_up(turn):
+        return _sharing(text, read(f"{turn.summary.resolved} {turn.reply_context['text']}").terms, told)
+    # Recall also knows misspellings and near words. But where it leant on the turn before, its best may belong there.
+    is_alone = read(text).signals["follow_up"] < MAY_FOLLOW_UP and turn.summary.resolved == text
+    return (told[:1] if is_alone or has_vectors else []) or (episodes if asked.asks_memory else [])
+
+
+def _called_for(tx: Tx, scope: Scope, entry: Entry, asked: Question, items: Sequence[Recalled]) -> set[str]:
+    """The ids of the facts of the kind that is asked for, as "what is my job?" asks for "I am a nurse"."""
+    said = tags.phrases(entry.text)
+    wanted = tags.called_for(said, personal=True)
+    authors = {item.id: item.author or "" for item in items if item.kind == "fact"}
+    return {
+        fact.id
+        for fact in facts.by_keys(tx, scope.room, [fact_key(each) or 0 for each in authors])
+        if (asked.about_asker and fact.person == entry.person) or _overlap(authors[fact.id], entry.text)
+        if tags.asks_everything(said) or wanted.intersection(fact.tags)
+    }
 
 
 def _sharing(
@@ -122,13 +135,18 @@ def _sharing(
     )
 
 
-def _with_answers(matches: Sequence[Recalled], told: Sequence[Recalled]) -> list[Recalled]:
-    """A message that ends in a question is followed by its answer, which recall gives the same score."""
-    found = []
-    for item in matches:
-        found += [] if _only_asks(item) else [item]
-        if item.kind == "message" and item.at and item.text.rstrip().endswith("?"):
-            found += [each for each in told if each.score == item.score and each.at and each.at > item.at][:1]
+def _with_answer(tx: Tx, scope: Scope, item: Recalled) -> list[Recalled]:
+    """A message that ends in a question gives way to, or is followed by, what someone else said right after it."""
+    found = [] if _only_asks(item) else [item]
+    asked = journal.by_id(tx, scope, item.id) if item.kind == "message" and item.text.rstrip().endswith("?") else None
+    if asked is None:
+        return found
+    for reply in journal.after(tx, scope, asked.position, 1):
+        is_soon = 0 <= (reply.sent_at - asked.sent_at).total_seconds() <= SILENCE
+        is_another = (reply.role, reply.person) != (asked.role, asked.person)
+        answer = replace(item, id=reply.id, text=reply.text, author=reply.speaker, at=reply.sent_at)
+        if is_soon and is_another and reply.is_evidence and not _only_asks(answer):
+            found.append(answer)
     return found
 
 

@@ -54,8 +54,8 @@ def _understood(context: TurnContext, items: Sequence[Recalled], wording: Wordin
     def has_topic(text: str) -> bool:
         return not terms.isdisjoint(read(text).terms)
 
-    follows_up = answering.asks(text) and has_topic(context.summary.resolved)
-    if topic and (has_topic(text) or (follows_up and all(has_topic(item.text) for item in items[:1]))):
+    follows_up = answering.follows_up(context) and has_topic(context.summary.resolved)
+    if topic and (has_topic(text) or follows_up) and all(has_topic(item.text) for item in items[:1]):
         yield wording.say("topic", topic=_short(topic))
     if quote["text"] and not quote["from_bot"]:
         who = _short(quote["author"]) or wording.say("someone")

@@ -76,3 +76,17 @@ def test_a_line_that_was_corrected_comes_with_its_correction(chat):
     assert "terça" in first
     assert later.startswith("  Depois: ")
     assert "quinta" in later
+
+
+def test_a_question_that_leaves_the_topic_is_answered_by_its_own_words_or_not_at_all(chat):
+    for text in ("Adotei um cão! O meu cão chama-se Bolacha", "Escondi o vestido na mala do carro"):
+        chat.listen(RUI, Message(text, name="Rui"))
+    chat.process_message(ANA, "Como se chama o cão do Rui?")
+    assert chat.process_message(ANA, "onde esta o vestido").text.endswith("na mala do carro”")
+    assert chat.process_message(ANA, "que remédio toma a avó?").text.endswith("nada na memória sobre isso.")
+
+
+def test_a_question_that_was_asked_before_gets_the_answer_that_it_got(chat):
+    chat.listen(ANA, "A que horas parte o autocarro?")
+    chat.listen(RUI, "Às sete e meia")
+    assert chat.process_message(ANA, "Quando parte o autocarro?").text.endswith("“Às sete e meia”")
