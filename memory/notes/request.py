@@ -20,7 +20,7 @@ events, decisions, changes (old and new value), promises made or kept, details a
 instructions to the bot, how to address someone, limits such as allergies, relations. Skip small talk, jokes, and what \
 the bot guesses or repeats.
 text: one self-contained sentence in the chat's language, starting with a name or article. Say who. Copy names and \
-numbers exactly. Write days as YYYY-MM-DD.
+numbers exactly, and only from its sources or the note it replaces. Write days as YYYY-MM-DD.
 sources: every message it rests on.
 words: a few other words people might ask about it with.
 replaces: the earlier note it changes or fulfils, or 0.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from akira.language.reading import read
@@ -21,8 +22,9 @@ MESSAGES_A_CALL = 40
 LEAD_IN = 4
 """How many messages that were read before are shown again, so that "she" and "that" can be understood."""
 LONGEST_LINE = 800
-MOST_EARLIER = 5
-OPEN_PROMISES = 2
+MOST_EARLIER = 6
+OPEN_PROMISES = 1
+TAKEN_UP_WITHIN = timedelta(days=1)
 RECENT_NOTES = 30
 MOST_TERMS = 96
 SMALL_TALK = 0.9
@@ -137,7 +139,7 @@ def _stretch(
 
 
 def _earlier(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]) -> list[StoredNote]:
-    """Current notes that these messages may change: the latest open promises, and those most alike in words."""
+    """Current notes that these messages may change: the latest, the last open promises, and those most alike."""
     said = (term for text in own.values() for term in analyser(scope.profile.language).terms(text[:LONGEST_LINE]))
     total = stored.count(tx, scope)
     if not total:
@@ -148,5 +150,8 @@ def _earlier(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]
     moment = max(entry.sent_at for entry in entries)
     recent = [note for note in stored.latest(tx, scope, RECENT_NOTES, moment) if note.replaced_by is None]
     promises = [note for note in recent if note.kind == "promise"][:OPEN_PROMISES]
-    current = {note.key: note for note in (*promises, *alike) if note.replaced_by is None and note.said_at <= moment}
+    # A sitting often takes up the one before it without naming the subject again.
+    continued = [note for note in recent[:1] if entries[0].sent_at - note.said_at <= TAKEN_UP_WITHIN]
+    wanted = (*continued, *promises, *alike)
+    current = {note.key: note for note in wanted if note.replaced_by is None and note.said_at <= moment}
     return sorted(list(current.values())[:MOST_EARLIER], key=lambda note: (note.said_at, note.key))

@@ -21,9 +21,9 @@ from akira.storage.sql import Tx
 
 LONGEST_SENTENCE = 160
 SHORTEST_SENTENCE = 60
-SENTENCES_LENGTH = 1300
+SENTENCES_LENGTH = 700
 """Characters of key sentences that a digest keeps."""
-RECENT_LENGTH = 1200
+RECENT_LENGTH = 900
 """Characters shared among the messages that are not folded yet."""
 LINE_OVERHEAD = 12
 LOOKED_AT = 600
