@@ -85,6 +85,7 @@ def _by_words(inquiry: Inquiry, talk: Talk, hidden: Flags) -> Signals:
         "words": words,
         "any_word": words_held > 0,
         "best_words": best_words,
+        "all_words": np.minimum(words / max(weights.sum(), 1e-3), 1) ** 2,
         "echo": talk.traits[Trait.QUESTION] & (words_held >= np.maximum(lines["length"], len(question.subject) or 1)),
         "same_question": talk.traits[Trait.QUESTION] * best_words * share_asked,
         "question_before": weights @ np.maximum(replied_to - held, 0),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from akira.language.mentions import without_bot
+from akira.language.reading import read as read_text
 from akira.memory import episodes, facts, knowledge
 from akira.memory.recall import messages, noted, similarity
 from akira.memory.recall.indexing import analysers
@@ -25,8 +26,10 @@ ASKED_FOR = 0.8
 """An episode that scores this was asked for, as by its date."""
 MERELY_ALIKE = 0.5
 """Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
-# A turn needs answers, but a search may be for a question that was asked before, in other words.
-SAME_QUESTION = 10.0
+ALL_WORDS = 5.0
+"""A prompt has room for guesses. A search shows few results, and those that hold its words must lead."""
+SAME_QUESTION, SAME_AS_KEYWORDS = 8.0, 2.5
+"""A search may be for a question that was asked before, in other words; less likely so if it is no question itself."""
 ANSWERED_BEFORE = 3.0
 """Where the same question had an answer, that comes first."""
 # A message's score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
@@ -47,7 +50,10 @@ def search(
         if "message" in kinds:
             using = analysers(tx, scope)
             question = read(query, services.now(), scope.profile.zone, using)
-            found += _messages(tx, scope, Query(question, using[0], vector, directory.members(tx, scope.room)), limit)
+            asked = Query(question, using[0], vector, directory.members(tx, scope.room))
+            found += _messages(
+                tx, scope, asked, limit, SAME_QUESTION if read_text(query).is_question else SAME_AS_KEYWORDS
+            )
         if "note" in kinds:
             question = read(query, services.now(), scope.profile.zone, analysers(tx, scope))
             spans = [(period.start, period.end) for period in question.periods]
@@ -81,14 +87,15 @@ def score(odds: Floats) -> Floats:
     return scores
 
 
-def _messages(tx: Tx, scope: Scope, query: Query, limit: int) -> list[Recalled]:
+def _messages(tx: Tx, scope: Scope, query: Query, limit: int, same_question: float) -> list[Recalled]:
     found = messages.rank(tx, scope, query)
     if found is None:
         return []
     ranking = found.ranking
     is_answered = ranking.talk.is_answered()
-    odds = ranking.odds + np.where(
-        is_answered, -ANSWERED_BEFORE * ranking.signals["echo"], SAME_QUESTION * ranking.signals["same_question"]
+    odds = ranking.odds + ALL_WORDS * ranking.signals["all_words"]
+    odds += np.where(
+        is_answered, -ANSWERED_BEFORE * ranking.signals["echo"], same_question * ranking.signals["same_question"]
     )
     lines, places = ranking.talk.lines, np.flatnonzero(ranking.related)
     best = places[np.lexsort((-lines["sent_at"][places], -odds[places]))[:limit]]

@@ -5,6 +5,7 @@ _WEIGHTS = {
     "words": (1.52, 1.11),
     "any_word": (0.08, -0.37),
     "best_words": (0.36, 0.37),
+    "all_words": (0.0, 0.0),
     "same_question": (0.0, 0.0),
     "echo": (-0.00, -0.00),
     "question_before": (0.33, 0.39),

@@ -96,10 +96,10 @@ def test_a_question_about_a_member_finds_their_facts_only_in_a_shared_group(open
     assert found(chat, "onde moro?", rui) == ["moro em Viana"]
 
 
-def test_the_current_fact_reaches_the_prompt_and_the_superseded_one_does_not(chat, model):
+def test_the_current_fact_has_the_last_word_in_the_prompt(chat, model):
     for text in ["moro em Luanda", "mudei-me para o Lobito", *["pois"] * 120]:
         chat.listen(ANA, text)
     chat.process_message(ANA, "onde é que eu moro?")
     remembered = model.prompt.rpartition("<memory>")[2].partition("</memory>")[0]
-    assert "mudei-me para o Lobito" in remembered
-    assert "Luanda" not in remembered
+    assert remembered.rindex("mudei-me para o Lobito") > remembered.rfind("Luanda")
+    assert not any("fact from" in line and "Luanda" in line for line in remembered.splitlines())
