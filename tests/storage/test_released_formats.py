@@ -89,6 +89,17 @@ def test_settings_sessions_threads_and_keys_hold(chat, model):
         assert [(key.hub, key.name) for key in keys.listed(tx)] == [("loja", "fixture")]
 
 
+@pytest.mark.parametrize("released", FIXTURES[1:], ids=lambda path: path.stem)
+def test_the_card_and_notes_hold(chat):
+    duda = Conversation(user="duda", hub="clube")
+    assert next((line.text, line.origin) for line in chat.card(duda)) == ("Me chama de Dudinha", "operator")
+    assert chat.card(duda)[1].sources == ("Sou alérgica a amendoim",)
+    [found] = chat.recall(duda, "mecânico", kinds=["note"])
+    assert [(each.id, each.sources) for each in chat.notes(duda)] == [
+        (found.id, ("O Mehmet trocou a embraiagem num dia",))
+    ]
+
+
 def test_the_card_and_the_new_index_are_built_after_an_interrupted_upgrade(database, open_chat, monkeypatch):
     def killed(*arguments):
         raise SystemError
