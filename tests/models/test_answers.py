@@ -90,11 +90,8 @@ def test_tokens_are_estimated_for_a_model_that_reports_none(open_chat):
     models, spent = models_of(open_chat(summary_model=Scripted(answer='{"topic": "funje"}'))), []
     for size in (0, 300):
         models.extract(Notes, "Take notes.", "a" * size, on_usage=spent.append)
-    assert (spent[0].model, spent[0].output_tokens, spent[1].input_tokens - spent[0].input_tokens) == (
-        "Scripted",
-        6,
-        100,
-    )
+    assert (spent[0].model, spent[0].output_tokens) == ("FakeModel", 6)
+    assert spent[1].input_tokens - spent[0].input_tokens == 100
 
 
 def test_the_schema_is_enforced_and_the_output_bounded(chat, mistral):

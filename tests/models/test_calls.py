@@ -48,7 +48,8 @@ def test_any_history_comes_in_an_order_that_mistral_accepts_with_each_speaker_na
     chat.listen(eva, Message(text="eu vou", name="Eva", forwarded=True))
     chat.record_reply(eva, "Anotado.")
     chat.process_message(ana, Message(text="quem vem?", id="m1"))
-    assert [(each["role"], each["content"]) for each in mistral.requests[-1]["messages"][2:]] == [
+    # The turn's own sections stand before the last message, with an empty line after them.
+    assert [(each["role"], each["content"].split("\n\n")[-1]) for each in mistral.requests[-1]["messages"][2:]] == [
         ("assistant", "Bem-vindos!\nPosso ajudar?"),
         ("user", '"Rui": [sticker] ""\n"Eva": [forwarded] "eu vou"'),
         ("assistant", "Anotado."),
