@@ -21,7 +21,7 @@ ANA, RUI = Conversation(user="ana"), Conversation(user="rui")
 @asynccontextmanager
 async def over_http(url, key=None, mode="auto"):
     async with (
-        httpx2.AsyncClient(headers=bearing(key)) as http,
+        httpx2.AsyncClient(headers=bearing(key), timeout=60) as http,
         Client(streamable_http_client(url, http_client=http), mode=mode) as client,
     ):
         yield client
@@ -81,7 +81,7 @@ def test_the_annotations_are_true_and_no_argument_names_a_conversation(chat):
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"forget"}
     assert {tool.annotations.open_world_hint for tool in tools} == {False}
     arguments = {name for tool in tools for name in tool.input_schema["properties"]}
-    assert arguments == {"query", "limit", "message", "text", "fact_id", "matching", "dry_run"}
+    assert arguments == {"query", "limit", "message", "text", "at", "fact_id", "matching", "dry_run"}
 
 
 def test_clients_at_once_each_keep_their_own_conversation_and_secrets_are_redacted(chat):
