@@ -19,6 +19,7 @@ from akira.language.grammar import Tag, fittest, grammars
 from akira.language.text import fold, lexicon
 from akira.language.tokens import LONGEST_WORD, STOP, scan
 
+LIKELY = 0.5
 BUCKETS = 1 << 16
 HEAD, TAIL = 400, 200
 """Of a longer text, only this many characters at its start and at its end are read."""

@@ -12,9 +12,9 @@ from dataclasses import replace
 from itertools import islice
 
 from akira.language import detect
+from akira.language.own_words import own_part
 from akira.language.terms import terms
 from akira.language.tokens import COMMA
-from akira.language.voices import voice
 from akira.memory.facts import clauses, mood
 from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
@@ -30,7 +30,7 @@ NOTE = "note"
 
 def extract(text: str) -> list[Claim]:
     """What `text` claims about its author, in order."""
-    text = voice(text[:LONGEST_TEXT]).own
+    text = own_part(text[:LONGEST_TEXT]).text
     found = _by_rules(text, reminders=True)
     unknown = [span for span in lasting(text) if not any(at in span for at, _ in found)]
     found += [(span.start, note(text[span.start : span.stop])) for span in unknown]
@@ -45,7 +45,7 @@ def noted(text: str) -> Claim:
 
 def is_earnest(phrase: str, text: str) -> bool:
     """Whether some sentence of `text` states the words of `phrase`, and is negated only if the phrase is."""
-    text = voice(text[:LONGEST_TEXT]).own
+    text = own_part(text[:LONGEST_TEXT]).text
     pieces, wanted = pieces_of(text), set(terms(phrase))
     chosen = [grammar for grammar in grammars() if detect(text) in (None, grammar.code)] or grammars()
     for grammar in chosen:

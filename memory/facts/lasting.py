@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from akira.language import grammar as word_classes
 from akira.language.grammar import FINITE, Tag
 from akira.language.reading import Reading, read
-from akira.language.voices import LIKELY
+from akira.language.signals import LIKELY
 from akira.memory.facts import mood
 from akira.memory.facts.grammar import grammars
 from akira.memory.facts.tags import is_about_self

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from akira.language.mentions import without_bot
+from akira.language.own_words import SHORTEST_PASTE, SURE, OwnPart, own_part
 from akira.language.reading import read
-from akira.language.voices import LIKELY, SHORTEST_PASTE, SURE, Voice, voice
+from akira.language.signals import LIKELY
 from akira.state.journal import Entry, Scope
 from akira.storage import journal, sittings
 from akira.storage.sql import Tx
@@ -70,15 +71,15 @@ def takes_back(text: str) -> bool:
 def _own_words(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
     """Plays through each sitting of one sender that holds some of `entries`, to know what was said in a role."""
     wanted = {entry.key: entry.text for entry in entries}
-    playing, before = False, Voice("")
+    playing, before = False, OwnPart("")
     for message, opens_a_sitting in reversed(list(_leading_to(tx, scope, entries))):
         if opens_a_sitting:
-            playing, before = False, Voice("")
+            playing, before = False, OwnPart("")
         text = wanted.get(message.key, message.text)
-        now = voice(text)
+        now = own_part(text)
         is_announced = before.announces and len(text) >= SHORTEST_PASTE
         if message.key in wanted and not is_announced and (not playing or now.playing is False):
-            yield message.key, now.own
+            yield message.key, now.text
         playing, before = playing if now.playing is None else now.playing, now
 
 

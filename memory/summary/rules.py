@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from akira.language.grammar import DETERMINERS
 from akira.language.reading import read
-from akira.language.voices import LIKELY
+from akira.language.signals import LIKELY
 from akira.memory.quoting import clipped
 from akira.memory.summary import persona, topics
 from akira.memory.summary.phrases import Part

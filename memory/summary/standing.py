@@ -11,7 +11,7 @@ from itertools import pairwise
 from akira.language.dates import periods
 from akira.language.grammar import FINITE, NOUNS, Tag
 from akira.language.reading import read
-from akira.language.voices import LIKELY
+from akira.language.signals import LIKELY
 from akira.memory.summary.reading import Parse
 from akira.state.summary import Focus
 

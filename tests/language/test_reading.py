@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from akira.language import fold, words
 from akira.language.mentions import without_bot
+from akira.language.own_words import own_part
 from akira.language.reading import read
 from akira.language.terms import analyser
 from akira.language.tokens import scan
-from akira.language.voices import voice
 
 
 def test_sentences_end_at_stops_but_not_inside_titles_numbers_or_links():
@@ -80,4 +80,4 @@ def test_any_text_is_read_into_spans_that_lose_nothing(text):
     assert "".join("".join(text[start:end] for start, end in reading.sentences).split()) == "".join(text.split())
     assert all(token.key and " " not in token.key for token in scan(text))
     assert all(0 <= value <= 1 for value in reading.signals.values())
-    assert len(voice(text).own) <= len(text)
+    assert len(own_part(text).text) <= len(text)

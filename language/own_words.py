@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from akira.language.reading import read
+from akira.language.signals import LIKELY
 
-LIKELY, SURE = 0.5, 0.7
+SURE = 0.7
 """A sentence with nothing after it must be a surer sign, and so must one that would silence a whole sitting."""
 MOST_PIECES = 40
 """A message is read for this many sentences. What goes on for longer was pasted, not told."""
@@ -18,8 +19,8 @@ _QUOTED_LINE = re.compile(r"^>.*\n?", re.MULTILINE)
 _HEADING_END = re.compile(r":(?=\s)|\s(?=[\"“«])")
 
 
-class Voice(NamedTuple):
-    own: str
+class OwnPart(NamedTuple):
+    text: str
     """What the sender says as themself, given that no role-play was going on."""
     playing: bool | None = None
     """Whether a role-play goes on after the message; None if the message neither starts nor ends one."""
@@ -27,7 +28,7 @@ class Voice(NamedTuple):
     """It asks for something to be done with a text that it does not hold, so the next message may be that text."""
 
 
-def voice(text: str) -> Voice:
+def own_part(text: str) -> OwnPart:
     """Everything after a sentence that brings in another's text or a fiction is not the sender's own."""
     text = (_QUOTED_LINE.sub("", text) if ">" in text else text).rstrip()
     start, end, playing = 0, 0, None
@@ -36,11 +37,11 @@ def voice(text: str) -> Voice:
         if signals["fiction_end"] >= max(LIKELY, signals["roleplay"]):
             start, playing = begin, False
         elif signals["roleplay"] >= SURE or signals["fiction"] >= max(SURE if is_last else LIKELY, signals["lasting"]):
-            return Voice(text[start:begin].rstrip(), True if signals["roleplay"] >= SURE else playing)
+            return OwnPart(text[start:begin].rstrip(), True if signals["roleplay"] >= SURE else playing)
         elif signals["pasted"] >= (LIKELY if is_heading or not is_last else SURE):
             comes_after_its_text = is_last and begin >= SHORTEST_PASTE and "\n" in text[:begin]
-            return Voice("" if comes_after_its_text else text[start:begin].rstrip(), playing, is_last and not begin)
-    return Voice(text[start:end], playing)
+            return OwnPart("" if comes_after_its_text else text[start:begin].rstrip(), playing, is_last and not begin)
+    return OwnPart(text[start:end], playing)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, bool]]:
