@@ -35,7 +35,9 @@ def outgrown(chat, writer, clock):
         note("The quote rose to 500.", "quote rose", kind="change", replaces="quote"),
         note("Ana will return the drill.", "drill", kind="promise"),
     ]
-    sitting(chat, ANA, "the quote is 450", "I will return the drill")
+    sitting(chat, ANA, "I will return the drill")
+    clock.advance(hours=2)
+    sitting(chat, ANA, "the quote is 450")
     sitting(chat, ANA, "the quote rose to 500")
     clock.advance(days=1)
     for start in (100, 120):
@@ -56,7 +58,7 @@ def test_notes_take_the_place_of_the_key_sentences_of_what_the_model_has_read(ch
 
 def test_an_error_sent_as_an_answer_never_reaches_a_prompt_and_the_key_sentences_stay(chat, writer, model):
     writer.instead = "Error: rate limit exceeded"
-    sitting(chat, ANA, "the bank raised the rate", "the card limit is exceeded", *["ok"] * 25)
+    sitting(chat, ANA, "the bank raised the rate", "the card limit is exceeded", *["ok"] * 40)
     for _ in range(3):
         chat.flush()
     assert "the bank raised the rate" in earlier(chat, model)

@@ -68,7 +68,7 @@ def test_each_member_of_a_narrowed_group_has_their_own_digest(open_chat, model):
         fill(chat, [1000 + number], rui)
     found = numbers(earlier(chat, model, rui))
     assert min(found) >= 1000
-    assert set(found) >= set(range(1020, 1045))
+    assert set(numbers(model.prompt)) >= set(range(1020, 1060))
 
 
 def test_import_of_older_history_leaves_the_digest_in_order(chat, model, tmp_path):
