@@ -58,7 +58,9 @@ def test_notes_take_the_place_of_the_key_sentences_of_what_the_model_has_read(ch
 
 def test_an_error_sent_as_an_answer_never_reaches_a_prompt_and_the_key_sentences_stay(chat, writer, model):
     writer.instead = "Error: rate limit exceeded"
-    sitting(chat, ANA, "the bank raised the rate", "the card limit is exceeded", *["ok"] * 40)
+    sitting(chat, ANA, "the bank raised the rate", "the card limit is exceeded")
+    for _ in range(25):
+        chat.listen(ANA, "ok")
     for _ in range(3):
         chat.flush()
     assert "the bank raised the rate" in earlier(chat, model)
