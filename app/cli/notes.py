@@ -46,7 +46,7 @@ def notes(
         print_json(found)
         return
     for note in found:
-        about = f"{note.id}  {note.said_at:%Y-%m-%d}  {note.kind}, from {note.author or 'the bot'}"
+        about = f"{note.id} {note.said_at:%Y-%m-%d} {note.kind}, from {note.author or 'the bot'}"
         replaced = f"; replaced by {note.replaced_by}" if note.replaced_by else ""
         print(printable(" ".join(f"{about}: {note.text} (messages {', '.join(note.sources)}{replaced})".split())))
     if not found:

@@ -21,8 +21,9 @@ SITTINGS_READ = 60
 def offer(tx: Tx, scope: Scope, found: Found, section: RecalledSection, items_kept: int) -> None:
     """Add the best notes that still hold, oldest first, within their share and leaving `items_kept` places."""
     signals, writer = found.inquiry.question.signals, section.writer
-    left = section.bytes_left * (SHARE_OF_A_SURVEY if max(signals["thread"], signals["catch_up"]) >= LIKELY else SHARE)
-    hits = {hit.note.key: hit for hit in found.notes if hit.strength >= WEAKEST}
+    is_survey = max(signals["thread"], signals["catch_up"]) >= LIKELY
+    left = section.bytes_left * (SHARE_OF_A_SURVEY if is_survey else SHARE)
+    hits = {hit.note.key: hit for hit in found.notes if is_survey or hit.strength >= WEAKEST}
     chosen = []
     for note in finding.current(tx, scope, [hit.note for hit in hits.values()]):
         source = writer.label(note.said_by if note.author else None)

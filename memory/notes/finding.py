@@ -66,9 +66,11 @@ def search(
     # The first hits name the subject. Its other notes hold the rest of a count, or what was decided in the end.
     for first in stored.by_keys(tx, scope, _best(strength, FIRST_HITS)):
         subject = dict.fromkeys(terms_of(first.words, scope.profile.language), 1.0)
-        lead = min(strength[first.key], 1)
-        for key, share in _relative(by_words(tx, scope, subject, total), total).items():
-            strength[key] = max(strength[key], SAME_SUBJECT * lead * share)
+        lead, scores = min(strength[first.key], 1), by_words(tx, scope, subject, total)
+        # Measured against the best of them, and not against a rare word: a subject that recurs has none.
+        best = max(scores.values(), default=1)
+        for key, score in scores.items():
+            strength[key] = max(strength[key], SAME_SUBJECT * lead * score / best)
     for key in {note.key for span in spans for note in stored.within(tx, scope, *span, NOTES_A_PERIOD)}:
         strength[key] += IN_PERIOD
     notes = {note.key: note for note in stored.by_keys(tx, scope, _best(strength, limit))}

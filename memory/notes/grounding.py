@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from akira.language import fold, lexicon, stopwords, words
@@ -52,6 +53,8 @@ def is_borne_out(text: str, sources: Sequence[Source], language: str) -> bool:
     allowed = _spelt_out(said) | notes_words("bot") | _calendar_words([*days, *(source.day for source in sources)])
     if any(name not in allowed and not terms_of(name, language) <= known for name in _capitalised(text)):
         return False
+    if _swaps_roles(text, sources):
+        return False
     languages = {read(source.text).language for source in sources} - {None}
     if languages and read(text).language not in {*languages, None}:
         return False
@@ -74,6 +77,20 @@ def notes_words(name: str) -> frozenset[str]:
 def _capitalised(text: str) -> set[str]:
     """A sentence's first word counts too, since nothing tells "Pedro" there from "Dinner"."""
     return {fold(word) for word in _WORD.findall(text) if word[0].isupper()} - stopwords()
+
+
+def _swaps_roles(text: str, sources: Sequence[Source]) -> bool:
+    """Whether it says "Ana owes Rui" where its sources have "Rui owes" and never "owes Rui"."""
+    names, own = _capitalised(text), _content(text)
+    said = {pair for source in sources for pair in pairwise(_content(source.text))}
+    return any(
+        {doer, other} <= names and verb not in names and (other, verb) in said and (verb, other) not in said
+        for doer, verb, other in zip(own, own[1:], own[2:], strict=False)
+    )
+
+
+def _content(text: str) -> list[str]:
+    return [word for word in words(text) if word not in stopwords()]
 
 
 def _numbers(text: str) -> set[str]:

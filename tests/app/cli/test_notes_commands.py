@@ -59,7 +59,7 @@ def test_enrich_refuses_a_chat_that_does_not_exist(run):
 def test_the_terminal_and_http_list_the_same_notes(run, open_chat):
     run("enrich", "--yes", "--group", "g")
     shown = run("notes", "--group", "g").output
-    assert "2026-01-20  promise, from Bia: A Bia leva o bolo" in shown
+    assert "2026-01-20 promise, from Bia: A Bia leva o bolo" in shown
     assert "\x1b" not in shown
     listed = json.loads(run("notes", "--group", "g", "--json").output)
     assert len(listed) == 2

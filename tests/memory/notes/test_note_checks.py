@@ -37,6 +37,19 @@ def test_names_numbers_days_subject_and_language_must_be_the_sources(chat, write
     assert texts(chat) == [text] * kept
 
 
+@pytest.mark.parametrize(
+    ("said", "right", "swapped"),
+    [
+        ("Rui owes me 9000 for the tiles", "Rui owes Ana 9000 for the tiles.", "Ana owes Rui 9000 for the tiles."),
+        ("a Bia deve ao Rui 300 euros", "A Bia deve ao Rui 300 euros.", "O Rui deve à Bia 300 euros."),
+    ],
+)
+def test_a_note_cannot_swap_who_does_what_to_whom(chat, writer, said, right, swapped):
+    writer.notes = [note(swapped, said), note(right, said)]
+    sitting(chat, ANA, said)
+    assert [each.text for each in chat.notes(ANA)] == [right]
+
+
 def test_a_code_and_a_shortened_weekday_count_as_said(chat, writer):
     right = "Ana collects the laptop on Wednesday, 2026-03-11, with ticket WT304K."
     wrong = [right.replace("WT", "XT"), right.replace("Wednesday, 2026-03-11", "Thursday")]
