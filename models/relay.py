@@ -73,7 +73,7 @@ class Relay(BaseChatModel):
         return ChatGenerationChunk(message=chunk)
 
     def _last_chunk(self, thoughts: ThoughtFilter) -> ChatGenerationChunk:
-        return ChatGenerationChunk(message=AIMessageChunk(thoughts.end(), chunk_position="last"))
+        return ChatGenerationChunk(message=AIMessageChunk(content=thoughts.end(), chunk_position="last"))
 
 
 def _result(message: AIMessage) -> ChatResult:

@@ -1,7 +1,7 @@
 """What the model was shown for each of a conversation's latest replies: keys, sizes and scores, and never text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, cast
 
 from sqlalchemy import bindparam, delete, func, select
 
@@ -52,7 +52,7 @@ def keep(tx: Tx, scope: Scope, message: int, trace: Trace) -> None:
 def find(tx: Tx, scope: Scope, message: int) -> Trace:
     """Empty where there is none."""
     stored = tx.scalar(_FIND, {**_own(scope), "message": message}) or {}
-    trace: Trace = {"named": stored} if isinstance(stored, list) else stored
+    trace = Trace(named=stored) if isinstance(stored, list) else cast(Trace, stored)
     return {**trace, "named": [Named(*item) for item in trace.get("named", ())]}
 
 

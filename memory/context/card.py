@@ -19,8 +19,8 @@ LIKELY: dict[CardKind, float] = {"address": 0.75, "instruction": 0.55, "limit": 
 """The probability from which a sentence is a line of each kind. A sentence is of the first kind that it reaches."""
 SURE = 0.85
 """What the bot's own words need, and a question."""
-TO_THE_BOT = LIKELY | {"address": 0.5, "instruction": 0.3}
-AMONG_MEMBERS = LIKELY | {"address": 0.97, "instruction": 0.97}
+TO_THE_BOT: dict[CardKind, float] = {**LIKELY, "address": 0.5, "instruction": 0.3}
+AMONG_MEMBERS: dict[CardKind, float] = {**LIKELY, "address": 0.97, "instruction": 0.97}
 """In a group, what is said to the bot is far likelier to instruct it than what members say to one another."""
 SHARES: dict[CardKind, int] = {"address": 200, "instruction": 900, "limit": 700, "relation": 450, "promise": 450}
 """The characters that each kind may take, served in this order."""

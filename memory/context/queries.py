@@ -10,6 +10,7 @@ from akira.memory.recall.indexing import analysers
 from akira.memory.recall.messages import Query
 from akira.memory.recall.question import Cue
 from akira.memory.services import Services
+from akira.memory.summary.reading import parse
 from akira.state.journal import Entry, Scope
 from akira.state.lines import Line, time_of
 from akira.state.summary import MentalSummary
@@ -25,6 +26,8 @@ MAY_FOLLOW_UP = 0.25
 """The probability from which a message is searched for together with the turn before it."""
 TURNS_BACK = 2
 CUE_LENGTH = 400
+MAY_ASK = 0.2
+"""The probability from which a statement is taken to ask for advice, a catch-up or a thread."""
 
 
 class Asking:
@@ -51,6 +54,8 @@ class Asking:
         self.with_subject = f"{self.text}{subject}"
         is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
         self.recalls = not (is_off or question.is_chatter(self.text, leans=bool(self._cues)))
+        self.is_remark = self.recalls and _is_remark(self.text, summary.language or scope.profile.language)
+        """It tells something, and asks for nothing."""
         leant_on = [cue.text for cue in self._cues if cue.weight >= QUOTED]
         self.vector = (
             similarity.embed_query(services, scope, " ".join([*leant_on, self.text])) if self.recalls else None
@@ -61,6 +66,12 @@ class Asking:
         asked = question.read(self.text, self._now, self._scope.profile.zone, using, self._cues)
         positions = {self._entry.position, *(line["position"] for line in self._window if line["key"] in in_view)}
         return Query(asked, using[0], self.vector, members, positions)
+
+
+def _is_remark(text: str, language: str) -> bool:
+    reading = read_text(text)
+    may_ask = max(reading.signals[label] for label in ("advice", "catch_up", "thread")) >= MAY_ASK
+    return not (reading.is_question or may_ask or question.asks_memory(reading.words)) and parse(text, language).narrates
 
 
 def _leans(text: str) -> bool:

@@ -29,22 +29,24 @@ from akira.storage.sql import Tx
 MOST_OF_A_KIND = {"fact": 12, "knowledge": 12, "episode": 3}
 LEFT_TO_MESSAGES = 0.5
 """The share of the budget that the other kinds may not take."""
+FOR_A_REMARK = 900
+"""Bytes. A message that asks nothing needs no evidence, only the few lines that it brings to mind."""
 
 # On the scale of the ranking's log odds.
-NOISE = -12.0
+NOISE = -11.1
 """Below this a message is not worth its place."""
-NOISE_IF_UNRELATED = -11.5
+NOISE_IF_UNRELATED = -10.6
 """The same for a message that nothing ties to the question, but that is the sort to hold an answer."""
 ABOUT_THIS_CHAT = -7.5
 """With a message as likely as this, the question is taken to be about something that was said here."""
 SURE_WITHIN = 2.0
 """How far behind the best a message may be, to be quoted where no model will sift it."""
-PRICE_OF_LENGTH = 0.9
-"""At 1, messages would be taken strictly by their chance for each byte."""
+PRICE_OF_LENGTH = 1.0
+"""At 1, messages are taken strictly by their chance for each byte."""
 
 BEST_HITS = 5
 """So many messages come with their whole exchange."""
-PASSAGES = (4, 2, 2, 2, 2)
+PASSAGES = (4, 2, 2)
 """How many passages of a long message are shown, by its rank. Those after these get one."""
 LINE_BYTES = 24
 """About what a speaker's name and a share of a day's heading take."""
@@ -74,11 +76,13 @@ def select(
     if not asking.recalls or section.bytes_left <= 0:
         return
     query = asking.query(tx, members, in_view)
+    if asking.is_remark and not (surely or query.question.periods):
+        section.bytes_left = min(section.bytes_left, FOR_A_REMARK)
     found = messages.rank(tx, scope, query)
     hits = _hits(found, _sure(found) if surely else _above_noise(found), section) if found else []
     others = _other_kinds(services, tx, scope, asking)
     reader = _Reader(tx, scope, section, in_view, hits, others)
-    cutter = Cutter(tx, scope, query, found and found.inquiry, reader.messages.values())
+    cutter = Cutter(tx, scope, query, found.inquiry if found else None, reader.messages.values())
 
     bytes_kept, items_kept = section.bytes_left * LEFT_TO_MESSAGES, int(section.items_left * LEFT_TO_MESSAGES)
     for item in others:
@@ -128,7 +132,8 @@ def _tells_something(found: Found) -> Flags:
     """Not in the prompt already, not the same question asked before, and not a mere "ok"."""
     signals = found.ranking.signals
     is_filler = (signals["small_talk"] > SURELY_SMALL_TALK) | (signals["length"] == 0)
-    return ~(found.hidden | signals["echo"].astype(bool) | is_filler)
+    tells: Flags = ~(found.hidden | signals["echo"].astype(bool) | is_filler)
+    return tells
 
 
 def _hits(found: Found, wanted: Flags, section: RecalledSection) -> list[_Hit]:

@@ -9,6 +9,9 @@ from akira.state.lines import Line, to_line
 from akira.storage import journal
 from akira.storage.sql import Tx
 
+MOST_KEPT_FOR_CACHE = 2000
+"""Characters of messages that stay in a prompt only so that its start does not move."""
+
 
 def is_stale(cursor: Cursor | None, now: Cursor) -> bool:
     """Whether something other than new messages has happened since `cursor`."""
@@ -30,11 +33,19 @@ def catch_up(
 def split(window: Sequence[Line], entry: Entry, verbatim_size: int) -> tuple[list[Line], list[Line]]:
     """The older lines, and those that go before `entry` verbatim. The message to answer comes last, however old.
 
-    The verbatim lines start at a multiple of a step, so that several turns in a row share a provider's cache.
+    The verbatim lines start at a multiple of a step, so that several turns in a row share a provider's cache. Where
+    messages are long, a long step would cost recall too much of the budget, and a short one is taken.
     """
     others = [line for line in window if line["key"] != entry.key]
-    cut, step = max(len(others) - (verbatim_size - 1), 0), verbatim_size // 2 + 1
-    earliest = max(cut - step + 1, 0)
-    while earliest < cut < len(others) and others[cut - 1]["position"] // step == others[cut]["position"] // step:
-        cut -= 1
+    latest = max(len(others) - (verbatim_size - 1), 0)
+    cut = _step_back(others, latest, verbatim_size + 1)
+    if sum(len(line["text"]) for line in others[cut:latest]) > MOST_KEPT_FOR_CACHE:
+        cut = _step_back(others, latest, verbatim_size // 4 + 1)
     return others[:cut], others[cut:]
+
+
+def _step_back(lines: Sequence[Line], cut: int, step: int) -> int:
+    earliest = max(cut - step + 1, 0)
+    while earliest < cut < len(lines) and lines[cut - 1]["position"] // step == lines[cut]["position"] // step:
+        cut -= 1
+    return cut

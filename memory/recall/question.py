@@ -102,14 +102,14 @@ def read(
         about_bot=not about_asker and not listed("second_person").isdisjoint(said),
         asks_when=_says("asks_when", said),
         asks_amount=_says("asks_amount", said),
-        asks_memory=_asks_memory(said),
+        asks_memory=asks_memory(said),
     )
 
 
 def is_chatter(text: str, *, leans: bool) -> bool:
     """Whether there is nothing to look up. `leans` is for a message that has the turn before it to go by."""
     reading = read_text(shortened(text))
-    if _asks_memory(reading.words):
+    if asks_memory(reading.words):
         return False
     asked_for = [word for word in content_words(reading.text) if word not in listed("asking")]
     if not asked_for:  # "Quem sou eu?" and "e onde?" have no content word at all
@@ -117,7 +117,7 @@ def is_chatter(text: str, *, leans: bool) -> bool:
     return all(map(is_small_talk, asked_for)) or reading.signals["small_talk"] > SURELY_SMALL_TALK
 
 
-def _asks_memory(said: Sequence[str]) -> bool:
+def asks_memory(said: Sequence[str]) -> bool:
     return bool(listed("asking").intersection(said) - listed("requesting"))
 
 

@@ -35,7 +35,7 @@ class Watch:
 
     def connect(self, timeout: int | None = None) -> "Watched":
         timeout = SHORTEST_CONNECT if self.is_frozen else timeout
-        options = self._options | ({"connect_timeout": timeout} if timeout else {})
+        options: dict[str, Any] = self._options | ({"connect_timeout": timeout} if timeout else {})
         try:
             connection = Watched.connect(autocommit=True, **options)
         except errors.ConnectionTimeout:
