@@ -8,13 +8,20 @@ from akira.state.environment import variable
 from akira.state.errors import InputError
 
 NO_MODEL = "none"
-MISTRAL, GEMINI, OLLAMA, OPENAI = "mistralai", "google_genai", "ollama", "openai"
+MISTRAL, GEMINI, OLLAMA, OPENAI, HUGGING_FACE = "mistralai", "google_genai", "ollama", "openai", "huggingface"
 ALWAYS_GIVE_A_REASON = (MISTRAL, GEMINI, OLLAMA)
 """An answer of these providers that does not say why it ended was broken off."""
+RUN_LOCALLY = (OLLAMA, HUGGING_FACE)
 DEFAULT_MISTRAL = f"{MISTRAL}:mistral-small-latest"
 LOCAL_REPLY_TOKENS = 256
 
-_CLIENTS = {"ChatMistralAI": MISTRAL, "ChatGoogleGenerativeAI": GEMINI, "ChatOllama": OLLAMA, "BaseChatOpenAI": OPENAI}
+_CLIENTS = {
+    "ChatMistralAI": MISTRAL,
+    "ChatGoogleGenerativeAI": GEMINI,
+    "ChatOllama": OLLAMA,
+    "BaseChatOpenAI": OPENAI,
+    "ChatHuggingFace": HUGGING_FACE,
+}
 _ALIASES = {"mistral": MISTRAL, "gemini": "google_genai", "google": "google_genai", "hf": "huggingface"}
 _EXTRAS = {"google_genai": "gemini", "huggingface": "huggingface", "ollama": "ollama", "openai": "openai"}
 _VARIABLES = {

@@ -8,6 +8,7 @@ from langchain_core.tools import BaseTool
 from akira.memory.context.prompt import Prompt
 from akira.models import answers
 from akira.models.calls import Call
+from akira.models.providers import RUN_LOCALLY, provider_of
 from akira.nodes import turn
 from akira.nodes.run import RunContext
 from akira.nodes.steps import from_memory, tools
@@ -22,15 +23,15 @@ LONGEST_REPLY = 250_000
 def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return _from_memory(state, run)
-    built, call = _plan(state, run)
-    return _outcome(state, run, call, call.run([*built.messages, *state["steps"]]))
+    messages, call = _plan(state, run)
+    return _outcome(state, run, call, call.run(messages))
 
 
 async def agenerate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return await asyncio.to_thread(_from_memory, state, run)
-    built, call = await asyncio.to_thread(_plan, state, run)
-    return _outcome(state, run, call, await call.arun([*built.messages, *state["steps"]]))
+    messages, call = await asyncio.to_thread(_plan, state, run)
+    return _outcome(state, run, call, await call.arun(messages))
 
 
 def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
@@ -40,13 +41,15 @@ def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
     )
 
 
-def _plan(state: State, run: RunContext) -> tuple[Prompt, Call]:
+def _plan(state: State, run: RunContext) -> tuple[list[BaseMessage], Call]:
     assert run.responder.model is not None
     built, toolbox = equip(state, run)
     offered = toolbox if _may_use_tools(state, run) else ()
     # The key is made of row numbers: the hash of a phone number could be undone by trying every number.
     cache_key = f"{run.conversation.hub}:{run.scope.room}:{run.scope.member}"
-    return built, run.services.models.reply(run.responder.model, offered, cache_key)
+    # A small model copies sections that stand in the user's message instead of answering, and no cache is paid for.
+    messages = built.with_one_system_message if provider_of(run.responder.model) in RUN_LOCALLY else built.messages
+    return [*messages, *state["steps"]], run.services.models.reply(run.responder.model, offered, cache_key)
 
 
 def _may_use_tools(state: State, run: RunContext) -> bool:

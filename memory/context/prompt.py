@@ -33,6 +33,11 @@ class Prompt:
         return [system, *self._chat(f"{_tagged(self.turn)}\n\n")]
 
     @property
+    def with_one_system_message(self) -> list[BaseMessage]:
+        """Every section in the system message, and the chat as it was typed."""
+        return [SystemMessage(f"{self.persona}\n\n{self.notes}"), *self.transcript]
+
+    @property
     def notes(self) -> str:
         """Every section, for a system message."""
         return _tagged(self.stable | self.turn)
@@ -49,9 +54,9 @@ class Prompt:
         return sum(len(text.encode()) + 2 for text in texts)
 
     def prepared(self, message_id: str, recalled: list[Recalled]) -> Prepared:
-        """For a caller's own agent: every section in the one system message, and the chat as it was typed."""
-        system = SystemMessage(f"{self.persona}\n\n{self.notes}")
-        return Prepared(message_id=message_id, messages=[system, *self.transcript], notes=self.notes, recalled=recalled)
+        """For a caller's own agent."""
+        messages = self.with_one_system_message
+        return Prepared(message_id=message_id, messages=messages, notes=self.notes, recalled=recalled)
 
     def _chat(self, opening: str) -> list[BaseMessage]:
         """The last message is `opening`, and then all that was said since the bot last spoke."""

@@ -71,7 +71,9 @@ class Asking:
 def _is_remark(text: str, language: str) -> bool:
     reading = read_text(text)
     may_ask = max(reading.signals[label] for label in ("advice", "catch_up", "thread")) >= MAY_ASK
-    return not (reading.is_question or may_ask or question.asks_memory(reading.words)) and parse(text, language).narrates
+    return (
+        not (reading.is_question or may_ask or question.asks_memory(reading.words)) and parse(text, language).narrates
+    )
 
 
 def _leans(text: str) -> bool:
