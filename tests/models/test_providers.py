@@ -74,6 +74,13 @@ def test_ollama_gets_a_context_that_holds_the_prompt_and_a_schema(open_chat, ser
     assert (notes["format"]["required"], notes["options"]["num_predict"]) == (["topic"], 300)
 
 
+def test_a_local_model_gets_its_notes_apart_from_the_message(open_chat, server, ollama):
+    server.script = [from_ollama("Olá", "stop")]
+    open_chat(model=ollama).process_message(ANA, "que horas são?")
+    system, asked = server.requests[0]["messages"]
+    assert ("<date>" in system["content"], asked["content"]) == (True, "que horas são?")
+
+
 def test_the_fallback_answers_when_ollama_breaks_off_after_tokens_that_nobody_saw(open_chat, server, ollama):
     chat = open_chat(model=ollama, fallback_model=Scripted(answer="de reserva"), model_retries=0)
     server.script = [from_ollama("metade")]

@@ -156,6 +156,12 @@ def test_memory_tokens_bounds_what_is_recalled_for_a_hub_too(chat):
     assert items(chat, "quantas vezes limpei o aquário?") == []
 
 
+def test_a_remark_recalls_a_few_lines_and_a_question_all_that_it_may_need(chat):
+    tell(chat, *(f"limpei o filtro do aquário pela {n}ª vez" for n in range(60)))
+    assert 0 < len(items(chat, "o filtro do aquário ficou muito barulhento")) < 20
+    assert len(items(chat, "o filtro do aquário ficou muito barulhento?")) >= 60
+
+
 def test_a_full_prompt_stays_within_its_budget(chat, model):
     fill(chat, 1500, user="ana", group=None)
     chat.process_message(ANA, "o que é que eu disse da chuva, do trânsito e da novela?")
