@@ -69,7 +69,9 @@ def to_condense(tx: Tx, scope: Scope) -> list[StoredNote]:
         return []
     recent = _fitting([line for line in lines[::-1] if line.kind != CONDENSED], RECENT_LENGTH)
     staying = {line.key for line in (*_pinned(lines), *recent)}
-    return [line for line in lines if line.key not in staying]
+    leaving = [line for line in lines if line.key not in staying]
+    # Condensing only what is condensed already could go on, and be paid for, without end.
+    return leaving if any(line.kind != CONDENSED for line in leaving) else []
 
 
 def request(lines: Sequence[StoredNote], scope: Scope) -> str:
