@@ -176,6 +176,14 @@ def cited(tx: Tx, keys: Collection[int]) -> dict[int, list[int]]:
     return found
 
 
+def depended_on(tx: Tx, keys: Collection[int]) -> dict[int, list[int]]:
+    """For each of a few notes, the keys of all the messages that it goes with, cited or not."""
+    found: dict[int, list[int]] = {key: [] for key in keys}
+    for note, message in tx.execute(select(_source.note, _source.message).where(_source.note.in_(keys))):
+        found[note].append(message)
+    return found
+
+
 def resting_on(tx: Tx, room: int, message_keys: Collection[int], *, citing: bool = False) -> set[int]:
     """The keys of the notes and condensed lines that depend on these messages, or only of those `citing` them."""
     query = select(_source.note).where(_source.room == room, *([_source.cited] if citing else []))

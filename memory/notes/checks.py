@@ -139,7 +139,7 @@ def _borrowed(stretch: Stretch, body: NoteBody, cited: Sequence[Entry]) -> set[i
             unexplained -= shared
     for note in stretch.earlier:
         if shared := unexplained & terms_of(note.text, stretch.language):
-            keys.update(stretch.behind[note.key])
+            keys.update(stretch.depended_on[note.key])
             unexplained -= shared
     return keys
 

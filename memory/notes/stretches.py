@@ -49,6 +49,8 @@ class Stretch:
     earlier: list[StoredNote] = field(default_factory=list)
     behind: dict[int, list[int]] = field(default_factory=dict)
     """For each of the earlier notes, the messages that it cites."""
+    depended_on: dict[int, list[int]] = field(default_factory=dict)
+    """The same with those that it took words from without citing them."""
     sitting: list[Entry] = field(default_factory=list)
     """The whole sitting's messages, where `is_last`."""
 
@@ -134,6 +136,7 @@ def _stretch(
         own=own,
         earlier=earlier,
         behind=stored.cited(tx, [note.key for note in earlier]),
+        depended_on=stored.depended_on(tx, [note.key for note in earlier]),
         sitting=stored_episodes.entries(tx, scope.room, episode, episodes.MESSAGES_AT_EACH_END) if is_last else [],
     )
 
