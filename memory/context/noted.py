@@ -1,5 +1,7 @@
 """Notes in a prompt: the few that bear on this turn, and the digest's log."""
 
+from datetime import datetime
+
 from akira.memory.context.recalled import RecalledSection
 from akira.memory.notes import finding, log
 from akira.memory.quoting import data
@@ -24,7 +26,7 @@ def offer(tx: Tx, scope: Scope, found: Found, section: RecalledSection, items_ke
     is_survey = max(signals["thread"], signals["catch_up"]) >= LIKELY
     left = section.bytes_left * (SHARE_OF_A_SURVEY if is_survey else SHARE)
     hits = {hit.note.key: hit for hit in found.notes if is_survey or hit.strength >= WEAKEST}
-    chosen = []
+    chosen: list[tuple[datetime, int, str]] = []
     for note in finding.current(tx, scope, [hit.note for hit in hits.values()]):
         source = writer.label(note.said_by if note.author else None)
         line = f"- {writer.wording.day(note.said_at)}, noted from {source}: {data(note.text)}"

@@ -122,7 +122,7 @@ def _stretch(
     is_last: bool,
 ) -> Stretch:
     scope = scope_of(scope, episode)
-    taken_back = {earlier.key for entry in entries if (earlier := facts.retracted(tx, scope, entry))}
+    taken_back = {joke.key for entry in entries if (joke := facts.retracted(tx, scope, entry))}
     own = {key: text for key, text in facts.own_words(tx, scope, entries).items() if key not in taken_back}
     earlier = _earlier(tx, scope, entries, own) if own else []
     return Stretch(
