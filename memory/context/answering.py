@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from akira.language import lexicon
 from akira.language.reading import read
+from akira.language.signals import LIKELY
 from akira.memory.context import corrections
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
 from akira.memory.context.queries import MAY_FOLLOW_UP
@@ -84,6 +85,8 @@ def _fitting(services: Services, scope: Scope, turn: TurnContext, items: Sequenc
     told = [item for item in lines if not _only_asks(item)]
     if not (asks(text) or asked.asks_memory):
         return _sharing(text, asked.subject, told)
+    if asked.periods and asked.signals["catch_up"] >= LIKELY:  # "what did I miss?" is not about missing anything
+        lines = told = [item for item in told if item.at and any(each.contains(item.at) for each in asked.periods)]
     is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
     if asked.subject and not (is_off or asked.periods or turn.reply_context["text"]):
         # The turn's recall leans on the topic, and misses the answer to a question that has left it.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from akira.language.grammar import ASKING
 from akira.language.mentions import without_bot
 from akira.language.reading import read as read_text
 from akira.memory.recall import question, similarity
@@ -54,7 +55,8 @@ class Asking:
         self.with_subject = f"{self.text}{subject}"
         is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
         self.recalls = not (is_off or question.is_chatter(self.text, leans=bool(self._cues)))
-        self.is_remark = self.recalls and _is_remark(self.text, summary.language or scope.profile.language)
+        calls_the_bot, language = self.text != entry.text, summary.language or scope.profile.language
+        self.is_remark = self.recalls and not calls_the_bot and _is_remark(self.text, language)
         """It tells something, and asks for nothing."""
         leant_on = [cue.text for cue in self._cues if cue.weight >= QUOTED]
         self.vector = (
@@ -69,11 +71,13 @@ class Asking:
 
 
 def _is_remark(text: str, language: str) -> bool:
+    """People leave out question marks, so any sign of asking counts against it."""
     reading = read_text(text)
     may_ask = max(reading.signals[label] for label in ("advice", "catch_up", "thread")) >= MAY_ASK
-    return (
-        not (reading.is_question or may_ask or question.asks_memory(reading.words)) and parse(text, language).narrates
-    )
+    if reading.is_question or may_ask or question.asks_memory(reading.words):
+        return False
+    parsed = parse(text, language)
+    return parsed.narrates and not parsed.has(*ASKING)
 
 
 def _leans(text: str) -> bool:

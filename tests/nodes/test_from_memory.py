@@ -31,6 +31,15 @@ def test_neither_its_own_replies_nor_the_repeated_question_are_evidence(chat):
     assert replies.isdisjoint(item.id for item in chat.recall(ANA, "casamento Benguela memória"))
 
 
+def test_a_catch_up_quotes_only_its_period(chat, clock):
+    chat.listen(RUI, "Perdi um chinelo na praia")
+    clock.advance(days=60)
+    chat.listen(RUI, "O ensaio passou para o salão paroquial")
+    clock.advance(days=7)
+    text = chat.process_message(ANA, "o que perdi na semana passada?").text
+    assert ("salão paroquial" in text, "chinelo" in text) == (True, False)
+
+
 def test_a_follow_up_quotes_what_was_said_on_its_topic(chat):
     chat.listen(RUI, "My uncle got over throat cancer with radiotherapy")
     chat.process_message(ANA, "What is throat cancer?")

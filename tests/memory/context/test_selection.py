@@ -160,6 +160,7 @@ def test_a_remark_recalls_a_few_lines_and_a_question_all_that_it_may_need(chat):
     tell(chat, *(f"limpei o filtro do aquário pela {n}ª vez" for n in range(60)))
     assert 0 < len(items(chat, "o filtro do aquário ficou muito barulhento")) < 20
     assert len(items(chat, "o filtro do aquário ficou muito barulhento?")) >= 60
+    assert len(items(chat, "no aquário quando é que ficou limpo o filtro")) >= 60
 
 
 def test_a_full_prompt_stays_within_its_budget(chat, model):
