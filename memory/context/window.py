@@ -33,19 +33,20 @@ def catch_up(
 def split(window: Sequence[Line], entry: Entry, verbatim_size: int) -> tuple[list[Line], list[Line]]:
     """The older lines, and those that go before `entry` verbatim. The message to answer comes last, however old.
 
-    The verbatim lines start at a multiple of a step, so that several turns in a row share a provider's cache. Where
+    The verbatim lines move in steps, so that several turns in a row share a provider's cache. Where
     messages are long, a long step would cost recall too much of the budget, and a short one is taken.
     """
     others = [line for line in window if line["key"] != entry.key]
     latest = max(len(others) - (verbatim_size - 1), 0)
-    cut = _step_back(others, latest, verbatim_size + 1)
+    cut = _step_back(others, latest, verbatim_size * 3 // 4 + 1)
     if sum(len(line["text"]) for line in others[cut:latest]) > MOST_KEPT_FOR_CACHE:
         cut = _step_back(others, latest, verbatim_size // 4 + 1)
     return others[:cut], others[cut:]
 
 
 def _step_back(lines: Sequence[Line], cut: int, step: int) -> int:
-    earliest = max(cut - step + 1, 0)
-    while earliest < cut < len(lines) and lines[cut - 1]["position"] // step == lines[cut]["position"] // step:
+    """Back to the first of the lines whose positions round to the same multiple of `step`."""
+    earliest, nearest = max(cut - step + 1, 0), [(line["position"] + step // 2) // step for line in lines]
+    while earliest < cut < len(lines) and nearest[cut - 1] == nearest[cut]:
         cut -= 1
     return cut

@@ -26,11 +26,11 @@ ASKED_FOR = 0.8
 """An episode that scores this was asked for, as by its date."""
 MERELY_ALIKE = 0.5
 """Any other is scaled down: the message that holds the answer should come before an account of the talk around it."""
-ALL_WORDS = 5.0
+ALL_WORDS = 3.5
 """A prompt has room for guesses. A search shows few results, and those that hold its words must lead."""
 SAME_QUESTION, SAME_AS_KEYWORDS = 8.0, 1.0
 """A search may be for a question that was asked before, in other words; less likely so if it is no question itself."""
-ANSWERED_BEFORE = 3.0
+ANSWERED_BEFORE = ALL_WORDS + 3.0
 """Where the same question had an answer, that comes first."""
 # A message's score is one half at these odds, and rises slowly, so that a fact asked for by its tag stays ahead.
 EVEN_ODDS = -1.0

@@ -7,6 +7,8 @@ from tests.support.anemia import FOLLOW_UP, OPENING, assert_resolved
 from tests.support.mistral import Failure
 from tests.support.processes import akira
 
+pytestmark = pytest.mark.slow  # each starts a process
+
 
 def test_a_piped_chat_goes_on_after_a_restart(mistral):
     mistral.answer = "Sim, \x1b[2Jclaro."

@@ -56,7 +56,7 @@ def test_the_model_adds_a_fact_once_the_episode_has_closed(open_chat, clock):
         (BEES, "I look after my grandfather's hives"),
         ("Não cuido das colmeias", "cuido das colmeias"),
         ("Achas que cuido bem das colmeias?", "cuido bem das colmeias"),
-        ("Imagina que cuido de colmeias", "cuido de colmeias"),
+        ("Ando a ler muito. Imagina que cuido de colmeias", "cuido de colmeias"),
         ("a minha irmã mora no Porto", "moro no Porto"),
     ],
 )

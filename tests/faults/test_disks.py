@@ -32,6 +32,7 @@ def used(database):
     return database
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_the_message_can_be_sent_again(database):
     errors, sent = in_own_process(disks.fill_up_and_recover, database, 8)
     assert set(errors) == {f"{database}: the disk failed or is full"}

@@ -1,6 +1,7 @@
 import pytest
 
 from akira import Conversation
+from tests.support.prompts import chat_of
 
 ANA = Conversation(user="ana")
 THREAD = {"configurable": {"thread_id": ANA.id}}
@@ -36,15 +37,18 @@ def test_the_window_and_its_verbatim_part_are_settings(open_chat, model):
         chat.process_message(ANA, f"m{number}")
     state = chat.graph.get_state(THREAD).values
     assert [line["text"] for line in state["window"]] == ["m22", "Ok.", "m23", "Ok.", "m24", "Ok."]
-    assert [message.text for message in model.calls[-1][1:]] == ["m23", "Ok.", "m24"]
+    assert chat_of(model.calls[-1])[-3:] == ["m23", "Ok.", "m24"]
+    assert "m21" not in chat_of(model.calls[-1])
     assert len(state["messages"]) <= 20
     assert len(chat.history(ANA)) == 50
 
 
-def test_by_default_100_are_kept_and_15_are_verbatim(chat, model):
+def test_by_default_100_are_kept_and_at_least_15_are_verbatim(chat, model):
     for number in range(120):
         chat.listen(ANA, f"m{number}")
     assert chat.graph.get_state(THREAD).values == {}, "listening writes no checkpoint"
     chat.process_message(ANA, "m120")
     assert len(chat.graph.get_state(THREAD).values["window"]) == 100
-    assert model.calls[-1][-1].text.split() == [f"m{number}" for number in range(106, 121)]
+    latest = chat_of(model.calls[-1])[-1].split()
+    assert latest == [f"m{number}" for number in range(121 - len(latest), 121)]
+    assert 15 <= len(latest) < 30

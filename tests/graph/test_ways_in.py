@@ -8,6 +8,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 
 from akira import Conversation, InputError, Message, ModelError, build_graph
 from tests.support.anemia import FOLLOW_UP, OPENING, assert_resolved
+from tests.support.prompts import chat_of
 
 ANA = Conversation(user="ana")
 THREAD = {"configurable": {"thread_id": ANA.id}}
@@ -142,7 +143,7 @@ def test_a_lost_or_stale_checkpoint_heals(chat, model):
     chat.process_message(ANA, "a segunda")
     chat.listen(ANA, "a terceira")
     chat.process_message(ANA, "a quarta")
-    assert [m.text for m in model.calls[-1][1:]] == ["a primeira", "Ok.", "a segunda", "Ok.", "a terceira\na quarta"]
+    assert chat_of(model.calls[-1]) == ["a primeira", "Ok.", "a segunda", "Ok.", "a terceira\na quarta"]
 
 
 def test_studio_can_step_back_and_run_on_from_there(open_chat, model):
@@ -168,7 +169,7 @@ def test_media_in_the_content_is_stored_as_its_kind(chat, model):
     chat.graph.invoke({"messages": [photo], "user": "ana"})
     chat.process_message(ANA, Message(text="", kind="audio"))
     assert [(m.kind, m.text) for m in chat.history(ANA) if m.role == "user"] == [("image", ""), ("audio", "")]
-    assert model.prompt.endswith("[image]\nOk.\n[audio]")
+    assert chat_of(model.calls[-1]) == ["[image]", "Ok.", "[audio]"]
 
 
 @pytest.mark.parametrize(

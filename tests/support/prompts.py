@@ -16,7 +16,7 @@ def chat_of(call):
 
 def bury(chat, conversation):
     """Push all that was said out of the latest messages."""
-    for _ in range(24):
+    for _ in range(27):
         chat.listen(conversation, "ok")
 
 

@@ -87,7 +87,7 @@ def card(chat: Chat, who: Who) -> list[CardLine]:
 
 # These two take `Hub`, which closes them to bound keys: in a group the line may be another member's.
 @router.put("/card/{line_id}", status_code=204)
-def reword_card_line(chat: Chat, who: Who, hub: Hub, line_id: Id, body: CardText) -> None:
+def edit_card(chat: Chat, who: Who, hub: Hub, line_id: Id, body: CardText) -> None:
     """Reword a line of the card. The message that it came from stays."""
     chat.edit_card(who, line_id, body.text)
 

@@ -80,6 +80,7 @@ def test_the_table_of_requests_covers_every_route(chat):
 
 
 @pytest.mark.parametrize("database_per_hub", [False, True])
+@pytest.mark.slow
 def test_on_no_route_does_a_key_get_or_change_anything_of_another_hubs(open_chat, model, database_per_hub):
     chat = open_chat(database_per_hub=database_per_hub)
     chat.listen(THEIRS, Message(text=f"moro em {SECRET}", id="m1", name=SECRET))

@@ -130,6 +130,7 @@ os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
+@pytest.mark.slow
 def test_a_process_killed_after_writing_a_fact_leaves_one_fact(database, open_chat):
     assert subprocess.run([sys.executable, "-c", KILLED, str(database)], check=False).returncode < 0
     chat = open_chat()

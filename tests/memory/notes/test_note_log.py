@@ -48,7 +48,7 @@ def test_notes_take_the_place_of_the_key_sentences_of_what_the_model_has_read(ch
     writer.notes = [note("Ana sold the van.", "van")]
     sitting(chat, ANA, "at last I sold the van", "the weather was dreadful at the depot")
     clock.advance(days=1)
-    for text in ["the boiler is leaking", *["ok"] * 25]:
+    for text in ["the boiler is leaking", *["ok"] * 27]:
         chat.listen(ANA, text)
     text = earlier(chat, model)
     assert '2026-03-06: "Ana sold the van."' in text
@@ -59,7 +59,7 @@ def test_notes_take_the_place_of_the_key_sentences_of_what_the_model_has_read(ch
 def test_an_error_sent_as_an_answer_never_reaches_a_prompt_and_the_key_sentences_stay(chat, writer, model):
     writer.instead = "Error: rate limit exceeded"
     sitting(chat, ANA, "the bank raised the rate", "the card limit is exceeded")
-    for _ in range(25):
+    for _ in range(27):
         chat.listen(ANA, "ok")
     for _ in range(3):
         chat.flush()

@@ -24,7 +24,7 @@ def numbers(text):
 
 
 @pytest.mark.parametrize("window_size", [100, 16])
-@pytest.mark.parametrize("count", [24, 30, 43, 44, 45, 46, 70])
+@pytest.mark.parametrize("count", [27, 30, 43, 44, 45, 46, 70])
 def test_nothing_falls_between_the_digest_and_the_verbatim_messages(open_chat, model, count, window_size):
     chat = open_chat(window_size=window_size, recall_limit=0)
     fill(chat, range(count))
@@ -53,7 +53,7 @@ def test_digest_outlives_the_window_and_stays_bounded(chat, model):
 
 
 def test_statement_that_a_later_one_replaced_is_left_out(chat, model):
-    for text in ["moro em Luanda", "mudei-me para o Lobito", *["ok"] * 20]:
+    for text in ["moro em Luanda", "mudei-me para o Lobito", *["ok"] * 27]:
         chat.listen(ANA, text)
     text = earlier(chat, model)
     assert "Lobito" in text

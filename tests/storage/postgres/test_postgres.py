@@ -27,6 +27,7 @@ def sql(url, statement):
         return cursor.fetchall() if cursor.description else None
 
 
+@pytest.mark.slow
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['psycopg'] = None; import akira; akira.ChatManager(database='postgresql:///x')"
     assert "`postgres` extra" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
