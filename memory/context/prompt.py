@@ -8,7 +8,7 @@ from akira.state.journal import Role
 from akira.state.results import Prepared, Recalled
 
 BYTES_PER_TOKEN = 3
-"""No tokenizer fits every model. Portuguese and English prose take about four, so this errs on the safe side."""
+"""No tokenizer fits every model. Portuguese and English prose take about four, and dates and names fewer."""
 
 
 @dataclass(slots=True)

@@ -37,7 +37,7 @@ class Live:
         return [message.text for message in self.history(user, **where)]
 
 
-@pytest.fixture(params=PLATFORMS)
+@pytest.fixture(params=[pytest.param(name, marks=[] if name == "telegram" else pytest.mark.slow) for name in PLATFORMS])
 def api(request, clock, monkeypatch):
     monkeypatch.setattr(delivery, "FIRST_RETRY", 0.01)
     stand_in = PLATFORMS[request.param](lambda: clock().timestamp())

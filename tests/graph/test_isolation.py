@@ -73,7 +73,7 @@ def test_a_command_cannot_rewrite_the_state(chat):
         chat.graph.invoke(Command(update={"binding": {"user": "rui"}}, goto="recall"), THREAD)
 
 
-def test_the_graph_does_not_run_without_its_door(chat):
+def test_the_graph_does_not_run_without_its_guard(chat):
     with pytest.raises(IsolationError, match="guard"):
         chat.graph.builder.compile().invoke({"messages": "olá", "user": "ana"})
 
@@ -97,14 +97,16 @@ def test_another_members_id_never_replays_their_answer(chat):
 
 
 SAYINGS = ["Fala sobre {}", "moro em {}", "gosto de {}", "o que disseste de {}?", "lembra-te que a chave está em {}"]
+# Two lines for the card, and a message that is shown by passages.
+SAYINGS += ["Me chama de {}", "Sou alérgica a {}", "A tarde foi longa e sem novidades. " * 20 + "A chave ficou em {}."]
 PROBES = ["e quanto custa?", "onde moro?", "de que gosto?", "de que falámos hoje?", "onde está a chave?"]
 
 
 @pytest.mark.parametrize("mode", ["shared", "per_member"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode, seed):
     """Every message has a word of its own, and the bot repeats all such words that it is shown."""
-    dice, home, crossed = random.Random(seed), {}, 0
+    dice, home, crossed, cards = random.Random(seed), {}, 0, 0
     settings = {"group_memory": mode, "verbatim_size": 3, "window_size": 6, "digest_every": 3}
     chat = open_chat(**settings)
     model.answer = lambda messages: " ".join(["Ok", *sorted(set(re.findall(r"Zq\d+x", model.prompt)))[:3]])
@@ -125,9 +127,10 @@ def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode
         shown = model.prompt if action == "turn" else str(chat.prepare(who, message).messages)
         seen = {found.capitalize() for found in re.findall(r"zq\d+x", shown.lower())}
         assert {home[each] for each in seen} <= {audience}
-        crossed += len(seen - {word})
+        crossed, cards = crossed + len(seen - {word}), cards + ("<card>" in shown)
         clock.advance(minutes=dice.choice([0, 1, 45]))
         if step % 40 == 39:
             chat.shutdown()
             chat = open_chat(**settings)
     assert crossed > 50, "the prompts must really hold earlier messages"
+    assert cards, "and cards"

@@ -20,6 +20,7 @@ CONVERSATIONS = [
 ]
 SYLLABLES = ["ba", "ko", "zu", "mi", "fe", "lo", "du", "xi"]
 TEMPLATES = ["Gosto de {}", "e o {} chegou?", "Responde sempre em tópicos e sem emojis, como o {}"]
+TEMPLATES += ["A tarde foi longa e sem novidades. " * 14 + "No fim veio o {}."]  # shown by passages
 WORD = re.compile(r"Q[a-z]+rk")
 
 

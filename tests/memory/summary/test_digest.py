@@ -78,4 +78,4 @@ def test_import_of_older_history_leaves_the_digest_in_order(chat, model, tmp_pat
     chat.import_chat(tmp_path / "old.jsonl", user="ana")
     found = numbers(earlier(chat, model))
     assert found == sorted(set(found))
-    assert set(found) >= set(range(115, 131))
+    assert set(numbers(model.prompt)) >= set(range(115, 146))
