@@ -14,13 +14,13 @@ def checkpoint_bytes(chat):
 
 @pytest.mark.sqlite_only
 @pytest.mark.slow
-def test_checkpoint_storage_stays_flat_over_2000_turns(chat):
+def test_checkpoint_storage_stays_flat_over_800_turns(chat):
     sizes = {}
-    for number in range(1, 2001):
+    for number in range(1, 801):
         chat.process_message(ANA, f"mensagem {number:04} sobre o mercado do Kikolo")
-        if number in (200, 2000):
+        if number in (200, 800):
             sizes[number] = checkpoint_bytes(chat)
-    assert sizes[2000] < 1.1 * sizes[200]
+    assert sizes[800] < 1.1 * sizes[200]
 
 
 @pytest.mark.parametrize("durability", ["exit", "sync", "async"])

@@ -79,8 +79,7 @@ def hold_the_anemia_conversation(url, mistral):
     mistral.script, calls = answers.copy(), len(mistral.requests)
     send("Fale tudo sobre anemia falciforme", "m1")
     assert send("cura? tratamento?", "m2")["resposta"] == answers[1]
-    notes = mistral.requests[-1]["messages"][0]["content"]
-    assert any("cura? tratamento?" in line and "anemia falciforme" in line for line in notes.splitlines())
+    assert "cura? tratamento? (anemia falciforme)" in mistral.prompts[-1]
 
     quoting = {"reply_metadata": {"is_reply": True, "reply_to_bot": True, "quoted_text_original": answers[1]}}
     answer = send("qual?", "m3", **quoting)

@@ -2,10 +2,12 @@
 
 import os
 from collections import defaultdict
+from contextlib import suppress
 
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
@@ -43,7 +45,8 @@ def test_no_request_gets_a_5xx_or_an_answer_that_the_document_does_not_describe(
                     case.query["user"] = case.query.get("user") or "ana"
             reached[case.call_and_validate(headers=key_of(chat), checks=CHECKS).status_code].add(operation.label)
 
-        check()
+        with suppress(Unsatisfiable):  # some routes take any string, so no request to them is invalid
+            check()
 
     for found in schema.get_all_operations():
         if found.ok().query:
