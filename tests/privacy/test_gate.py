@@ -21,7 +21,7 @@ HELLO, HERS = "15/02/2026 21:04 - Rui: Como correu o dia?", "15/02/2026 21:05 - 
 
 
 def test_only_the_gate_stores_messages():
-    sources = [path for path in ROOT.glob("[!.]*/**/*.py") if path.relative_to(ROOT).parts[0] != "tests"]
+    sources = [path for path in ROOT.glob("[!.]*/**/*.py") if path.relative_to(ROOT).parts[0] not in ("tests", "build")]
 
     def callers(call):
         return {path.relative_to(ROOT).as_posix() for path in sources if re.search(call, path.read_text("utf-8"))}
