@@ -4,25 +4,20 @@ python -m benchmarks.recall --locomo FOLDER [--faquad FILE] [--chats 10] [--type
 """
 
 import argparse
-import math
 import tempfile
 import time
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from heapq import nlargest
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
 import akira
-from akira.language import stem, stopwords, words
-from benchmarks import peers
+from benchmarks import baselines, peers
 from benchmarks.recall_data import TUNED_ON, Chat, Line, as_typed, faquad, locomo
 
 LIMIT = 12
-K1, B = 1.2, 0.75
 
 Search = Callable[[str], Sequence[str]]
 """From a question to the ids of at most LIMIT messages."""
@@ -51,27 +46,8 @@ def akira_search(chat: Chat, embeddings: str = "none") -> Iterator[Search]:
 
 @contextmanager
 def bm25_search(chat: Chat) -> Iterator[Search]:
-    """Textbook BM25 in memory, with stop words and the Snowball stemmer of the chat's language."""
-
-    def tokens(text: str) -> list[str]:
-        return [stem(word, chat.language) for word in words(text) if word not in stopwords(chat.language)]
-
-    documents = {line.id: Counter(tokens(_labelled(line))) for line in chat.lines}
-    usual = mean(counts.total() for counts in documents.values())
-    postings: dict[str, dict[str, float]] = defaultdict(dict)
-    for id_, counts in documents.items():
-        for token, count in counts.items():
-            postings[token][id_] = count * (K1 + 1) / (count + K1 * (1 - B + B * counts.total() / usual))
-
-    def search(query: str) -> list[str]:
-        scores: dict[str, float] = defaultdict(float)
-        for found in (postings[token] for token in dict.fromkeys(tokens(query))):
-            rarity = math.log(1 + (len(documents) - len(found) + 0.5) / (len(found) + 0.5))
-            for id_, weight in found.items():
-                scores[id_] += rarity * weight
-        return nlargest(LIMIT, scores, key=scores.__getitem__)
-
-    yield search
+    search = baselines.bm25({line.id: _labelled(line) for line in chat.lines}, chat.language)
+    yield lambda query: search(query)[:LIMIT]
 
 
 @contextmanager
