@@ -114,11 +114,13 @@ def _open_local() -> Embeddings:
         from langchain_huggingface import HuggingFaceEmbeddings
 
         # The weights are stored as bfloat16, which many processors run slowly.
-        return HuggingFaceEmbeddings(model_name=LOCAL_MODEL, model_kwargs={"model_kwargs": {"dtype": "float32"}})
+        options = {"model_kwargs": {"dtype": "float32"}}
+        client: Embeddings = HuggingFaceEmbeddings(model_name=LOCAL_MODEL, model_kwargs=options)
     except ImportError as error:
         raise InputError('embeddings: "local" needs an extra; install akira-memory[local]') from error
     except OSError as error:
         raise InputError(f"embeddings: cannot download {LOCAL_MODEL} from huggingface.co") from error
+    return client
 
 
 def _open(spec: str, timeout: float) -> tuple[Embeddings, str]:
