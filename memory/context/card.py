@@ -43,16 +43,11 @@ KEPT_SUBJECT = 0.25
 def learn(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """Draw lines from messages of the scope's room, and close those that they replace. Doing it twice adds nothing."""
     for entry in (entry for entry in entries if entry.is_evidence):
-        if not scope.in_group:
-            _draw(tx, scope, entry, LIKELY)
-        elif entry.role == "user":
-            _draw(tx, scope, entry, TO_THE_BOT if _is_to_bot(tx, scope, entry) else AMONG_MEMBERS)
-        else:
-            _draw(tx, scope, entry, LIKELY)
-            if asked := journal.by_key(tx, scope, entry.answers) if entry.answers else None:
-                _draw_answered(tx, scope, asked)
+        _draw(tx, scope, entry, _thresholds(tx, scope, entry))
         if entry.role == "user":
             _close_finished(tx, scope, entry)
+        elif scope.in_group and entry.answers and (asked := journal.by_key(tx, scope, entry.answers)):
+            _draw_answered(tx, scope, asked)
 
 
 def add(tx: Tx, scope: Scope, draft: CardDraft) -> None:
@@ -118,6 +113,12 @@ def edit(tx: Tx, scope: Scope, line_id: str, text: str | None) -> None:
 def _rank(line: StoredCardLine) -> float:
     """Of promises and names the latest matter most; of the rest, the surest."""
     return line.said_at.timestamp() if line.kind in ("promise", "address") else line.confidence
+
+
+def _thresholds(tx: Tx, scope: Scope, entry: Entry) -> Mapping[CardKind, float]:
+    if not scope.in_group or entry.role != "user":
+        return LIKELY
+    return TO_THE_BOT if _is_to_bot(tx, scope, entry) else AMONG_MEMBERS
 
 
 def _draw(tx: Tx, scope: Scope, entry: Entry, least: Mapping[CardKind, float]) -> None:

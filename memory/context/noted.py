@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from akira.language.signals import LIKELY
 from akira.memory.context.recalled import RecalledSection
 from akira.memory.notes import finding, log
 from akira.memory.quoting import data
@@ -15,7 +16,6 @@ SHARE = 0.12
 """Of the budget for memory. The rest is for the messages themselves, which are the evidence."""
 SHARE_OF_A_SURVEY = 0.3
 """For "what was decided?", "how many times?" and "what did I miss?", which a subject's notes answer best."""
-LIKELY = 0.5
 WEAKEST = 0.4
 SITTINGS_READ = 60
 

@@ -47,15 +47,14 @@ def search(
     vector = similarity.embed_query(services, scope, query) if {"message", "fact", "note"} & set(kinds) else None
     with services.db.read() as tx:
         found = list(other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector))
-        if "message" in kinds:
+        if "message" in kinds or "note" in kinds:
             using = analysers(tx, scope)
             question = read(query, services.now(), scope.profile.zone, using)
+        if "message" in kinds:
             asked = Query(question, using[0], vector, directory.members(tx, scope.room))
-            found += _messages(
-                tx, scope, asked, limit, SAME_QUESTION if read_text(query).is_question else SAME_AS_KEYWORDS
-            )
+            same_question = SAME_QUESTION if read_text(query).is_question else SAME_AS_KEYWORDS
+            found += _messages(tx, scope, asked, limit, same_question)
         if "note" in kinds:
-            question = read(query, services.now(), scope.profile.zone, analysers(tx, scope))
             spans = [(period.start, period.end) for period in question.periods]
             found += [hit.recalled for hit in noted.matching(tx, scope, question, vector, spans, limit)]
     return sorted(found, key=lambda item: -item.score)[:limit]
