@@ -3,8 +3,10 @@
 from .graph import build_graph as build_graph
 from .http import create_app as create_app
 from .language.redaction import redact as redact
+from .language.whatsapp_ids import whatsapp_id as whatsapp_id
 from .manager import ChatManager as ChatManager
 from .middleware import AkiraMiddleware as AkiraMiddleware
+from .state.card import CardLine as CardLine
 from .state.episodes import Episode as Episode
 from .state.errors import AkiraError as AkiraError
 from .state.errors import BusyError as BusyError
@@ -30,4 +32,3 @@ from .state.results import Session as Session
 from .state.results import StoredMessage as StoredMessage
 from .state.settings import Specialist as Specialist
 from .state.summary import MentalSummary as MentalSummary
-from .whatsapp import whatsapp_id as whatsapp_id

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from langchain_core.messages import HumanMessage
 
 from akira.channels.configured import check_channels
+from akira.models.abilities import Abilities
 from akira.models.calls import Call
 from akira.models.embeddings import open_embedder
 from akira.models.providers import MISTRAL, default_model, open_chat_model, split_name
@@ -17,10 +20,9 @@ from akira.state.errors import AkiraError
 from akira.state.metrics import Metrics
 from akira.state.service import load_service_settings
 from akira.state.settings import Settings
-from akira.storage import keys, vectors
+from akira.storage import chats, hubs, keys, vectors
 from akira.storage.opening import is_postgres, open_database
 from akira.storage.probing import is_upgrade_due
-from akira.storage.sqlite import version_warning
 
 WAIT = 20.0
 """Seconds that a model gets, at most."""
@@ -79,11 +81,20 @@ def _database(settings: Settings, embedded_by: set[str]) -> Iterator[Finding]:
         return
     with closing(open_database(settings.database, settings, redact=str)) as database, database.write() as tx:
         embedded_by.update(model for _, model in vectors.rooms_by_model(tx))
-        access = "needs an API key" if keys.are_required(tx) else "serves this machine only"
+        access = "needs an API key" if keys.are_required(tx) else "serves this machine only, or only its webhooks"
     place = "PostgreSQL" if on_server else settings.database
     yield Finding("ok", "database", f"{place} can be written; `akira serve` {access}")
-    if not on_server and (warning := version_warning()):
-        yield Finding("warn", "database", warning, "For a busy bot, use a Python with a newer SQLite, or PostgreSQL.")
+    yield from _limits(settings)
+
+
+def _limits(settings: Settings) -> Iterator[Finding]:
+    own = hubs.existing(settings.database) if settings.database_per_hub else []
+    for location in filterfalse(is_upgrade_due, [settings.database, *own]):
+        with closing(open_database(location, settings, redact=str)) as database, database.read() as tx:
+            over = chats.hubs_over_limit(tx, datetime.now(UTC).date() - timedelta(days=1))
+        for hub, day, limit in over:
+            state = f"the hub {hub} passed its {limit:,} turns on {day}, and then only remembered messages"
+            yield Finding("warn", "channels", state, "If that was real use, raise AKIRA_TURNS_PER_DAY.")
 
 
 def _model(settings: Settings, name: str, spec: str) -> Finding | None:
@@ -92,7 +103,8 @@ def _model(settings: Settings, name: str, spec: str) -> Finding | None:
         model = open_chat_model(name, spec, settings.model_timeout)
         if model is None:
             return None
-        Call([model], Request(purpose="reply"), settings, Metrics(), set()).run([HumanMessage("Say OK.")])
+        request = Request(purpose="reply", messages=[HumanMessage("Say OK.")])
+        Call([model], lambda *_: request, settings, Metrics(), Abilities()).run()
     except AkiraError as error:
         return Finding("FAIL", name, str(error), _what_to_check(name, spec))
     return Finding("ok", name, f"{spec} answers")
@@ -109,7 +121,7 @@ def _embedder(settings: Settings, model: str, embedded_by: set[str]) -> Finding:
         embedder.documents(["Akira"])
     except AkiraError as error:
         return Finding("FAIL", "embeddings", str(error), _what_to_check("embeddings", settings.embeddings or model))
-    if others := sorted(name for name in embedded_by - {embedder.name} if not embedder.replaces(name)):
+    if others := sorted(embedded_by - {embedder.name}):
         state = f"{embedder.name} answers, but stored vectors come from {', '.join(others)}"
         return Finding("warn", "embeddings", state, "Run `akira reindex` for each hub.")
     return Finding("ok", "embeddings", f"{embedder.name} answers")

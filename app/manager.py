@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import aclosing, contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,8 +15,7 @@ from akira import privacy
 from akira.graph import build_graph
 from akira.graph.engine import DRAIN_SECONDS, Clock
 from akira.graph.runs import Pieces, run_of
-from akira.memory import episodes, facts, history, knowledge, notes, profiles, recall, sessions, summary
-from akira.memory.context import card
+from akira.memory import card, episodes, facts, history, knowledge, notes, profiles, recall, sessions, summary
 from akira.memory.history import known
 from akira.memory.services import NOBODY, Services
 from akira.models.thinking import without_thinking
@@ -26,7 +25,7 @@ from akira.nodes.steps import receiving
 from akira.privacy.keys import revoke_bound
 from akira.state.card import CardLine
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
-from akira.state.concurrency import async_version
+from akira.state.concurrency import async_version, to_the_end
 from akira.state.episodes import Episode
 from akira.state.errors import InputError
 from akira.state.facts import MAX_FACT, MAX_TAGS, Fact, FactStatus
@@ -40,8 +39,7 @@ from akira.state.ownership import Removed
 from akira.state.recall import ReindexReport
 from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
 from akira.state.summary import MentalSummary
-from akira.storage import directory, journal, keys
-from akira.storage.backup import back_up
+from akira.storage import backup, directory, journal, keys
 from akira.storage.sql import Tx
 
 _Tags = Annotated[list[Id], Field(max_length=MAX_TAGS)]
@@ -114,7 +112,7 @@ class ChatManager:
         instructions: str | None = None,
         config: RunnableConfig | None = None,
     ) -> Iterator[str]:
-        """The reply's text in pieces, unredacted. It is stored once it is whole."""
+        """The reply's text in pieces. It is stored once it is whole."""
         pieces = Pieces()
         events = self.graph.stream(*run_of(conversation, message, instructions, config), stream_mode=Pieces.MODES)
         return (piece for event in events if (piece := pieces.of(event)))
@@ -136,18 +134,42 @@ class ChatManager:
                     yield piece
 
     def prepare(
-        self, conversation: Conversation, message: Message | str, *, instructions: str | None = None
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        tools: bool = False,
     ) -> Prepared:
-        """The first half of a turn: remember the message, and give the context for a model of your own."""
-        instructions = checked("instructions", Text | None, instructions)
-        return own_agent.prepare(self._services_of(conversation), conversation, check_message(message), instructions)
+        """The first half of a turn: remember the message, and give the context for a model of your own.
+
+        With `tools`, the result has the memory tools too, and its context leaves to them what they can find.
+        """
+        instructions, services = checked("instructions", Text | None, instructions), self._services_of(conversation)
+        with services.db.locks.hold(conversation.id):
+            return own_agent.prepare(services, conversation, check_message(message), instructions, tools=tools)
+
+    async def aprepare(
+        self,
+        conversation: Conversation,
+        message: Message | str,
+        *,
+        instructions: str | None = None,
+        tools: bool = False,
+    ) -> Prepared:
+        """The async version of `prepare`. It takes no thread while it waits for its turn."""
+        given = conversation, check_message(message), checked("instructions", Text | None, instructions)
+        services = await to_the_end(lambda: self._services_of(conversation))
+        async with services.db.locks.ahold(conversation.id):
+            return await to_the_end(lambda: own_agent.prepare(services, *given, tools=tools))
 
     def preview(
         self, conversation: Conversation, message: Message | str, *, instructions: str | None = None
     ) -> Prepared:
         """What `prepare` would give for this message. It stores nothing and calls no chat model."""
         instructions = checked("instructions", Text | None, instructions)
-        prompt, recalled = preview(self._services_of(conversation), conversation, check_message(message), instructions)
+        services = self._services_of(conversation)
+        prompt, recalled = preview(services, conversation, check_message(message), instructions, is_callers=True)
         return prompt.prepared("", recalled)
 
     def record_reply(
@@ -161,7 +183,8 @@ class ChatManager:
 
     def listen(self, conversation: Conversation, message: Message | str) -> str | None:
         """Remember a message without replying. Returns its id, or None if it was deleted before it came."""
-        message = receiving.redacted(self._services_of(conversation), check_message(message))
+        redact = self._services_of(conversation).redactor_of(conversation.hub)
+        message = receiving.redacted(redact, check_message(message))
         with self._writing(conversation) as (services, tx, scope):
             return message.id if receiving.overhear(services, tx, scope, conversation.user, message) else None
 
@@ -220,18 +243,29 @@ class ChatManager:
     # Recall
 
     def recall(
-        self, conversation: Conversation, query: str, *, limit: int = 12, kinds: Collection[MemoryKind] | None = None
+        self,
+        conversation: Conversation,
+        query: str,
+        *,
+        limit: int = 12,
+        kinds: Collection[MemoryKind] | None = None,
+        speaker: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
     ) -> list[Recalled]:
         """What this conversation may remember about `query`, best first. It changes nothing.
 
-        The query may name a speaker ("o que disse a Ana?") or a date ("em março"). `kinds` narrows the search to
-        some of "message", "fact", "episode" and "knowledge"; "note" is searched only when it is named.
+        A speaker or a date in the query ("o que disse a Ana em março?") favours their messages. `speaker`, `since` and
+        `until` leave out all others. `kinds` narrows the search to some of "message", "fact", "episode" and
+        "knowledge"; "note" is searched only when it is named.
         """
         query, limit = checked("query", Text, query), check_count("limit", limit)
         kinds = None if kinds is None else checked("kinds", frozenset[MemoryKind], kinds)
-        with self._reading(conversation) as (services, _, scope):
-            pass  # the search may wait for an embedder, which no transaction should
-        return recall.search(services, scope, query, limit=limit, kinds=kinds)
+        days = checked("since", date | None, since), checked("until", date | None, until)
+        with self._reading(conversation) as (services, tx, scope):
+            within = recall.within(tx, scope, checked("speaker", Text | None, speaker), *days)
+        # The search may wait for an embedder, which no transaction should.
+        return recall.search(services, scope, query, limit=limit, kinds=kinds, within=within)
 
     def reindex(self, *, hub: str = "default", progress: Progress | None = None) -> ReindexReport:
         """Build the hub's word index anew, and its vectors if an embedder is set: for use after changing that.
@@ -244,16 +278,16 @@ class ChatManager:
 
     def card(self, conversation: Conversation) -> list[CardLine]:
         """The lines that are in every prompt of this conversation, oldest first, each with its source."""
-        with self._reading(conversation) as (_, tx, scope):
-            return card.listed(tx, scope)
+        with self._reading(conversation) as (services, tx, scope):
+            return card.listed(services, tx, scope)
 
     def edit_card(self, conversation: Conversation, line_id: str, text: str | None) -> None:
-        """Reword a line of the card, or with None take it off. The message that it came from stays."""
+        """Reword a line of the card, or with None take it off. Its facts follow, and its message stays."""
         check_id("line_id", line_id)
         text = None if text is None else checked("text", _Line, check_text("text", text).strip())
         services = self._services_of(conversation)
         with services.writing(conversation, create=False) as (tx, scope):
-            card.edit(tx, scope, line_id, text and services.redactor(text))
+            card.edit(services, tx, scope, line_id, text and services.redactor(scope.profile)(text))
 
     def facts(self, conversation: Conversation, *, status: FactStatus | Literal["all"] = "active") -> list[Fact]:
         """This user's facts in this room, oldest first.
@@ -381,14 +415,20 @@ class ChatManager:
             return privacy.forget_matching(services, conversation, check_text("matching", matching), dry_run=dry_run)
         raise InputError("fact_id, matching: give exactly one of the two")
 
-    def edit_message(self, conversation: Conversation, id: str, text: str | None) -> Removed:
+    def edit_message(self, conversation: Conversation, id: str, text: str | None, *, dry_run: bool = False) -> Removed:
         """Give one of this user's messages a new text. Facts and all else follow. With no text, nothing changes."""
         services, id, text = self._services_of(conversation), check_id("id", id), checked("text", Text | None, text)
-        return privacy.edit_message(services, conversation, id, text) if text and text.strip() else Removed()
+        return (
+            privacy.edit_message(services, conversation, id, text, dry_run=dry_run)
+            if text and text.strip()
+            else Removed()
+        )
 
-    def delete_message(self, conversation: Conversation, id: str) -> Removed:
+    def delete_message(self, conversation: Conversation, id: str, *, dry_run: bool = False) -> Removed:
         """Remove one of this user's messages, or a reply to them. If it has not arrived yet, it is never stored."""
-        return privacy.delete_message(self._services_of(conversation), conversation, check_id("id", id))
+        return privacy.delete_message(
+            self._services_of(conversation), conversation, check_id("id", id), dry_run=dry_run
+        )
 
     def clear_session_history(self, conversation: Conversation) -> Removed:
         """Remove the conversation's messages and summary, and keep its facts. Other members lose nothing."""
@@ -424,18 +464,19 @@ class ChatManager:
         """Make two ids one person, for good. What is known under either is known, and erased, under both."""
         privacy.link_user(self._services(hub), hub, check_id("alias", alias), check_id("user", user))
 
-    def backup(self, path: str | PathLike[str], *, hub: str = DEFAULT_HUB) -> None:
-        """Copy the SQLite database to a new file, while it is in use. `hub` matters only with `database_per_hub`."""
-        services = self._engine.existing(hub)
-        if services is self._engine.main and self._engine.settings.database_per_hub and hub != DEFAULT_HUB:
-            raise InputError("hub: it has no database, as nothing was ever stored for it")
-        back_up(services.db, Path(checked("path", Path, path)).expanduser())
+    def backup(self, path: str | PathLike[str], *, hub: str | None = None) -> None:
+        """Copy the SQLite database to a new file, while it is in use.
+
+        With `database_per_hub`, the hubs' files go to the folder PATH-hubs, unless `hub` asks for one of them alone.
+        """
+        settings, hub = self._engine.settings, checked("hub", Id | None, hub)
+        source = backup.file_of(settings.database, hub, per_hub=settings.database_per_hub)
+        backup.back_up(source, Path(checked("path", Path, path)).expanduser().absolute())
 
     # The same, for async callers
 
     aflush = async_version(flush)
     ashutdown = async_version(shutdown)
-    aprepare = async_version(prepare)
     arecord_reply = async_version(record_reply)
     alisten = async_version(listen)
     amark_sent = async_version(mark_sent)

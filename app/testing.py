@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from secrets import token_hex
 from typing import Any, Self
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, ModelProfile
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_function
@@ -25,6 +25,8 @@ class FakeModel(BaseChatModel):
     An answer is text, an AIMessage, an exception to raise, or a function of the messages that gives one of these.
     """
 
+    profile: ModelProfile | None = Field(default_factory=lambda: ModelProfile(tool_choice=False))
+    """It calls a tool only where its script says so. With this, Akira never requires one of it."""
     answer: Any = "Ok."
     script: list[Any] = Field(default_factory=list)
     calls: list[Any] = Field(default_factory=list)

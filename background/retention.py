@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from akira.memory import facts, retention
 from akira.memory.services import Services
-from akira.privacy.removal import GIVE_WAY, carry_through
+from akira.privacy.removal import GIVE_WAY, delete_and_rewrite
 from akira.privacy.sweeping import AFTER_EXPIRY, sweep
 from akira.state.journal import Scope
 from akira.storage import removal, summaries
@@ -34,5 +34,5 @@ def _expire_batch(services: Services, scope: Scope, cutoff: datetime) -> int:
     with services.db.write(scope.room) as tx:
         if entries := removal.sent_before(tx, scope.room, cutoff):
             facts.detach(tx, scope.room, [entry.key for entry in entries])
-            carry_through(services, tx, scope, entries)
+            delete_and_rewrite(services, tx, scope, entries)
     return len(entries)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 from akira.background import digest, episodes, index, notes, sessions, summary, sweep, vectors
+from akira.language import caches
 from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
@@ -33,6 +34,8 @@ PASSES: dict[str, Callable[[Services, Scope], None]] = {
 
 POLL = 1.0
 """Seconds between looks for jobs that came due, or that another process left behind."""
+CACHES_LAST = 600
+"""Seconds for which this process may still hold words that another has removed."""
 LOOKAHEAD = 64
 FIRST_RETRY = timedelta(seconds=30)
 MOST_DOUBLINGS = 7
@@ -111,7 +114,11 @@ class Worker:
             return jobs.due(tx, self._services.now(), LOOKAHEAD + self._threads, self._passes.keys())
 
     def _dispatch(self) -> None:
+        emptied_at = time.monotonic()
         while not self._stopped:
+            if time.monotonic() - emptied_at > CACHES_LAST:
+                caches.empty()
+                emptied_at = time.monotonic()
             try:
                 self._start(self._due())
             except StorageError as error:

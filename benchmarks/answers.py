@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from statistics import mean
@@ -31,12 +32,17 @@ from akira.models.providers import open_chat_model
 from benchmarks import baselines, conversations
 from benchmarks.conversations import BOT, Chat, Clock, Line, Question
 
-BRIEFLY = "Answer the question in one short sentence, from what was said in the chat."
-JUDGING = (
-    "You mark one answer to a question about a chat. It is right if it gives what is expected, in any wording, and "
-    "contradicts none of it. The expected text may list alternatives, or quote the messages that hold the answer. "
-    "Reply with the one word RIGHT or WRONG."
+BRIEFLY = (
+    "Answer the question in one short sentence, from what was said in the chat. If that does not say, answer UNKNOWN."
 )
+"""For answers that are marked by their words. With a judge, the model gets no instructions of ours."""
+JUDGING = (
+    "You mark one answer to a question about a chat. The expected text may list alternatives, or quote the messages "
+    "that hold the answer; if it is empty, the chat does not say. Reply with one word. RIGHT: it gives what is "
+    "expected, in any wording, and contradicts none of it. ABSTAINED: it says that it does not know or asks back, and "
+    "states no answer. WRONG: anything else, such as an outdated value, a wrong count or an invented answer."
+)
+VERDICTS = ("right", "wrong", "abstained")
 LONGEST_EXPECTED = 4
 """Words. A longer expected answer is seldom repeated word for word, so only a judge can score it."""
 FILLER = frozenset({"a", "an", "the", "and", "of", "in", "on", "to", "her", "his", "their"})
@@ -71,6 +77,7 @@ class Run:
     memory_meter: Meter
     settings: dict[str, Any]
     budget: int
+    instructions: str | None
 
     def saved(self) -> list[Record]:
         path = self.folder / "answers.jsonl"
@@ -101,7 +108,7 @@ def with_akira(run: Run, chat: Chat) -> Iterator[Ask]:
             conversation, message = chat.asking(question)
             # With an id, a question that was cut short is a redelivery when it is asked again, and not a second one.
             message = message.model_copy(update={"id": f"question-{chat.questions.index(question)}"})
-            answer = manager.process_message(conversation, message, instructions=BRIEFLY).text
+            answer = manager.process_message(conversation, message, instructions=run.instructions).text
             manager.flush()
             return answer
 
@@ -117,7 +124,12 @@ def with_baseline(run: Run, chat: Chat, name: str) -> Iterator[Ask]:
             at, asker = question.asked_at, chat.asking(question)[1].name or question.user
             if known is None:
                 shown = baselines.context(lines, search(question.text), run.budget)
-                parts = [chat.settings.get("persona"), f"The chat:\n{shown}", f"It is {at:%A %d %B %Y}.", BRIEFLY]
+                parts = [
+                    chat.settings.get("persona"),
+                    f"The chat:\n{shown}",
+                    f"It is {at:%A %d %B %Y}.",
+                    run.instructions,
+                ]
                 system = SystemMessage("\n\n".join(filter(None, parts)))
                 known = run.model.with_retry().invoke([system, HumanMessage(f"{asker}: {question.text}")]).text
             lines.append(Line(id=f"asked-{len(lines)}", user=question.user, name=asker, text=question.text, sent_at=at))
@@ -127,6 +139,12 @@ def with_baseline(run: Run, chat: Chat, name: str) -> Iterator[Ask]:
         yield ask
 
 
+def by_words(question: Question, answer: str) -> str:
+    if "UNKNOWN" in answer:
+        return "abstained"
+    return "right" if question.kind != "unanswerable" and holds_expected(question, answer) else "wrong"
+
+
 def holds_expected(question: Question, answer: str) -> bool:
     """Whether the answer has every word of one expected string, in any order; or, with none, of each thing needed."""
     said = _stems(answer)
@@ -134,10 +152,10 @@ def holds_expected(question: Question, answer: str) -> bool:
     return all(any(_stems(wording) <= said for wording in group) for group in groups)
 
 
-def judged_right(judge: BaseChatModel, question: Question, answer: str) -> bool:
+def by_judge(judge: BaseChatModel, question: Question, answer: str) -> str:
     case = {"question": question.text, "expected": question.answers, "messages": question.need, "answer": answer}
     verdict = judge.with_retry().invoke([SystemMessage(JUDGING), HumanMessage(json.dumps(case, ensure_ascii=False))])
-    return re.findall(r"\b(RIGHT|WRONG)\b", verdict.text.upper())[-1:] == ["RIGHT"]
+    return ["wrong", *re.findall(rf"\b({'|'.join(VERDICTS)})\b", verdict.text.lower())][-1]
 
 
 def _stems(text: str) -> set[str]:
@@ -147,7 +165,10 @@ def _stems(text: str) -> set[str]:
 
 
 def sampled(chat: Chat, count: int | None, *, judged: bool) -> Chat:
-    """The chat with a fixed sample of its questions, in their order. A follow-up stays with the question before it."""
+    """The chat with a fixed sample of its questions, in their order, and then the unanswerable ones.
+
+    A follow-up stays with the question before it.
+    """
     threads: list[list[Question]] = []
     for question in chat.questions:
         if not judged and question.answers and min(len(each.split()) for each in question.answers) > LONGEST_EXPECTED:
@@ -157,10 +178,12 @@ def sampled(chat: Chat, count: int | None, *, judged: bool) -> Chat:
         threads[-1].append(question)
     random.Random(0).shuffle(threads)
     chosen = [question for thread in threads for question in thread][:count]
-    return replace(chat, questions=[question for question in chat.questions if question in chosen])
+    return replace(
+        chat, questions=[*(question for question in chat.questions if question in chosen), *chat.unanswerable]
+    )
 
 
-def answer_all(run: Run, system: str, chat: Chat, is_right: Callable[[Question, str], bool]) -> None:
+def answer_all(run: Run, system: str, chat: Chat, mark: Callable[[Question, str], str]) -> None:
     mine = [each for each in run.saved() if (each["system"], each["chat"]) == (system, chat.name)]
     known = {each["number"]: each["answer"] for each in mine if "answer" in each}
     if len(known) == len(chat.questions):
@@ -169,27 +192,34 @@ def answer_all(run: Run, system: str, chat: Chat, is_right: Callable[[Question, 
         for number, question in enumerate(chat.questions):
             answer = ask(question, known.get(number))
             if number not in known:
-                right = is_right(question, answer)
+                result = {"answer": answer, "verdict": mark(question, answer)}
                 asked = {"number": number, "question": question.text, "expected": question.answers or question.need}
-                run.save(system=system, chat=chat.name, source=chat.source, **asked, answer=answer, right=right)
-                print(f"{system}, {chat.name}, {number + 1} of {len(chat.questions)}: {right}", flush=True)
+                run.save(system=system, chat=chat.name, source=chat.source, kind=question.kind, **asked, **result)
+                print(f"{system}, {chat.name}, {number + 1} of {len(chat.questions)}: {result['verdict']}", flush=True)
 
 
 def report(records: Sequence[Record]) -> str:
+    """Calls and tokens are those of a mean answer, with all its lookups. Memory's own are totals."""
     rows = defaultdict(list)
     for record in records:
         rows[record["source"], record["system"]].append(record)
-    table = ["| Data | System | Right | Share | Tokens in, an answer | Tokens out | Memory's calls | Its tokens |"]
-    table.append("|---" * 8 + "|")
+    heads = ["Data", "System", "Right", "Wrong", "Abstained", "Unanswerable, abstained", "Calls", "Tokens in", "Out"]
+    table = [[*heads, "Memory's calls", "Its tokens"], ["---"] * (len(heads) + 2)]
     for (source, system), found in sorted(rows.items()):
         if answers := [each for each in found if "answer" in each]:
-            right = sum(each["right"] for each in answers)
-            tokens = [f"{mean(each['answering'].get(way, 0) for each in answers):.0f}" for way in ("input", "output")]
+            marks, traps = (
+                Counter(each["verdict"] for each in answers if (each["kind"] == "unanswerable") == is_trap)
+                for is_trap in (False, True)
+            )
+            score = [f"{marks['right']} of {marks.total()}", marks["wrong"], marks["abstained"]]
+            score.append(f"{traps['abstained']} of {traps.total()}")
+            calls, *tokens = (
+                mean(each["answering"].get(way, 0) for each in answers) for way in ("calls", "input", "output")
+            )
             memory = sum((Counter(each["memory"]) for each in found), Counter[str]())
-            score = [f"{right} of {len(answers)}", f"{right / len(answers):.2f}"]
-            cells = [source, system, *score, *tokens, memory["calls"], memory["input"] + memory["output"]]
-            table.append(f"| {' | '.join(map(str, cells))} |")
-    return "\n".join(table)
+            cost = [f"{calls:.1f}", *map(round, tokens), memory["calls"], memory["input"] + memory["output"]]
+            table.append([source, system, *score, *cost])
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in table)
 
 
 def _setting(given: str) -> tuple[str, Any]:
@@ -243,12 +273,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         if settings["summary_model"] != "none":
             settings["summary_model"] = client(settings["summary_model"], memory_meter)
-        run = Run(folder, client(given.model, meter), meter, memory_meter, settings, given.budget)
-        judge = client(given.judge) if given.judge else None
-        is_right = (lambda *asked: judged_right(judge, *asked)) if judge else holds_expected
+        judge, model = client(given.judge) if given.judge else None, client(given.model, meter)
+        run = Run(folder, model, meter, memory_meter, settings, given.budget, None if judge else BRIEFLY)
+        mark = partial(by_judge, judge) if judge else by_words
         for chat in chats:
             for system in given.systems:
-                answer_all(run, system, sampled(chat, given.questions, judged=judge is not None), is_right)
+                answer_all(run, system, sampled(chat, given.questions, judged=judge is not None), mark)
     except (AkiraError, KeyboardInterrupt) as error:
         raise SystemExit(f"{str(error) or 'Stopped'}\nThe same command goes on from here.") from None
     names = {chat.name for chat in chats}

@@ -48,6 +48,8 @@ class Question:
     """What a prompt must show: one wording from each group. Only the everyday format has it."""
     evidence: frozenset[str] = frozenset()
     """The ids of the lines that answer it. Only LoCoMo and BEAM have them."""
+    searches: tuple[str, ...] = ()
+    """What a model might search for. They were written from the question alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,10 @@ class Chat:
     questions: list[Question]
     settings: dict[str, Any] = field(default_factory=lambda: {"language": "en"})
     """Keywords for `ChatManager`: the language, and perhaps a persona and a time zone."""
+    unanswerable: list[Question] = field(default_factory=list)
+    """They sound like the others, but the chat does not say."""
+    plain: list[Question] = field(default_factory=list)
+    """They need no memory."""
 
     def asking(self, question: Question) -> tuple[Conversation, Message]:
         """The arguments of the turn that asks `question`."""
@@ -78,7 +84,7 @@ class Clock:
 
 
 def everyday(path: Path) -> list[Chat]:
-    """A JSON Lines file of `meta`, `message` and `question` records, or a folder of such files."""
+    """A JSON Lines file of `meta`, `message`, `question`, `unanswerable` and `plain` records, or a folder of them."""
     return [_everyday_chat(each) for each in _files(path, "*.jsonl")]
 
 
@@ -158,12 +164,18 @@ def _everyday_chat(path: Path) -> Chat:
                 asked_at=datetime.fromisoformat(record["asked_at"]).replace(tzinfo=ZoneInfo(meta["tz"])),
                 answers=tuple(record.get("answer") or ()),
                 need=tuple(tuple(wordings) for wordings in record["need"]),
+                searches=tuple(record.get("searches", ())),
             )
             questions.append(question)
     settings = {"persona": meta["persona"], "timezone": meta["tz"], "language": meta["language"]}
-    return Chat(
-        name=path.stem, source="everyday", group=meta["group"], lines=lines, questions=questions, settings=settings
-    )
+    later: dict[str, list[Question]] = {"unanswerable": [], "plain": []}
+    for number, record in enumerate((each for each in records if each["type"] in later), 1):
+        at = (questions[-1].asked_at if questions else lines[-1].sent_at) + 3 * PAUSE * number
+        later[record["type"]].append(
+            Question(text=record["text"], kind=record["type"], asked_at=at, user=record["user"])
+        )
+    about = {"name": path.stem, "source": "everyday", "group": meta["group"]}
+    return Chat(**about, lines=lines, questions=questions, settings=settings, **later)
 
 
 def _beam_chat(path: Path) -> Chat:

@@ -31,6 +31,8 @@ class Bot:
         self.channel = channel
         self._context = context = Context(chat, channel)
         self._inbox, self._outbox = Inbox(context), Outbox(context)
+        if channel.is_one_bot:  # so that the first to start is the first, and any other is told at its start
+            self._inbox.senders_of((channel.account,))
         self._priority = Priority()
         # Threads of its own, so that replies which wait for a model hold up neither summaries nor other channels.
         threads = channel.settings.reply_threads
@@ -38,7 +40,6 @@ class Bot:
             context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=threading.Event()
         )
         chat.graph.engine.attached.append(self)
-        chat.graph.engine.main.db.expect_many_writers()
 
     def take(self, payload: Any) -> None:
         """Store a webhook's JSON, or a polled update. Replies follow in the background."""

@@ -37,6 +37,8 @@ class Channel(ABC):
     """Whether `verify` needs the body. If not, a request is refused before its body is read."""
     echoes: ClassVar[bool] = False
     """Whether the bot's own replies can come back as events."""
+    is_one_bot: ClassVar[bool] = True
+    """False where one account has several numbers, which `bot_of` tells apart."""
     typing_seconds: ClassVar[float] = 0
     """How often the typing sign has to be renewed; 0 where there is none."""
 
@@ -67,6 +69,15 @@ class Channel(ABC):
     @property
     def takes_webhooks(self) -> bool:
         return True
+
+    @property
+    def account(self) -> str:
+        """Tells this channel's credentials from another's of its kind. It is stored, so it holds no secret."""
+        return self.name
+
+    def bot_of(self, update: Any) -> tuple[str, ...]:
+        """The names of the bot that an update was sent to, the best one first. Sharing any makes two bots one."""
+        return (self.account,)
 
     @abstractmethod
     def check(self) -> list[str]:

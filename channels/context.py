@@ -9,7 +9,7 @@ from akira.channels.channel import Channel
 from akira.graph.guard import Graph
 from akira.state.inputs import Conversation, Message
 from akira.state.results import Reply
-from akira.storage import directory, jobs
+from akira.storage import chats, directory, jobs
 from akira.storage.jobs import Job
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
@@ -32,14 +32,15 @@ class Context:
     def __init__(self, chat: Manager, channel: Channel) -> None:
         self.chat, self.channel, self.settings = chat, channel, channel.settings
         self.services = chat.graph.engine.services(self.settings.hub)
-        self.job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
+        job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
+        self.job = self.claim(job, (channel.account,)) + job
         """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""
         self.held = Held(self)
 
-    def conversation(self, user: str, group: str | None) -> Conversation:
-        """From the platform's ids to the hub's."""
-        prefix = self.settings.id_prefix
-        return Conversation(user=prefix + user, group=group and prefix + group, hub=self.settings.hub)
+    def claim(self, place: str, bot: tuple[str, ...]) -> str:
+        """What sets this bot apart from the others that use a place in the hub: nothing, if it came first."""
+        with self.services.db.write(alone=True) as tx:
+            return chats.claim(tx, self.settings.hub, place, bot)
 
     def conversation_of(self, tx: Tx, row: Pending) -> Conversation:
         hub, _, group = directory.describe_room(tx, row.room)
@@ -53,6 +54,10 @@ class Context:
 
     def is_stale(self, sent_at: datetime) -> bool:
         return sent_at < self.after(-self.settings.backlog_seconds)
+
+    def is_overdue(self, row: Pending) -> bool:
+        """A command is never too old to be carried out, and its answer is tried at least once."""
+        return self.is_stale(row.sent_at) and not (row.is_command and not row.failures)
 
 
 class Held:

@@ -12,7 +12,7 @@ from akira.channels.client import PlatformError
 from akira.channels.context import Context
 from akira.channels.formatting import Part
 from akira.language import detect, lexicon
-from akira.language.wording import LAST_RESORT
+from akira.language.wording import first_language
 from akira.state.errors import BusyError
 from akira.state.inputs import MAX_ID, Conversation, Message
 from akira.state.journal import Entry, Scope
@@ -118,7 +118,7 @@ class Delivery:
         row = self.row = current or self.row
         scope = self._services.scope_of(tx, row.room, row.person)
         self.conversation = self._context.conversation_of(tx, row)
-        is_wanted = current is not None and row.wanted and not self._context.is_stale(row.sent_at)
+        is_wanted = current is not None and row.wanted and not self._context.is_overdue(row)
         return scope, journal.by_key(tx, scope, row.message) if is_wanted else None
 
     def _next_part(self) -> tuple[Part, str | None, bool] | None:
@@ -142,7 +142,7 @@ class Delivery:
         if self._reply and (self.row.withheld or stored.origin == "command"):
             return self._reply.text
         held = self._context.held.get(self.row)
-        return held if isinstance(held, str) else stored.text
+        return held if isinstance(held, str) else self._services.whole_replies.text(scope.room, stored.id, stored.text)
 
     def _send_part(self, part: Part, quoted: str | None, *, is_last: bool) -> bool:
         """A crash between the platform's taking the part and the commit after it is the one that repeats a reply."""
@@ -199,6 +199,5 @@ class Delivery:
 
 
 def _notice(name: str, scope: Scope, asked: Entry) -> str:
-    phrases = lexicon("channels")
-    language = next(code for code in (detect(asked.text), scope.profile.language, LAST_RESORT) if code in phrases)
-    return str(phrases[str(language)]["notices"][name])
+    language = first_language("channels", detect(asked.text), scope.profile.language)
+    return str(lexicon("channels")[language]["notices"][name])

@@ -18,6 +18,8 @@ class Origin(Input):
     group: Id | None = None
     aliases: tuple[Id, ...] = ()
     """Other ids that the platform itself gave for the same person. They are linked for good."""
+    part_of: Id | None = None
+    """The chat by whose id `allowed_chats` knows it, where each member has a room of their own in that chat."""
 
 
 class Said(Input):
@@ -29,6 +31,8 @@ class Said(Input):
     to_bot: bool = False
     """It mentions the bot."""
     by_a_bot: bool = False
+    view_once: bool = False
+    """Its sender meant it to be seen once, so it is off the record."""
     mentions: dict[str, str | None] = Field(default_factory=dict)
     """For each number after an @ in the text, the user's id; None for the bot."""
     media: dict[str, Any] | None = None
@@ -40,12 +44,14 @@ class OwnerSaid(Input):
 
     origin: Origin
     message: Message
+    view_once: bool = False
 
 
 class Edited(Input):
     origin: Origin
     id: Id
     text: Text
+    """Empty where a caption was removed."""
     at: datetime | None = None
     mentions: dict[str, str | None] = Field(default_factory=dict)
     misaddressed: bool = False

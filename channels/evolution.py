@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from akira.channels.channel import Channel, Pace, matches
 from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
@@ -55,6 +55,7 @@ class Evolution(Channel):
     kind = "evolution"
     Settings = EvolutionSettings
     echoes = True
+    is_one_bot = False
     typing_seconds = 3
     settings: EvolutionSettings
 
@@ -67,6 +68,15 @@ class Evolution(Channel):
     @property
     def platform(self) -> str:
         return "whatsapp"
+
+    @property
+    def account(self) -> str:
+        return self.settings.url
+
+    def bot_of(self, update: Any) -> tuple[str, ...]:
+        """An instance may be made anew for its number, or paired with another."""
+        _, instance, number, _ = update
+        return *filter(None, [number]), f"{instance}@{urlsplit(self.settings.url).hostname}"
 
     def check(self) -> list[str]:
         try:
@@ -108,6 +118,8 @@ class Evolution(Channel):
         if change.get("type", _EDIT[0]) not in _EDIT:
             return None
         edited = _unwrapped(change.get("editedMessage"))
+        if not (_text(edited) or edited.keys() & _KINDS.keys()):  # it is not a caption that was removed
+            return None
         return Edited(
             origin=origin,
             id=key["id"],
@@ -131,7 +143,7 @@ class Evolution(Channel):
             self._learn_lid(instance, ids)
         elif group and any(str(each).endswith("@lid") for each in (*mentioned, quoted_author)):
             self._look_up_lid(instance, number, group)
-        own = self._own(instance, number)
+        own, view_once = self._own(instance, number), _is_view_once(data.get("message"))
         message = Message(
             text=text,
             id=as_id(key["id"]),
@@ -144,7 +156,7 @@ class Evolution(Channel):
         if key.get("fromMe"):
             # In such a key the second id may be the account's own, so it is no evidence for a link.
             to = (message.quote and message.quote.author_id) or number or instance if group else whatsapp_id(chat)
-            return OwnerSaid(origin=Origin(user=as_id(to), group=group), message=message)
+            return OwnerSaid(origin=Origin(user=as_id(to), group=group), message=message, view_once=view_once)
         mentions, file = mentions_of(mentioned, own), content.get(field) or {}
         media = {"id": key["id"], "type": file.get("mimetype"), "size": _number(file.get("fileLength"))}
         return Said(
@@ -152,6 +164,7 @@ class Evolution(Channel):
             message=message,
             address={"instance": instance, "chat": chat, "message": key["id"], "participant": group and participant},
             to_bot=None in mentions.values(),
+            view_once=view_once,
             mentions=mentions,
             media={**media, "instance": instance} if field else None,
         )
@@ -242,6 +255,14 @@ def _unwrapped(message: Any) -> dict[str, Any]:
     return dict(message or {})
 
 
+def _is_view_once(message: Any) -> bool:
+    """It is marked by a wrapper or by a flag, at any depth."""
+    return any(
+        (inner and name.startswith("viewOnce")) or dig(inner, "viewOnce") or _is_view_once(dig(inner, "message"))
+        for name, inner in (message.items() if isinstance(message, dict) else ())
+    )
+
+
 def _text(content: dict[str, Any]) -> str:
     return lines(
         content.get("conversation") or dig(content, "extendedTextMessage", "text"),
@@ -261,8 +282,9 @@ def _context(data: Any, content: dict[str, Any]) -> dict[str, Any]:
 def _quote(context: dict[str, Any], author: str | None, own: set[str]) -> Quote | None:
     if not context.get("stanzaId"):
         return None
+    quoted = context.get("quotedMessage")
     return Quote(
-        text=_text(_unwrapped(context.get("quotedMessage"))),
+        text=None if _is_view_once(quoted) else _text(_unwrapped(quoted)),
         message_id=context["stanzaId"],
         author_id=None if author in own else author,
         from_bot=author in own or None,

@@ -1,20 +1,21 @@
 """Takes a platform's updates into memory. Once `take` returns they are stored, and may be acknowledged."""
 
 import logging
-import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
 from akira import privacy
 from akira.channels.context import Context
-from akira.channels.events import Deleted, Edited, Event, Moved, Origin, OwnerSaid, Said
+from akira.channels.events import Deleted, Edited, Event, Moved, OwnerSaid, Said, lines
 from akira.channels.groups import follow_group, is_named, with_names
+from akira.channels.senders import Senders
 from akira.memory import summary
 from akira.memory.history import quoted_by
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
+from akira.state.checks import check_id
 from akira.state.errors import InputError, naming_the_field
 from akira.state.inputs import Conversation, Message
 from akira.state.journal import Entry, Scope
@@ -26,9 +27,6 @@ MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 """What reading JSON of an unexpected shape may raise."""
 PERCEIVED = ("audio", "image", "video", "document")
 """The kinds of media whose content the model should know that it lacks."""
-MOST_WARNINGS = 1000
-
-_AROUND_A_NUMBER = re.compile(r"^\+|@s\.whatsapp\.net$")
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +34,13 @@ log = logging.getLogger(__name__)
 class Inbox:
     def __init__(self, context: Context) -> None:
         self._context, self._channel, self._services = context, context.channel, context.services
-        self._hub, self._prefix = context.settings.hub, context.settings.id_prefix
-        allowed = (_AROUND_A_NUMBER.sub("", each.removeprefix(self._prefix)) for each in context.settings.allowed_chats)
-        self._allowed = {self._prefix + each for each in allowed}
-        self._warned: set[str] = set()
+        self._hub = context.settings.hub
+        self._senders: dict[tuple[str, ...], Senders] = {}
+
+    def senders_of(self, bot: tuple[str, ...]) -> Senders:
+        if bot not in self._senders:
+            self._senders[bot] = Senders(self._context, bot)
+        return self._senders[bot]
 
     def take(self, payload: Any) -> None:
         """One webhook's JSON, or one polled update. It is safe to hand in the same again."""
@@ -49,108 +50,64 @@ class Inbox:
             raise InputError(f"the body is not one that {self._channel.kind} sends") from None
         for update in updates:
             try:
-                if event := self._read(update):
-                    self._apply(event)
+                event, bot = self._read(update)
+                if event:
+                    self._apply(event, self.senders_of(bot))
             except InputError as error:  # sending it again would change nothing, and would hold up those behind it
                 log.warning("%s: an update was passed over: %s", self._channel.name, error)
 
-    def _read(self, update: Any) -> Event | None:
+    def _read(self, update: Any) -> tuple[Event | None, tuple[str, ...]]:
         try:
             with naming_the_field():
-                return self._channel.read(update)
+                return self._channel.read(update), tuple(check_id("bot", name) for name in self._channel.bot_of(update))
         except InputError:
             raise
         except MISSHAPEN as error:  # its own message may quote the update
             raise InputError(f"its shape is unexpected ({type(error).__name__})") from None
 
-    def _apply(self, event: Event) -> None:
+    def _apply(self, event: Event, senders: Senders) -> None:
         if isinstance(event, Moved):
-            if self._is_allowed([self._prefix + event.old, self._prefix + event.new], in_group=True):
-                follow_group(self._services, self._hub, self._prefix + event.old, self._prefix + event.new)
+            old, new = senders.prefix + event.old, senders.prefix + event.new
+            if senders.is_allowed([old, new], in_group=True):
+                follow_group(self._services, self._hub, old, new)
         elif isinstance(event, Edited | Deleted):
-            self._change(event)
-        elif self._admits(event.origin):
-            conversation, unlinked = self._identify(event.origin)
-            kept = self._said(conversation, event) if isinstance(event, Said) else self._owner(conversation, event)
+            self._change(event, senders)
+        elif senders.admits(event.origin):
+            who, unlinked = senders.identify(event.origin)
+            kept = self._said(who, event, senders.prefix) if isinstance(event, Said) else self._owner(who, event)
             # After storing, so that a redelivery does not write back the ids of someone who was erased.
             for alias in unlinked if kept else ():
-                privacy.link_user(self._services, self._hub, alias, conversation.user)
+                privacy.link_user(self._services, self._hub, alias, who.user)
 
-    # Who and where
-
-    def _admits(self, origin: Origin) -> bool:
-        ids = [origin.group] if origin.group else [origin.user, *origin.aliases]
-        if self._is_allowed([self._prefix + each for each in ids], in_group=origin.group is not None):
-            return True
-        self._warn_once(f"the chat {ids[0]!r} is not in allowed_chats, and is ignored")
-        return False
-
-    def _is_allowed(self, ids: list[str], *, in_group: bool) -> bool:
-        """A chat is allowed under any id that it has had: a LID beside its number, or a group's id before a move."""
-        if not self._allowed or not self._allowed.isdisjoint(ids):
-            return True
-        with self._services.db.read() as tx:
-            return any(not self._allowed.isdisjoint(self._ids_with(tx, each, in_group)) for each in ids)
-
-    def _ids_with(self, tx: Tx, chat: str, in_group: bool) -> set[str]:
-        room, _ = directory.find(tx, Conversation(user=chat, group=chat if in_group else None, hub=self._hub))
-        return set() if room is None else chats.ids_of_room(tx, room)
-
-    def _identify(self, origin: Origin) -> tuple[Conversation, list[str]]:
-        """The conversation under an id that memory knows, if there is one, and the sender's ids that are new to it."""
-        twin = self._channel.lookalike(next((each for each in origin.aliases if each.isdecimal()), origin.user))
-        if not (origin.aliases or twin):
-            return self._context.conversation(origin.user, origin.group), []
-        with self._services.db.read() as tx:
-            people = {each: self._person(tx, each) for each in (origin.user, *origin.aliases)}
-            twins_person = self._person(tx, twin) if twin else None
-        user = next((each for each, person in people.items() if person), origin.user)
-        conversation = self._context.conversation(user, origin.group)
-        if twin and twins_person and twins_person not in people.values():
-            pair = sorted(self._prefix + each for each in (twin, str(self._channel.lookalike(twin))))
-            self._warn_once(
-                "two Brazilian numbers differ only by the ninth digit. If they are one person's, link them for good "
-                f"with link_user({pair[0]!r}, {pair[1]!r}, hub={self._hub!r})"
-            )
-        for each, person in people.items():
-            if person and person != people[user]:
-                privacy.link_user(self._services, self._hub, self._prefix + each, conversation.user)
-        return conversation, [self._prefix + each for each, person in people.items() if not person and each != user]
-
-    def _person(self, tx: Tx, user: str) -> int | None:
-        return directory.find_person(tx, self._hub, self._prefix + user)
-
-    def _warn_once(self, warning: str) -> None:
-        if warning not in self._warned and len(self._warned) < MOST_WARNINGS:
-            self._warned.add(warning)
-            log.warning("%s: %s", self._channel.name, warning)
-
-    # Messages
-
-    def _said(self, conversation: Conversation, said: Said) -> bool:
+    def _said(self, conversation: Conversation, said: Said, prefix: str) -> bool:
         """Store the message and, in the same transaction, what is to be done about it. Says whether it is kept."""
         services, message = self._services, said.message
-        changes: dict[str, Any] = {"text": self._with_names(conversation, message.text, said.mentions.items())}
+        changes: dict[str, Any] = {"text": self._with_names(conversation, message.text, said.mentions, prefix)}
+        if said.view_once:
+            changes["kind"] = off_record.KIND
         if message.quote and message.quote.author_id:
-            changes["quote"] = message.quote.model_copy(update={"author_id": self._prefix + message.quote.author_id})
-        message = receiving.redacted(services, message.model_copy(update=changes))
+            changes["quote"] = message.quote.model_copy(update={"author_id": prefix + message.quote.author_id})
+        message = receiving.redacted(services.redactor_of(self._hub), message.model_copy(update=changes))
         with services.writing(conversation) as (tx, scope):
-            wanted = self._wants_reply(tx, scope, said, message)
-            received = receiving.receive(services, tx, scope, conversation.user, message, to_bot=wanted)
+            to_bot, user = not said.by_a_bot and self._is_to_bot(tx, scope, said, message), conversation.user
+            received = receiving.receive(
+                services, tx, scope, user, message, to_bot=to_bot, may_answer=not said.by_a_bot
+            )
             if received.entry is None or not received.is_new:
                 return received.entry is not None
             entry = received.entry
             if not received.is_command:
                 summary.follow(services, tx, scope, entry, quoted_by(tx, scope, entry), received.contradictions)
+            wanted = received.is_command or (to_bot and not self._is_silent(tx, scope, entry))
             row = self._row(scope, said, entry, wanted=wanted, is_command=received.is_command)
             if row.wanted or row.media:
                 self._queue(tx, row, message)
         return True
 
-    def _wants_reply(self, tx: Tx, scope: Scope, said: Said, message: Message) -> bool:
-        now = self._services.now()
-        if said.by_a_bot or self._context.is_stale(message.sent_at or now) or chats.is_paused(tx, scope.room, now):
-            return False
+    def _is_silent(self, tx: Tx, scope: Scope, entry: Entry) -> bool:
+        return self._context.is_stale(entry.sent_at) or chats.is_paused(tx, scope.room, self._services.now())
+
+    def _is_to_bot(self, tx: Tx, scope: Scope, said: Said, message: Message) -> bool:
         if not scope.in_group or said.to_bot or (not message.forwarded and is_named(scope, message.text)):
             return True
         if quote := message.quote:
@@ -158,7 +115,7 @@ class Inbox:
             return quoted.role == "assistant" if quoted else bool(quote.from_bot)
         # The rest of a burst that began by addressing the bot.
         waiting = pending.of(tx, scope.room, scope.person, self._context.job)
-        return any(row.wanted and not row.started and row.due_at > now for row in waiting)
+        return any(row.wanted and not row.started and row.due_at > self._services.now() for row in waiting)
 
     def _row(self, scope: Scope, said: Said, entry: Entry, *, wanted: bool, is_command: bool) -> Pending:
         withheld, kind = off_record.is_placeholder(entry), said.message.kind
@@ -169,7 +126,7 @@ class Inbox:
             user_id=str(entry.author),
             message=entry.key,
             address=said.address,
-            sent_at=entry.sent_at,
+            sent_at=self._services.now() if is_command else entry.sent_at,
             due_at=self._context.after(self._context.settings.burst_seconds),
             wanted=wanted,
             alone=withheld or is_command,
@@ -182,7 +139,7 @@ class Inbox:
     def _queue(self, tx: Tx, row: Pending, message: Message) -> None:
         pending.add(tx, row)
         if row.withheld:
-            self._context.held.keep(row, message)
+            self._context.held.keep(row, message.model_copy(update={"kind": off_record.KIND}))
         settings = self._context.settings
         wait = 0 if row.alone or row.media else min(settings.burst_seconds, settings.burst_max_seconds)
         self._context.schedule(tx, row.room, row.person, self._context.after(wait))
@@ -193,7 +150,7 @@ class Inbox:
         with services.writing(conversation) as (tx, scope):
             if journal.key_of(tx, scope.room, str(message.id)) or pending.is_being_sent(tx, scope.room, message.text):
                 return False
-            text = message.text or f"[{message.kind}]"
+            text = (not said.view_once and message.text) or f"[{message.kind}]"
             if own_agent.record_reply(services, tx, scope, text, message.id, None).replayed:
                 return False
             typed_at = min(message.sent_at or services.now(), services.now())
@@ -201,19 +158,21 @@ class Inbox:
             pending.call_off(tx, scope.room)
         return True
 
-    def _change(self, event: Edited | Deleted) -> None:
-        conversation = self._holding(event)
+    def _change(self, event: Edited | Deleted, senders: Senders) -> None:
+        conversation = self._holding(event, senders)
         if conversation is None:
             return
         if isinstance(event, Deleted):
             privacy.delete_message(self._services, conversation, event.id)
-        elif event.text.strip() and self._is_latest(conversation, event):
-            text = self._with_names(conversation, event.text, event.mentions.items())
-            privacy.edit_message(self._services, conversation, event.id, text)
+        elif self._is_latest(conversation, event):
+            with self._services.reading(conversation) as (tx, scope):
+                old = journal.by_id(tx, scope, event.id)
+            text = self._with_names(conversation, event.text, event.mentions, senders.prefix)
+            privacy.edit_message(self._services, conversation, event.id, lines(text, old and old.text_of_file))
 
-    def _holding(self, event: Edited | Deleted) -> Conversation | None:
+    def _holding(self, event: Edited | Deleted, senders: Senders) -> Conversation | None:
         """The conversation that has the message, or would have it. An admin's deletion does not name the author."""
-        named, _ = self._identify(event.origin)
+        named, _ = senders.identify(event.origin)
         with self._services.db.read() as tx:
             room, _ = directory.find(tx, named)
             user = chats.owner_of(tx, room, event.id) if room else None
@@ -224,14 +183,16 @@ class Inbox:
             return named.model_copy(update={"user": user})
         if event.misaddressed and isinstance(event, Edited):
             return None  # kept for a message to come, its text would be beyond the reach of its author's erasure
-        return named if self._admits(event.origin) else None
+        return named if senders.admits(event.origin) else None
 
     def _is_latest(self, conversation: Conversation, edit: Edited) -> bool:
         with self._services.writing(conversation) as (tx, scope):
             return edit.at is None or chats.note_edit(tx, scope.room, edit.id, edit.at)
 
-    def _with_names(self, conversation: Conversation, text: str, mentions: Iterable[tuple[str, str | None]]) -> str:
-        if not (users := {number: user and self._prefix + user for number, user in mentions}):
+    def _with_names(
+        self, conversation: Conversation, text: str, mentions: Mapping[str, str | None], prefix: str
+    ) -> str:
+        if not (users := {number: user and prefix + user for number, user in mentions.items()}):
             return text
         with self._services.reading(conversation) as (tx, scope):
             return with_names(tx, scope, text, users)

@@ -5,24 +5,23 @@ import inspect
 import logging
 import threading
 from concurrent.futures import Future
-from datetime import timedelta
 from typing import Any
 
 from akira import privacy
 from akira.channels.context import Context
 from akira.channels.events import lines
 from akira.channels.groups import is_named
+from akira.channels.limits import may_read_file
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
 from akira.state.errors import AkiraError, InputError
 from akira.state.inputs import Message, storable
-from akira.state.journal import Entry, Scope
+from akira.state.journal import HAS_FILE_TEXT, Entry, Scope
 from akira.storage import chats, journal, pending
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
 LONGEST_TEXT = 16_000
-HOUR = timedelta(hours=1)
 _USUAL_TYPES = {"audio": "audio/ogg", "image": "image/jpeg"}
 
 log = logging.getLogger(__name__)
@@ -30,13 +29,12 @@ log = logging.getLogger(__name__)
 
 def read_media(context: Context, scope: Scope, row: Pending) -> None:
     """Give the row's message the text of its file. If that fails, the message stays as media."""
-    services, limit = context.services, context.settings.turns_per_hour
+    services = context.services
     with services.db.write(scope.room) as tx:
         entry = journal.by_key(tx, scope, row.message)
         conversation = context.conversation_of(tx, row)
-        # A hook costs money too. The turn past the limit is left for the reply, which tells the user.
-        is_over = limit and entry and chats.count_turn(tx, scope, services.now(), HOUR, up_to=limit) > limit
-    text = _text_in_time(context, entry.kind, row.media or {}) if entry and not is_over else ""
+        may_read = entry is not None and may_read_file(context, tx, scope)
+    text = _text_in_time(context, entry.kind, row.media or {}) if entry and may_read else ""
     with services.db.read() as tx:
         entry = journal.by_key(tx, scope, row.message)  # its caption may have been edited or removed meanwhile
     changes: dict[str, Any] = {"media": None, "unread": []} if text else {"media": None}
@@ -44,7 +42,7 @@ def read_media(context: Context, scope: Scope, row: Pending) -> None:
     told = text if entry and entry.kind == "audio" else f"[{text}]"  # a description is not the sender's own words
     is_withheld = is_spoken and off_record.is_asked_in(text)
     if text and entry and not is_withheld and told not in entry.text:  # it is there if a crash followed the edit
-        privacy.edit_message(services, conversation, entry.id, lines(entry.text, told))
+        privacy.edit_message(services, conversation, entry.id, lines(entry.text, told), metadata={HAS_FILE_TEXT: True})
     with services.db.write(scope.room) as tx:
         if entry and is_withheld:
             changes |= _withhold(context, tx, scope, row, entry, text)
@@ -57,7 +55,8 @@ def _withhold(context: Context, tx: Tx, scope: Scope, row: Pending, voice: Entry
     """A voice that asks not to be kept is answered as a typed one is: from memory, under a placeholder of its own."""
     if journal.by_key(tx, scope, voice.key) is None:
         return {}
-    message = receiving.redacted(context.services, Message(text=text, name=voice.name, sent_at=voice.sent_at))
+    redact = context.services.redactor(scope.profile)
+    message = receiving.redacted(redact, Message(text=text, name=voice.name, sent_at=voice.sent_at))
     entry = receiving.receive(context.services, tx, scope, row.user_id, message, to_bot=False).entry
     if entry is None:
         return {}
@@ -94,4 +93,4 @@ def _text(context: Context, kind: str, media: dict[str, Any]) -> str:
         text = asyncio.run(text)
     if not isinstance(text, str):
         raise InputError(f"the hook must return text, not {type(text).__name__}")
-    return str(storable(text.strip()[:LONGEST_TEXT]))
+    return str(storable(" ".join(text[:LONGEST_TEXT].split())))

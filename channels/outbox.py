@@ -13,11 +13,12 @@ from akira.channels.client import PlatformError
 from akira.channels.context import Context
 from akira.channels.delivery import Delivery, Pacer
 from akira.channels.events import Address
-from akira.channels.media import HOUR, read_media
+from akira.channels.limits import Allowance, take_turn
+from akira.channels.media import read_media
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.inputs import Message
 from akira.state.journal import Scope
-from akira.storage import chats, journal, pending
+from akira.storage import journal, pending
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
@@ -82,15 +83,12 @@ class Outbox:
         stored = {entry.key for entry in journal.by_keys(tx, scope, [row.message for row in rows])}
         kept = []
         for row in rows:
-            if row.started or row.media or (row.wanted and row.message in stored and not self._is_old(row)):
+            if row.started or row.media or (row.wanted and row.message in stored and not self._context.is_overdue(row)):
                 kept.append(row)
             else:
                 pending.drop(tx, row)
                 self._context.held.drop(row)
         return kept
-
-    def _is_old(self, row: Pending) -> bool:
-        return self._context.is_stale(row.sent_at)
 
     def _start(self, tx: Tx, scope: Scope, burst: list[Pending]) -> Pending:
         """Close the burst, so that after a crash the same message is answered, and count the turn."""
@@ -98,19 +96,15 @@ class Outbox:
         for row in burst:
             if row is not last:
                 pending.drop(tx, row)
-        now, limit = self._services.now(), self._context.settings.turns_per_hour
-        over = chats.count_turn(tx, scope, now, HOUR) - limit if limit else 0
-        if over == 1:
-            log.warning("%s: person %d has had %d turns within an hour", self._channel.name, scope.person, limit)
+        allowance = Allowance(True) if last.is_command else take_turn(self._context, tx, scope)
         pending.change(
             tx,
             last,
             started=True,
-            due_at=now,
+            due_at=self._services.now(),
             unread=sorted({kind for row in burst for kind in row.unread}),
-            # One notice and then silence, which ends a talk with another bot.
-            notice="limit" if over == 1 else None,
-            wanted=over <= 1,
+            notice=allowance.notice,
+            wanted=allowance.is_granted or allowance.notice is not None,
         )
         return last
 

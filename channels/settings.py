@@ -47,12 +47,14 @@ Seconds = Annotated[float, Field(ge=0, le=YEAR)]
 class ChannelSettings(Input):
     hub: Id = DEFAULT_HUB
     id_prefix: Annotated[str, Field(pattern=r"^[!-~]{0,32}$")] = ""
+    shared_memory: bool = False
     burst_seconds: Seconds = 2
     burst_max_seconds: Seconds = 10
     backlog_seconds: Annotated[float, Field(gt=0, le=YEAR)] = 3600
     pause_seconds: Seconds = 1800
     allowed_chats: Annotated[frozenset[str], BeforeValidator(_listed)] = frozenset()
     turns_per_hour: NonNegativeInt = 100
+    turns_per_day: NonNegativeInt = 5000
     reply_threads: Annotated[int, Field(ge=1, le=512)] = 32
     media_bytes: PositiveInt = 16 * MIB
     media_seconds: Annotated[float, Field(gt=0, le=3600)] = 60

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, SecretStr
 
 from akira.channels.channel import Channel, Pace, matches
 from akira.channels.client import CHECK_TIMEOUT, TIMEOUT, Client, PlatformError, dig
-from akira.channels.events import Address, Edited, Event, Moved, Origin, Said, as_id, as_name, as_time, lines
+from akira.channels.events import Address, Edited, Event, Moved, Origin, OwnerSaid, Said, as_id, as_name, as_time, lines
 from akira.channels.formatting import Part, render, utf16_length
 from akira.channels.settings import ChannelSettings, Secret, Url
 from akira.importers.telegram_rich import rich_text
@@ -75,6 +75,12 @@ class Telegram(Channel):
         return self.settings.secret is not None
 
     @property
+    def account(self) -> str:
+        """A token begins with its bot's id, which a new token for that bot keeps."""
+        bot, colon, _ = self.settings.token.get_secret_value().partition(":")
+        return bot if colon else self.name
+
+    @property
     def me(self) -> dict[str, Any]:
         """The bot's own account."""
         if not self._me:
@@ -130,6 +136,10 @@ class Telegram(Channel):
             return None
         user, name = _sender(given)
         origin = Origin(user=user, group=None if given["chat"]["type"] == "private" else chat)
+        if direct := given["direct_messages_topic"] if given["chat"].get("is_direct_messages") else None:
+            # The channel's admins read it too, so it is a room of its own and not this user's private one.
+            writer = as_id(dig(direct, "user", "id") or user)
+            origin = Origin(user=writer, group=f"{chat}/{as_id(direct['topic_id'])}", part_of=chat)
         message_id = self._id(given["chat"], given)
         if "message" not in update:
             return Edited(origin=origin, id=message_id, text=text, at=as_time(given.get("edit_date")))
@@ -142,12 +152,15 @@ class Telegram(Channel):
             kind=_KINDS.get(field, "text"),
             forwarded="forward_origin" in given,
         )
-        topic = given.get("message_thread_id") if given.get("is_topic_message") else None
+        if origin.user != user:
+            return OwnerSaid(origin=origin, message=message)
+        topic = given.get("message_thread_id") if given.get("is_topic_message") and not direct else None
+        address = {"chat": given["chat"]["id"], "message": given["message_id"], "topic": topic}
         return Said(
             origin=origin,
             message=message,
-            address={"chat": given["chat"]["id"], "message": given["message_id"], "topic": topic},
-            to_bot=origin.group is not None and self._is_mentioned(given),
+            address=address | ({"direct": direct["topic_id"]} if direct else {}),
+            to_bot=bool(direct) or (origin.group is not None and self._is_mentioned(given)),
             by_a_bot="sender_chat" not in given and bool(given["from"].get("is_bot")),
             media=_media(given[field]) if message.kind in ("audio", "image") else None,
         )
@@ -157,6 +170,7 @@ class Telegram(Channel):
 
     def send(self, address: Address, part: Part, quoted: str | None) -> str | None:
         fields = {"chat_id": address["chat"], "message_thread_id": address["topic"], "text": part.text}
+        fields["direct_messages_topic_id"] = address.get("direct")
         if quoted is not None:
             fields["reply_parameters"] = {"message_id": address["message"], "allow_sending_without_reply": True}
         try:
@@ -176,7 +190,8 @@ class Telegram(Channel):
 
     def show_typing(self, address: Address) -> None:
         fields = {"chat_id": address["chat"], "message_thread_id": address["topic"], "action": "typing"}
-        self.call("sendChatAction", self.typing_seconds, **fields)
+        if "direct" not in address:  # a channel's direct messages have no such sign
+            self.call("sendChatAction", self.typing_seconds, **fields)
 
     def download(self, media: dict[str, Any]) -> bytes:
         path = dig(self.call("getFile", file_id=media["id"]), "file_path")

@@ -36,6 +36,7 @@ PASSING = frozenset({1, 2, 4, 80007, 130429, 131000, 131016, 131056, 131057})
 LASTING = frozenset({WRONG_TOKEN, 368, 131026, 131031, 131047, 131048})
 MEDIA_DOMAINS = (".fbsbx.com", ".facebook.com", ".fbcdn.net", ".whatsapp.net")
 
+_CAPTIONED = ("image", "video", "document")
 _KINDS = {kind: kind for kind in ("audio", "image", "video", "document", "sticker", "location")}
 _KINDS |= {"contacts": "contact", "text": "text", "button": "text", "interactive": "text"}
 
@@ -53,6 +54,7 @@ class WhatsApp(Channel):
     kind = "whatsapp"
     Settings = WhatsAppSettings
     signs_body = True
+    is_one_bot = False
     typing_seconds = 20
     settings: WhatsAppSettings
 
@@ -60,6 +62,15 @@ class WhatsApp(Channel):
         super().__init__(**settings)
         token = self.settings.token
         self.client = Client("Meta", token, {"Authorization": f"Bearer {token.get_secret_value()}"})
+
+    @property
+    def account(self) -> str:
+        """The app's secret stands for the app, as its tokens change."""
+        return hmac.new(self.settings.app_secret.get_secret_value().encode(), b"akira", "sha256").hexdigest()[:12]
+
+    def bot_of(self, update: Any) -> tuple[str, ...]:
+        about = update[0]["metadata"]
+        return *filter(None, [whatsapp_id(about.get("display_phone_number"))]), f"id{as_id(about['phone_number_id'])}"
 
     def check(self) -> list[str]:
         answer = self.client.call("GET", f"{self.settings.url}/me", timeout=CHECK_TIMEOUT)
@@ -101,8 +112,12 @@ class WhatsApp(Channel):
         text = _text(given["edit"]["message"] if kind == "edit" else given)
         mentions = mentions_of(MENTION.findall(text), own) if origin.group else {}
         if kind == "edit":
-            original = given["edit"]["original_message_id"]
-            return Edited(origin=origin, id=original, text=text, at=sent_at, mentions=mentions)
+            original, has_file = (
+                given["edit"]["original_message_id"],
+                given["edit"]["message"].get("type") in _CAPTIONED,
+            )
+            edit = Edited(origin=origin, id=original, text=text, at=sent_at, mentions=mentions)
+            return edit if text or has_file else None
         if kind not in _KINDS or (_KINDS[kind] == "text" and not text):
             return None
         context = given.get("context") or {}

@@ -1,5 +1,6 @@
 """The one closable object: it owns the databases, the model clients and the background workers."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -7,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from akira.background.worker import Worker
-from akira.language.redaction import Redactor
 from akira.memory import recall, retention
+from akira.memory.redaction import Redactors
 from akira.memory.services import Services
 from akira.models import Models
 from akira.state.checks import check_id
@@ -36,10 +37,8 @@ class Engine:
         self.settings = settings
         self.metrics = metrics = Metrics()
         self._now: Clock = (lambda: clock().astimezone(UTC)) if clock else (lambda: datetime.now(UTC))
-        self._redactor = Redactor(
-            settings.redact_patterns, settings.redact_disabled, lambda kind: metrics.redactions.labels(kind).inc()
-        )
-        self._models = Models(settings, self._redactor, metrics)
+        self._redactors = Redactors(settings, metrics)
+        self._models = Models(settings, self._redactors.default, metrics)
         self._open: dict[str, tuple[Services, Worker]] = {}
         self.attached: list[Attached] = []
         self._opening = threading.Lock()
@@ -67,7 +66,8 @@ class Engine:
 
     def flush(self, timeout: float | None = None) -> bool:
         workers: list[Attached] = [*self.attached, *(worker for _, worker in list(self._open.values()))]
-        return all([worker.flush(timeout) for worker in workers])  # noqa: C419 (flush every one)
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        return all([each.flush(max(deadline - time.monotonic(), 0)) for each in workers])  # noqa: C419 (flush every one)
 
     def close(self, timeout: float = DRAIN_SECONDS) -> None:
         with self._opening:
@@ -87,8 +87,8 @@ class Engine:
                 if self._closed:
                     raise StorageError("the database is closed: the manager was shut down")
                 if location not in self._open:
-                    database = open_database(location, self.settings, self._redactor)
-                    services = Services(self.settings, database, self._models, self._redactor, self.metrics, self._now)
+                    database = open_database(location, self.settings, self._redactors.default)
+                    services = Services(self.settings, database, self._models, self._redactors, self.metrics, self._now)
                     retention.reconsider(services)
                     recall.reconsider(services)
                     self._open[location] = (services, Worker(services))

@@ -7,6 +7,7 @@ import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -19,12 +20,13 @@ from langgraph.types import Checkpointer
 
 from akira.graph import assistant, branching
 from akira.graph.engine import Engine
-from akira.graph.outputs import OutputFilter
+from akira.graph.outputs import OutputFilter, with_whole_replies
 from akira.graph.run_input import RunInput, check_input
 from akira.graph.wiring import wire
+from akira.language import caches
 from akira.memory import threads
 from akira.nodes.run import RunContext
-from akira.privacy import gate
+from akira.privacy import gate, off_record
 from akira.state.checks import check_id
 from akira.state.concurrency import to_the_end
 from akira.state.errors import AkiraError, InputError
@@ -64,7 +66,7 @@ class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
                 run: Any = super().stream(run_input.input, guarded.config, **guarded.options(context, view.options))
                 try:
                     with closing(run):
-                        yield from map(view.of, run)
+                        yield from (_as_sent(context, view.of(event)) for event in run)
                 finally:
                     guarded.leave(context)
 
@@ -79,7 +81,7 @@ class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
                 try:
                     async with aclosing(run):
                         async for event in run:
-                            yield view.of(event)
+                            yield _as_sent(context, view.of(event))
                 finally:
                     await to_the_end(lambda: guarded.leave(context))
 
@@ -115,6 +117,7 @@ class GuardedRun:
         self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
         self._key_hub = _hub_of(given.get("langgraph_auth_user"))
         self._profile_changes: dict[str, Any] = {}
+        self._is_off_record = False
 
     def check_input(self, given: Any, context: Any) -> RunInput:
         self._profile_changes = assistant.profile_changes(self._engine.settings, context)
@@ -126,18 +129,19 @@ class GuardedRun:
             if self._saver is not self._engine.main.db.checkpointer:
                 raise InputError("database_per_hub: a LangGraph server has one checkpointer; use `akira serve`")
             self._saver = changes[CONFIG_KEY_CHECKPOINTER] = run_input.services.db.checkpointer
-        if run_input.is_off_record:  # the next run catches up from the journal
-            self._saver = changes[CONFIG_KEY_CHECKPOINTER] = None
         needed = STEPS_WITHOUT_TOOLS + 2 * self._engine.settings.tool_rounds
         self.config = patch_config(self.config, configurable=changes, recursion_limit=max(self._limit, needed))
         return run_input
 
     def enter(self, run_input: RunInput) -> RunContext:
         services, conversation = run_input.services, run_input.conversation
-        elsewhere = bool(self._saver) and (self._nested or not services.db.holds(self._saver))
         thread_id = self._thread_id or conversation.id
         for _ in range(2):
             with services.reading(conversation) as (tx, scope):
+                is_covered = isinstance(run_input.input, dict) and off_record.is_covered(tx, scope, services.now())
+                if run_input.is_off_record or is_covered:
+                    self._go_off_record()
+                elsewhere = bool(self._saver) and (self._nested or not services.db.holds(self._saver))
                 bound = threads.is_bound(tx, scope, thread_id, held_elsewhere=elsewhere)
                 if run_input.possible_edit:
                     branching.refuse_an_edit(tx, scope, run_input.possible_edit)
@@ -149,14 +153,21 @@ class GuardedRun:
             threads.bind(services, conversation, thread_id, held_elsewhere=elsewhere)
         return context
 
+    def _go_off_record(self) -> None:
+        """This run saves no checkpoint. The next one catches up from the journal."""
+        self._is_off_record, self._saver = True, None
+        self.config = patch_config(self.config, configurable={CONFIG_KEY_CHECKPOINTER: None})
+
     def options(self, context: RunContext, given: dict[str, Any]) -> dict[str, Any]:
         options = {**given, "context": context}
-        if self._saver and given.get("durability") is None and given.get("checkpoint_during") is None:
+        if self._saver and given.get("durability") is None:
             options["durability"] = "exit"  # one checkpoint a turn
         return options
 
     def leave(self, context: RunContext) -> None:
         """If text was removed during the run, the checkpoint that the run has just written holds it again."""
+        if self._is_off_record:
+            caches.empty()
         if self._thread_id and not self._nested and context.services.db.holds(self._saver):
             gate.check_checkpoint(context.services, context.scope, context.revision, self._thread_id)
 
@@ -169,6 +180,11 @@ class GuardedRun:
             log.info("a turn on thread %r failed: %s", self._thread_id, error)
             raise
         log.debug("a turn on thread %r is done", self._thread_id)
+
+
+def _as_sent(context: RunContext, event: Any) -> Any:
+    replies = context.services.whole_replies
+    return with_whole_replies(event, partial(replies.text, context.scope.room)) if replies else event
 
 
 def _hub_of(user: Any) -> str | None:

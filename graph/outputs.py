@@ -3,7 +3,10 @@
 LangGraph has one option, `output_keys`, for both: a server sets it, and `stream` by itself does not.
 """
 
+from collections.abc import Callable
 from typing import Any
+
+from langchain_core.messages import AIMessage
 
 from akira.state.graph import Output
 
@@ -33,3 +36,15 @@ class OutputFilter:
 
 def _narrowed(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in SHOWN or key.startswith("__")}
+
+
+def with_whole_replies(value: Any, whole: Callable[[str, str], str]) -> Any:
+    """An event with each reply as it is to be sent, where the state has it as it is stored."""
+    if isinstance(value, AIMessage) and value.id and isinstance(value.content, str):
+        text = whole(value.id, value.content)
+        return value if text == value.content else value.model_copy(update={"content": text})
+    if type(value) is dict:
+        return {key: with_whole_replies(item, whole) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(with_whole_replies(item, whole) for item in value)
+    return value

@@ -71,13 +71,14 @@ def _new(engine: Engine, given: Mapping[str, Any], conversation: Conversation) -
     messages = [*map(from_human, earlier), from_human(last, given.get("quote"))]
     instructions = checked("instructions", Text | None, given.get("instructions"))
     services = engine.services(conversation.hub)
-    messages = [redacted(services, message) for message in messages]
+    redact = services.redactor_of(conversation.hub)
+    messages = [redacted(redact, message) for message in messages]
     quote = messages[-1].quote
     clean = {
         **conversation.model_dump(),
         "messages": [to_human(message) for message in messages],
         "quote": quote and quote.model_dump(exclude_none=True),
-        "instructions": instructions and services.redactor(instructions),
+        "instructions": instructions and redact(instructions),
     }
     if "listen" in given:
         clean["listen"] = checked("listen", StrictBool | None, given["listen"])

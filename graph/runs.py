@@ -48,9 +48,6 @@ class Pieces:
             case "messages", (AIMessageChunk() as chunk, {"langgraph_node": "generate"}):
                 self._streamed = self._streamed or bool(chunk.text)
                 return str(chunk.text)
-            case "updates", {"tools": _} if self._streamed:
-                self._streamed = False
-                return "\n"
             case "updates", {"record": update} | {"settle": update}:
                 self.reply = from_ai(update["messages"][-1])
                 return "" if self._streamed else self.reply.text

@@ -20,10 +20,11 @@ def import_facts(
     services: Services, memories: Memories, options: ImportOptions, progress: Progress | None
 ) -> ImportReport:
     total = skipped = 0
+    redact = services.redactor_of(options.hub)
     senders: dict[str, str | None] = {}
     for fact in memories.read():  # this first reading checks the whole file
         total, skipped = total + (fact is not None), skipped + (fact is None)
-        senders |= {services.redactor(fact.owner): fact.user} if fact else {}
+        senders |= {redact(fact.owner): fact.user} if fact else {}
     stored = done = 0
     rehearsed: set[bytes] = set()
     for user, run in groupby(filter(None, memories.read()), key=lambda fact: fact.user):
@@ -55,7 +56,8 @@ def _store(services: Services, who: Conversation, batch: Sequence[OldFact]) -> i
 
 def _new(services: Services, tx: Tx, scope: Scope, batch: Sequence[OldFact]) -> dict[bytes, OldFact]:
     """The facts that this room was never given, by the mark that each leaves. A mark holds no text."""
-    marked = {mark(tx, "old fact", fact.owner, services.redactor(fact.text)): fact for fact in batch}
+    redact = services.redactor(scope.profile)
+    marked = {mark(tx, "old fact", fact.owner, redact(fact.text)): fact for fact in batch}
     known = tombstones.among(tx, scope.room, marked)
     new = [(each, fact) for each, fact in marked.items() if each not in known]
     asked = [gate.Imported(_as_draft(fact), fact.user, is_edited=False, is_repeat=False) for _, fact in new]

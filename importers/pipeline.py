@@ -27,12 +27,13 @@ def import_chat(
     services: Services, path: str | PathLike[str], options: ImportOptions, progress: Progress | None
 ) -> ImportReport:
     _check(services, path, options, progress)
+    redact = services.redactor_of(options.hub)
     with open_source(Path(path)) as source:
         read = open_reader(source, options, _zone(services, options), services.now())
         if isinstance(read, Memories):
             return import_facts(services, read, options, progress)
         found = survey(read)
-        users = cast(found.senders, options, services.redactor)
+        users = cast(found.senders, options, redact)
         # Where the bot speaks first, it follows nobody, and its lines go to the first person who does speak.
         first_user = options.user or next((user for user in users.values() if user != BOT), None)
         if first_user is None and users:
@@ -42,14 +43,14 @@ def import_chat(
             room = Conversation(user=first_user, group=options.group, hub=options.hub)
             with services.db.locks.hold(f"import:{(options.hub, options.group, options.user)!r}"):
                 writer = Writer(services, room, found, users)
-                for batch in batches(read, users, first_user, services.redactor):
+                for batch in batches(read, users, first_user, redact):
                     stored += writer.rehearse(batch) if options.dry_run else writer.store(batch)
                     done += len(batch)
                     if progress:
                         progress(done, found.messages)
             if options.enrich and not options.dry_run:
                 _enrich(services, room)
-    senders = {services.redactor(sender.label): user or None for sender, user in users.items()}
+    senders = {redact(sender.label): user or None for sender, user in users.items()}
     return ImportReport(messages=stored, skipped=found.skipped, duplicates=done - stored, senders=senders)
 
 

@@ -147,6 +147,12 @@ def _mentions(folded: str, table: str = "patterns") -> Iterator[tuple[str, re.Ma
 def _read(kind: str, parts: dict[str, Any], today: date) -> list[_Days]:
     if kind == "calendar":
         return _calendar(parts, today)
+    if kind == "days":
+        ends = zip(_calendar(parts, today), _calendar({**parts, "day": parts["last_day"]}, today), strict=False)
+        length = timedelta(int(parts["last_day"]) - int(parts["day"]) + 1)
+        return [
+            _Days(first.first, first.first + length, first.yearly) if length.days > 0 else last for first, last in ends
+        ]
     if kind in _PARTS_OF_A_MONTH:
         first, after = (timedelta(day - 1) for day in _PARTS_OF_A_MONTH[kind])
         months = _calendar(parts, today) if parts.get("month") else [_unit("month", 1, today)]
@@ -268,6 +274,7 @@ def _rules(table: str) -> list[_Rule]:
     for data in lexicon("dates").values():
         parts = {
             "day": r"(?P<day>[0-3]?[0-9])",
+            "last_day": r"(?P<last_day>[0-3]?[0-9])",
             "year": _YEAR,
             "month": f"(?P<month>{_any_of(data['months'])})",
             "weekday": f"(?P<weekday>{_any_of(data['weekdays'])})",

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 from akira.language import detect, lexicon, signals, words
+from akira.language.caches import of_text
 from akira.language.dates import RelativeDay, relative_days
 from akira.language.terms import terms
 from akira.language.tokens import has_question_mark, sentence_spans
@@ -57,7 +58,7 @@ class Reading:
         return signals.model().score(self.text)
 
 
-_cached = lru_cache(maxsize=2048)(Reading)
+_cached = of_text(2048)(Reading)
 
 
 def read(text: str) -> Reading:

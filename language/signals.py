@@ -6,7 +6,7 @@ The weights are in signals.npz. `python -m training.signals` makes them from the
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 from types import MappingProxyType
@@ -15,6 +15,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from akira.language.caches import of_text
 from akira.language.grammar import Tag, fittest, grammars
 from akira.language.text import fold, lexicon
 from akira.language.tokens import LONGEST_WORD, STOP, scan
@@ -95,7 +96,7 @@ def features(text: str) -> dict[int, float]:
     return found
 
 
-@lru_cache(maxsize=10_000)
+@of_text(10_000)
 def _word(key: str, code: str) -> tuple[str, str, dict[int, float]]:
     """A word as the classifier spells it, its class, and the features that it has wherever it stands."""
     word = _STRETCHED.sub(r"\1\1", _DIGIT.sub("0", key.replace("'", "")))

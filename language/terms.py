@@ -13,6 +13,7 @@ from functools import cache, lru_cache, partial
 import Stemmer
 
 from akira.language import fold, lexicon, stem, stemmer, stopwords, words
+from akira.language.caches import of_text
 
 REVISION = 2
 """Raise this when a change to the code alters any term, so that indexes are rebuilt."""
@@ -69,7 +70,7 @@ def content_words(text: str) -> list[str]:
     return analyser().content_words(text)
 
 
-@lru_cache(maxsize=50_000)
+@of_text(50_000)
 def term(word: str) -> str:
     """The term of one folded word. Numbers and words of other alphabets stay as they are."""
     if not (word.isascii() and word.isalpha()):

@@ -10,6 +10,8 @@ from typing import Any
 
 import Stemmer
 
+from akira.language.caches import of_text
+
 _PLAIN_WORD = re.compile(r"[a-z0-9]+")
 # Marks that writers may leave out: accents, and the vowel points of Hebrew and Arabic. Cyrillic "й" keeps its mark.
 _OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652](?<!и\u0306)")
@@ -67,7 +69,7 @@ def stemmer(code: str) -> Any:
         return None
 
 
-@lru_cache(maxsize=50_000)
+@of_text(50_000)
 def stem(word: str, code: str) -> str:
     """The Snowball stem of a lower-case word."""
     with _stemming:

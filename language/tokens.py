@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
+from akira.language.caches import of_text
 from akira.language.text import fold
 
 COMMA, COLON, STOP, QUESTION, QUOTE = ",", ":", ".", "?", '"'
@@ -65,7 +65,7 @@ def has_question_mark(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text) and _QUESTION_MARK.search(re.sub(LINK, "", text)))
 
 
-@lru_cache(maxsize=20_000)
+@of_text(20_000)
 def _folded(word: str) -> str:
     # Folding can bring in a space, as with some ligatures, and a key must have none.
     return fold(word.replace("´", "'").replace("’", "'")).replace(" ", "") or "_"

@@ -14,6 +14,11 @@ from akira.language import lexicon
 LAST_RESORT = "en"
 
 
+def first_language(job: str, *codes: str | None) -> str:
+    """The first of these languages that has a file for the job."""
+    return next((code for code in codes if code and code in lexicon(job)), LAST_RESORT)
+
+
 @dataclass(frozen=True, slots=True)
 class Wording:
     language: str
@@ -22,7 +27,7 @@ class Wording:
     @classmethod
     def first_of(cls, zone: ZoneInfo, *languages: str | None) -> Self:
         """In the first of `languages` that we have."""
-        return cls(next((code for code in languages if code and code in lexicon("replies")), LAST_RESORT), zone)
+        return cls(first_language("replies", *languages), zone)
 
     def say(self, phrase: str, **values: str) -> str:
         return str(lexicon("replies")[self.language]["phrases"][phrase]).format(**values)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from akira.memory import notes, recall
-from akira.memory.context import card, corrections
+from akira.memory import card, notes, recall
+from akira.memory.context import corrections
 from akira.memory.services import Services
 from akira.state.journal import Entry, Scope
 from akira.storage import card as stored_card

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from akira.language.redaction import Redactor
+from akira.memory.redaction import Redactors, WholeReplies
 from akira.models import Models
 from akira.state.inputs import Conversation
 from akira.state.journal import Scope
@@ -27,11 +28,20 @@ class Services:
     settings: Settings
     db: Database
     models: Models
-    redactor: Redactor
+    redactors: Redactors
     metrics: Metrics
     now: Callable[[], datetime]
     session_objects: dict[str, tuple[datetime, dict[str, Any]]] = field(default_factory=dict)
     """Overrides that cannot be stored, such as a model object, with the time of their last use, by session id."""
+    whole_replies: WholeReplies = field(default_factory=WholeReplies)
+
+    def redactor(self, profile: Profile) -> Redactor:
+        return self.redactors.of(profile)
+
+    def redactor_of(self, hub: str) -> Redactor:
+        """For a caller that has no scope yet, and holds no transaction."""
+        with self.db.read() as tx:
+            return self.redactor(self.profile(tx, hub, None))
 
     @contextmanager
     def reading(self, conversation: Conversation) -> Iterator[tuple[Tx, Scope]]:

@@ -28,15 +28,10 @@ class Responder:
     model: BaseChatModel | None
     tools: list[BaseTool]
     in_session: bool
-    is_callers: bool = False
-    """The caller's own agent answers, so memory only prepares the prompt."""
-
-    @property
-    def reads_a_prompt(self) -> bool:
-        return self.is_callers or self.model is not None
 
 
 def responder(services: Services, scope: Scope, session: Stored | None, *, is_callers: bool = False) -> Responder:
+    """`is_callers` is for the caller's own agent, which needs no model of ours."""
     chosen = overrides(services, session) if session else {}
     model = None if is_callers else chosen.get("model", scope.profile.model or services.models.chat)
     known = {tool.name: tool for tool in services.settings.tools}
@@ -46,7 +41,6 @@ def responder(services: Services, scope: Scope, session: Stored | None, *, is_ca
         model=services.models.named(model) if isinstance(model, str) else model,
         tools=[tool for tool in tools if tool],
         in_session=session is not None,
-        is_callers=is_callers,
     )
 
 

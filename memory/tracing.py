@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from akira.memory.context.prompt import Prompt
 from akira.state.results import Recalled
+from akira.storage import knowledge
+from akira.storage.sql import Tx
 from akira.storage.traces import Named, Trace
 
 
@@ -25,4 +27,19 @@ def trace_of(prompt: Prompt | None, recalled: Sequence[Recalled], usage: dict[st
         trace["shown"], trace["usage"] = prompt.shown, usage
         trace["scores"] = [round(100 * item.score) for item in by_key]
         trace["lengths"] = [len(item.text) for item in by_key]
+        if prompt.tool_use or prompt.lookups:
+            trace["lookups"] = prompt.lookups
     return trace
+
+
+def named_in(trace: Trace) -> list[Named]:
+    """What the prompt and the lookups showed, other than messages."""
+    looked_up = [Named(*item) for lookup in trace.get("lookups", ()) for item in lookup["named"]]
+    return [*trace.get("named", ()), *looked_up]
+
+
+def operators_text(tx: Tx, hub: str, persona: str, trace: Trace) -> str:
+    """The persona, and the knowledge that the model was shown."""
+    entities = knowledge.by_ids(tx, hub, [item.id for item in named_in(trace) if item.kind == "knowledge"]).values()
+    texts = (text for each in entities for text in (each.name, *(value for _, value in each.fields)))
+    return "\n".join([persona, *texts])

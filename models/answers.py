@@ -41,6 +41,10 @@ def answer_alone(message: M) -> M:
     return with_text(message, without_thinking(str(message.text)))
 
 
+def calls_tools(message: AIMessage) -> bool:
+    return bool(message.tool_calls or message.invalid_tool_calls)
+
+
 def given_reason(message: AIMessage) -> str:
     """The provider's own word for why the answer ended, in lower case. Empty if it gave none."""
     details = message.response_metadata

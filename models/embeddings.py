@@ -16,7 +16,6 @@ from akira.state.errors import InputError, ModelError
 DEFAULT_MISTRAL = f"{MISTRAL}:mistral-embed"
 LOCAL = "local"
 LOCAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
-FORMER_LOCAL_MODELS = frozenset({"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"})
 
 LONGEST_TEXT = 2000
 BYTES_A_REQUEST = 15_000
@@ -47,10 +46,6 @@ class Embedder:
     def resting(self) -> bool:
         """A query failed a moment ago. Callers go without, so that an outage does not delay every turn."""
         return time.monotonic() < self._rests_until
-
-    def replaces(self, model: str) -> bool:
-        """Whether `local` once meant that model, whose vectors are then made anew without asking."""
-        return self.is_local and model in FORMER_LOCAL_MODELS
 
     def documents(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Each request has the whole deadline to itself."""

@@ -6,11 +6,12 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from akira.models.calls import Call, OnUsage, RefusedOptions
+from akira.models.abilities import Abilities
+from akira.models.calls import Call, OnUsage, Plan
 from akira.models.embeddings import open_embedder
 from akira.models.providers import default_model, is_mistral, open_chat_model
 from akira.models.requests import OUTPUT_TOKENS, Request
@@ -29,7 +30,7 @@ class Models:
         self._settings = settings
         self._redact = redact
         self._metrics = metrics
-        self._refused: RefusedOptions = set()
+        self.abilities = Abilities()
         opened = partial(open_chat_model, timeout=settings.model_timeout)
         self.chat = opened("model", default_model() if settings.model is None else settings.model)
         self.fallback = opened("fallback_model", settings.fallback_model)
@@ -41,11 +42,14 @@ class Models:
         self.named: Callable[[str], BaseChatModel | None] = lru_cache(NAMED_CLIENTS)(partial(opened, "model"))
         """The one client for a `provider:name` that a hub, group or session has chosen."""
 
-    def reply(self, model: BaseChatModel, tools: Sequence[BaseTool] = (), cache_key: str | None = None) -> Call:
-        """A call to `model`, and then to the fallback. Calls whose prompts begin alike should share a `cache_key`."""
+    def reply(self, model: BaseChatModel, messages: Sequence[BaseMessage], tools: Sequence[BaseTool] = ()) -> Call:
+        """A call to `model`, and then to the fallback."""
+        return self.planned_reply(model, lambda *_: Request(purpose="reply", messages=messages, tools=tools))
+
+    def planned_reply(self, model: BaseChatModel, plan: Plan) -> Call:
+        """The same, where the request depends on what the model that gets it can do."""
         models = [model, self.fallback] if self.fallback else [model]
-        request = Request(purpose="reply", tools=tools, cache_key=cache_key)
-        return Call(models, request, self._settings, self._metrics, self._refused)
+        return Call(models, plan, self._settings, self._metrics, self.abilities)
 
     def extract(
         self,
@@ -62,10 +66,12 @@ class Models:
         """
         # Every model can be asked for JSON. Tool calling, LangChain's default way, is missing from many small ones.
         instructions += f"\n\nAnswer with one JSON object, and nothing else, of this type:\n{sketch(schema)}"
-        request = Request(purpose="background", cache_key=instructions, schema=schema, max_tokens=max_tokens)
+        messages = [SystemMessage(instructions), HumanMessage(data)]
+        request = Request(
+            purpose="background", messages=messages, cache_key=instructions, schema=schema, max_tokens=max_tokens
+        )
         models = [self.background] if self.background else []
-        call = Call(models, request, self._settings, self._metrics, self._refused, on_usage)
-        text = call.run([SystemMessage(instructions), HumanMessage(data)]).text
+        text = Call(models, lambda *_: request, self._settings, self._metrics, self.abilities, on_usage).run().text
         try:
             found, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
             # Where every field has a default, a gateway's `{"error": ...}` would validate as "nothing to note".

@@ -9,6 +9,7 @@ from akira.state.errors import InputError
 
 NO_MODEL = "none"
 MISTRAL, GEMINI, OLLAMA, OPENAI, HUGGING_FACE = "mistralai", "google_genai", "ollama", "openai", "huggingface"
+ANTHROPIC = "anthropic"
 ALWAYS_GIVE_A_REASON = (MISTRAL, GEMINI, OLLAMA)
 """An answer of these providers that does not say why it ended was broken off."""
 RUN_LOCALLY = (OLLAMA, HUGGING_FACE)
@@ -16,13 +17,14 @@ DEFAULT_MISTRAL = f"{MISTRAL}:mistral-small-latest"
 LOCAL_REPLY_TOKENS = 256
 
 _CLIENTS = {
+    "ChatAnthropic": ANTHROPIC,
     "ChatMistralAI": MISTRAL,
     "ChatGoogleGenerativeAI": GEMINI,
     "ChatOllama": OLLAMA,
     "BaseChatOpenAI": OPENAI,
     "ChatHuggingFace": HUGGING_FACE,
 }
-_ALIASES = {"mistral": MISTRAL, "gemini": "google_genai", "google": "google_genai", "hf": "huggingface"}
+_ALIASES = {"mistral": MISTRAL, "gemini": GEMINI}
 _EXTRAS = {"google_genai": "gemini", "huggingface": "huggingface", "ollama": "ollama", "openai": "openai"}
 _VARIABLES = {
     MISTRAL: {"api_key": "MISTRAL_API_KEY", "endpoint": "MISTRAL_BASE_URL"},

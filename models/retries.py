@@ -71,6 +71,11 @@ def is_refused_request(error: Exception) -> bool:
     return _status(error) in (400, 422)
 
 
+def is_about_tools(error: Exception) -> bool:
+    """Servers have no common status for this: llama.cpp answers 500, OpenRouter 404, and most others 400."""
+    return isinstance(error, NotImplementedError) or (_status(error) != 429 and "tool" in str(error).lower())
+
+
 def _with_cause(error: BaseException) -> list[BaseException]:
     """Some of LangChain's clients raise an error of their own, with the provider's as its cause."""
     return [error, error.__cause__] if error.__cause__ else [error]

@@ -46,7 +46,7 @@ def append(state: State, run: RunContext) -> Update:
         quoted=to_line(quoted) if quoted else None,
         contradictions=received.contradictions,
     )
-    update = {"turn": turn, "window": lines, "cursor": cursor, "steps": [], "recalled": []}
+    update = {"turn": turn, "window": lines, "cursor": cursor, "steps": [], "spent": {}, "recalled": []}
     # `messages` must not keep what has left the journal: an earlier turn's text, or this one's, sent again.
     if received.entry is None or received.entry.text != last.text:
         return {**update, "messages": [RemoveMessage(REMOVE_ALL_MESSAGES)]}

@@ -1,14 +1,18 @@
-"""Builds the prompt within its budget and calls the model; with no model, answers from memory alone."""
+"""Calls the model with the turn's prompt and tools; with no model, answers from memory alone."""
 
 import asyncio
+from collections import Counter
+from dataclasses import replace
 
-from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.tools import BaseTool
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
 
-from akira.memory.context.prompt import Prompt
+from akira.memory.context.gathering import gather
+from akira.memory.lookups import SEARCH
 from akira.models import answers
-from akira.models.calls import Call
+from akira.models.abilities import ToolUse
 from akira.models.providers import RUN_LOCALLY, provider_of
+from akira.models.requests import Request
 from akira.nodes import turn
 from akira.nodes.run import RunContext
 from akira.nodes.steps import from_memory, tools
@@ -23,61 +27,77 @@ LONGEST_REPLY = 250_000
 def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return _from_memory(state, run)
-    messages, call = _plan(state, run)
-    return _outcome(state, run, call, call.run(messages))
+    if tools.has_proposed(run, turn.asked(state), turn.steps(state, run)):
+        return _without_words(state)
+    step = _Round(state, run, run.responder.model)
+    return step.outcome(step.call.run())
 
 
 async def agenerate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return await asyncio.to_thread(_from_memory, state, run)
-    messages, call = await asyncio.to_thread(_plan, state, run)
-    return _outcome(state, run, call, await call.arun(messages))
+    steps = turn.steps(state, run)
+    if len(steps) > 0 and await asyncio.to_thread(tools.has_proposed, run, turn.asked(state), steps):
+        return _without_words(state)
+    step = _Round(state, run, run.responder.model)
+    return step.outcome(await step.call.arun())
 
 
-def equip(state: State, run: RunContext) -> tuple[Prompt, list[BaseTool]]:
-    built = turn.prompt_of(state, run)
-    return built, tools.toolbox(
-        run.services, run.scope, run.responder, built, turn.context_of(state, run).wording(run.scope)
-    )
+class _Round:
+    """One request to the model, which answers or calls tools."""
+
+    def __init__(self, state: State, run: RunContext, model: BaseChatModel) -> None:
+        self._state, self._run, self._prompt, self._steps = state, run, turn.prompt(state), turn.steps(state, run)
+        self._may_use_tools = tools.rounds(self._steps) < run.services.settings.tool_rounds
+        self._update: Update = {}
+        self.call = run.services.models.planned_reply(model, self._request)
+
+    def _request(self, model: BaseChatModel, able: ToolUse) -> Request:
+        run, context = self._run, turn.context_of(self._state, self._run)
+        tool_use = tools.for_memory(run, able)
+        if tool_use != self._prompt.tool_use:
+            # The server has refused tools, or this is the fallback: what the model cannot look up, it must be shown.
+            prompt, recalled = gather(run.services, run.scope, context, tool_use)
+            self._prompt = replace(prompt, lookups=self._prompt.lookups)
+            self._update = turn.with_prompt(self._prompt, recalled)
+        prompt, toolbox = self._prompt, tools.toolbox(run, context, self._prompt)
+        required = SEARCH if prompt.must_search and not self._steps else None
+        # A small model copies sections that stand in the user's message instead of answering, and no cache is paid for.
+        messages = prompt.with_one_system_message if provider_of(model) in RUN_LOCALLY else prompt.messages
+        return Request(
+            purpose="reply",
+            messages=[*messages, *(self._steps if toolbox else ())],
+            tools=toolbox if self._may_use_tools else (),
+            required_tool=required,
+            relies_on=tool_use if required else min(tool_use, ToolUse.OPTIONAL),
+            # The key is made of row numbers: the hash of a phone number could be undone by trying every number.
+            cache_key=f"{run.conversation.hub}:{run.scope.room}:{run.scope.member}",
+        )
+
+    def outcome(self, message: AIMessage) -> Update:
+        run, state = self._run, self._state
+        spent = Counter(state.get("spent"))
+        spent.update(answers.usage_of([*self.call.discarded, message]))
+        if self._may_use_tools and answers.calls_tools(message):
+            steps = turn.with_steps(state, run, answers.unreadable_request(message) or [message])
+            return {**self._update, "steps": steps, "spent": dict(spent), "answer": None}
+        if answers.calls_tools(message):
+            raise ModelError("the model kept calling tools and gave no answer")
+        run.unsaved.reply = storable(message.text[:LONGEST_REPLY])
+        answer = Answer(
+            id=message.id,
+            text=run.services.redactor(run.scope.profile)(run.unsaved.reply),
+            origin="live",
+            model=self.call.answered_by,
+            usage=dict(spent),
+            finish_reason="length" if len(message.text) > LONGEST_REPLY else answers.finish_reason(message),
+        )
+        return {**self._update, "answer": answer}
 
 
-def _plan(state: State, run: RunContext) -> tuple[list[BaseMessage], Call]:
-    assert run.responder.model is not None
-    built, toolbox = equip(state, run)
-    offered = toolbox if _may_use_tools(state, run) else ()
-    # The key is made of row numbers: the hash of a phone number could be undone by trying every number.
-    cache_key = f"{run.conversation.hub}:{run.scope.room}:{run.scope.member}"
-    # A small model copies sections that stand in the user's message instead of answering, and no cache is paid for.
-    messages = built.with_one_system_message if provider_of(run.responder.model) in RUN_LOCALLY else built.messages
-    return [*messages, *state["steps"]], run.services.models.reply(run.responder.model, offered, cache_key)
-
-
-def _may_use_tools(state: State, run: RunContext) -> bool:
-    return tools.rounds(state["steps"]) < run.services.settings.tool_rounds
-
-
-def _outcome(state: State, run: RunContext, call: Call, message: AIMessage) -> Update:
-    if _may_use_tools(state, run):
-        if retry := answers.unreadable_request(message):
-            return {"steps": [*state["steps"], *(_redacted(run, step) for step in retry)], "answer": None}
-        if message.tool_calls:
-            return {"steps": [*state["steps"], tools.redacted_request(run.services, message)], "answer": None}
-    if not message.text.strip():
-        raise ModelError("the model kept calling tools and gave no answer")
-    answer = Answer(
-        id=message.id,
-        text=run.services.redactor(storable(message.text[:LONGEST_REPLY])),
-        origin="live",
-        model=call.answered_by,
-        usage=answers.usage_of([*state["steps"], message]),
-        finish_reason="length" if len(message.text) > LONGEST_REPLY else answers.finish_reason(message),
-    )
-    return {"answer": answer}
-
-
-def _redacted(run: RunContext, step: BaseMessage) -> BaseMessage:
-    """A parser's error quotes the arguments that it could not read."""
-    return answers.with_text(step, run.services.redactor(storable(str(step.text))))
+def _without_words(state: State) -> Update:
+    """`record` puts the question in its place."""
+    return {"answer": Answer(id=None, text="", origin="live", usage=state["spent"])}
 
 
 def _from_memory(state: State, run: RunContext) -> Update:

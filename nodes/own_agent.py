@@ -1,53 +1,71 @@
 """A turn for callers who keep their own agent: the graph's nodes, run without the graph, around the caller's model."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from typing import cast
 
+from akira.memory import sessions
 from akira.memory.context import quotes
+from akira.memory.context.gathering import can_look_up, gather
 from akira.memory.history import known, quoted_by
+from akira.memory.lookups import Lookups, tools_of
 from akira.memory.services import Services
-from akira.memory.tracing import trace_of
+from akira.memory.tracing import operators_text, trace_of
+from akira.models.abilities import ToolUse
 from akira.nodes import turn
 from akira.nodes.analyse_reply import analyse_reply
 from akira.nodes.append import append
-from akira.nodes.recall import recall
 from akira.nodes.run import RunContext
 from akira.nodes.settle import settle
 from akira.nodes.steps import receiving, recording
 from akira.nodes.summarise import summarise
-from akira.privacy import gate, off_record
+from akira.privacy import commands, gate, off_record
 from akira.state.errors import InputError
 from akira.state.graph import Answer, ReplyContext, State
 from akira.state.inputs import Conversation, Message, storable
 from akira.state.journal import Entry, Scope
 from akira.state.messages import from_ai, to_human
 from akira.state.results import Prepared, Reply
-from akira.storage import journal, tombstones
+from akira.storage import journal, tombstones, traces
 from akira.storage.sql import Tx
 
 LOOKED_BACK = 20
 NO_QUOTE = ReplyContext(priority=quotes.PLAIN, text="", author="", from_bot=False, from_self=False, hint="")
 
 
-def prepare(services: Services, conversation: Conversation, message: Message, instructions: str | None) -> Prepared:
-    """The nodes from `append` to `recall`, and then the prompt that `generate` would build."""
-    message = receiving.redacted(services, message)
-    given = {"quote": message.quote, "instructions": instructions and services.redactor(instructions)}
+def prepare(
+    services: Services, conversation: Conversation, message: Message, instructions: str | None, *, tools: bool
+) -> Prepared:
+    """The nodes from `append` to `summarise`, and the prompt that `recall` would build. Hold the turn's lock."""
+    redact = services.redactor_of(conversation.hub)
+    message = receiving.redacted(redact, message)
+    given = {"quote": message.quote, "instructions": instructions and redact(instructions)}
     state = cast(State, {"messages": [to_human(message)], **given})
-    with services.db.locks.hold(conversation.id):
-        with services.writing(conversation) as (tx, scope):
-            run = RunContext.read(services, tx, conversation, scope, is_callers=True)
-        state = cast(State, state | append(state, run))
-        if state["turn"]["route"] != "model":
-            return Prepared(message_id=str(message.id), reply=from_ai(settle(state, run)["messages"][-1]))
-        for node in (analyse_reply, summarise, recall):
-            state = cast(State, state | node(state, run))
-    asked, recalled, prompt = turn.asked(state), turn.recalled(state), turn.prompt_of(state, run)
-    if recalled:
+    with services.writing(conversation) as (tx, scope):
+        run = RunContext.read(services, tx, conversation, scope, is_callers=True)
+    state = cast(State, state | append(state, run))
+    if state["turn"]["route"] != "model":
+        reply = from_ai(settle(state, run)["messages"][-1])
+        text = services.whole_replies.text(scope.room, reply.message_id, reply.text)
+        return Prepared(message_id=str(message.id), reply=replace(reply, text=text))
+    for node in (analyse_reply, summarise):
+        state = cast(State, state | node(state, run))
+    # Whether the caller's model can be made to search is not known, so it is not counted on.
+    tool_use = ToolUse.OPTIONAL if tools and can_look_up(services, scope) else ToolUse.NONE
+    context = turn.context_of(state, run)
+    prompt, recalled = gather(services, scope, context, tool_use)
+
+    def note_recall() -> None:
         trace = trace_of(prompt, recalled, usage={})
         with services.db.write(scope.room) as tx:
-            recording.note_recall(services, tx, scope, asked, trace, state["cursor"]["revision"])
-    return prompt.prepared(asked.id, recalled)
+            recording.note_recall(services, tx, scope, context.entry, trace, state["cursor"]["revision"])
+
+    if recalled:
+        note_recall()
+    lookups = Lookups(services, conversation, scope, context, prompt, after_each=note_recall)
+    offered = [*tools_of(lookups), *commands.tools_for(services, scope, context.entry)] if tool_use else []
+    return replace(prompt.prepared(context.entry.id, recalled), tools=offered)
 
 
 def record_reply(
@@ -63,12 +81,19 @@ def record_reply(
         asked, follows, began = _turn_under_way(services, tx, scope)
     context = quotes.analyse(asked, quoted_by(tx, scope, asked)) if asked else NO_QUOTE
     if earlier := _recorded_before(services, tx, scope, asked, text, reply_id):
-        kept = services.redactor(storable(text)) if off_record.is_placeholder(earlier) else earlier.text
+        kept = storable(text) if off_record.is_placeholder(earlier) else recording.as_sent(services, scope, earlier)
         return recording.as_reply(kept, earlier.id, context, replayed=True)
     answer, read = Answer(id=reply_id, text=text, origin="live", usage={}), gate.Read(began.position if began else 0)
-    if recorded := recording.record(services, tx, scope, asked, answer, read, follows):
+    public = partial(_operators_text, services, tx, scope, asked)
+    if recorded := recording.record(services, tx, scope, asked, answer, read, follows, public):
         return recording.as_reply(recorded.text, recorded.id, context)
     return recording.void(services, tx, scope, text, reply_id)
+
+
+def _operators_text(services: Services, tx: Tx, scope: Scope, asked: Entry | None) -> str:
+    """It is read only for a reply that seems to hold a secret."""
+    persona = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=True).persona
+    return operators_text(tx, scope.hub, persona, traces.find(tx, scope, asked.key) if asked else {})
 
 
 def _turn_under_way(services: Services, tx: Tx, scope: Scope) -> tuple[Entry | None, Entry | None, Entry | None]:
@@ -96,7 +121,8 @@ def _recorded_before(
 ) -> Entry | None:
     if reply_id is None:
         answer = asked and journal.answer_to(tx, scope, asked.key)
-        return answer if answer and answer.text == services.redactor(storable(text)) else None
+        redact = services.redactor(scope.profile)
+        return answer if answer and redact(answer.text) == redact(storable(text)) else None
     if journal.key_of(tx, scope.room, reply_id) is None:
         return None
     entry = journal.by_id(tx, scope, reply_id)

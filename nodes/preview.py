@@ -6,6 +6,7 @@ from akira.memory.context.gathering import TurnContext, gather
 from akira.memory.context.prompt import Prompt
 from akira.memory.services import Services
 from akira.nodes.run import RunContext
+from akira.nodes.steps import tools
 from akira.nodes.steps.receiving import redacted
 from akira.state.inputs import Conversation, Message
 from akira.state.journal import Entry
@@ -14,11 +15,13 @@ from akira.storage import journal
 
 
 def preview(
-    services: Services, conversation: Conversation, message: Message, instructions: str | None = None
+    services: Services, conversation: Conversation, message: Message, instructions: str | None, *, is_callers: bool
 ) -> tuple[Prompt, list[Recalled]]:
-    message = redacted(services, message)
+    """The prompt for a model of the caller's own, or else for the conversation's."""
+    redact = services.redactor_of(conversation.hub)
+    message = redacted(redact, message)
     with services.reading(conversation) as (tx, scope):
-        run = RunContext.read(services, tx, conversation, scope, is_callers=True)
+        run = RunContext.read(services, tx, conversation, scope, is_callers=is_callers)
         lines, cursor = window.catch_up(tx, scope, services.settings.window_size)
         quote = message.quote
         quoted = journal.by_id(tx, scope, quote.message_id) if quote and quote.message_id else None
@@ -38,6 +41,6 @@ def preview(
             quoted=quoted.key if quoted else None,
         )
         mental = summary.anticipate(services, tx, scope, entry, quoted)
-    instructions = instructions and services.redactor(instructions)
+    instructions = instructions and redact(instructions)
     context = TurnContext(entry, lines, mental, quotes.analyse(entry, quoted), run.responder.persona, instructions)
-    return gather(services, scope, context)
+    return gather(services, scope, context, tools.for_memory(run))

@@ -1,7 +1,9 @@
 """The context of one run, which the graph's guard or `prepare` hands to the nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
+
+from langchain_core.messages import BaseMessage
 
 from akira.memory import sessions
 from akira.memory.services import Services
@@ -10,6 +12,14 @@ from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.storage import journal
 from akira.storage.sql import Tx
+
+
+@dataclass(slots=True)
+class Unsaved:
+    """A turn's tool steps and reply as they were written. The state, which checkpoints store, has them redacted."""
+
+    steps: list[BaseMessage] = field(default_factory=list)
+    reply: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +32,7 @@ class RunContext:
     responder: Responder
     revision: int
     """The room's revision when the run began."""
+    unsaved: Unsaved = field(default_factory=Unsaved, repr=False)
 
     @classmethod
     def read(

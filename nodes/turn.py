@@ -1,17 +1,24 @@
 """Reads the turn that is under way out of the state."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AnyMessage, BaseMessage
 from pydantic import TypeAdapter
 
-from akira.memory.context.gathering import TurnContext, gather
+from akira.memory.context.gathering import TurnContext
 from akira.memory.context.prompt import Prompt
 from akira.nodes.run import RunContext
-from akira.state.graph import State
+from akira.nodes.steps import tools
+from akira.state.graph import State, Update
 from akira.state.journal import Entry
 from akira.state.lines import from_line
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 
 RECALLED = TypeAdapter(list[Recalled])
+PROMPT = TypeAdapter(Prompt)
+_STEPS = TypeAdapter(list[AnyMessage])
 
 
 def asked(state: State) -> Entry:
@@ -37,11 +44,26 @@ def context_of(state: State, run: RunContext) -> TurnContext:
         reply_context=state["reply_context"],
         persona=run.responder.persona,
         instructions=state.get("instructions"),
+        contradictions=state["turn"]["contradictions"],
     )
 
 
-def prompt_of(state: State, run: RunContext) -> Prompt:
-    """The one that `recall` built. A run that 0.1.0 left interrupted has none yet."""
-    if parts := state.get("prompt"):
-        return Prompt(**parts)
-    return gather(run.services, run.scope, context_of(state, run))[0]
+def prompt(state: State) -> Prompt:
+    """A copy, so that nothing changes the state but a node's update."""
+    return PROMPT.validate_python(state["prompt"])
+
+
+def steps(state: State, run: RunContext) -> list[BaseMessage]:
+    """Those from before an interrupt are known only as they were saved."""
+    saved = state["steps"][: len(state["steps"]) - len(run.unsaved.steps)]
+    return [*_STEPS.validate_python(saved), *run.unsaved.steps]
+
+
+def with_steps(state: State, run: RunContext, more: Sequence[BaseMessage]) -> list[dict[str, Any]]:
+    run.unsaved.steps += more
+    redact = run.services.redactor(run.scope.profile)
+    return [*state["steps"], *(tools.redacted_step(redact, step).model_dump() for step in more)]
+
+
+def with_prompt(built: Prompt, recalled: list[Recalled]) -> Update:
+    return {"prompt": PROMPT.dump_python(built, mode="json"), "recalled": RECALLED.dump_python(recalled, mode="json")}

@@ -1,32 +1,45 @@
 """What a removal takes away, and the clues by which a text that repeats it is recognised.
 
-A clue is a short string: a term, or one of the forms below. While a removal runs they are plain. Afterwards they are
-kept for a day as keyed hashes, for replies that were still being written and for the search of a long room.
+A clue is a short string: a term, or one of the forms below. Each comes with the position of the first message that had
+it, since no earlier reply can have taken it from there. While a removal runs they are plain. Afterwards they are kept
+for a day as keyed hashes, for replies that were still being written and for the search of a long room.
 """
 
 from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass
+from typing import Protocol
 
 from akira.language import words
 from akira.language.terms import terms
-from akira.privacy.masking import literal_clues, telling_terms
+from akira.privacy.masking import literal_clues, telling_terms, value_terms
+from akira.privacy.pieces import codes, opening, pairs, pieces
+from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
 from akira.storage import directory, removal
 from akira.storage.sql import Tx
 
-OPENING = 3
-"""A text that has this many of a message's first terms in a row is taken to cite it."""
+FEW_WORDS = 2
+"""A message of no more telling words than this is repeated whole by a text that has them."""
 
 EVERYTHING = "*"
 """The whole room went."""
 VALUE = "!{}"
-"""The term is the value of a fact that went, or a name."""
-OPENS = "^{}"
-"""A message that went began with these terms,"""
-UNDER_OPENING = "^{}:{}"
-"""and held this term."""
+"""The term is the value of a fact that went, or a word that was to be forgotten."""
+PART = ",{}"
+"""The term is only one of its value's words, as "flores" in an address."""
+NAME = "^{}"
+"""A message that went wrote the term as a name."""
+OPENING = "({}"
+"""One of its words began so."""
+CODE = "${}"
+PAIR = "/{}"
+MESSAGE_KEY = "|{}"
 IN_MESSAGE = "&{}:{}"
-"""The message with this key held this term."""
+"""The message at this position held this term."""
+SIZE = "<{}:{}"
+"""The message at this position had only so many terms."""
+BY_THE_BOT = "?{}"
+"""The message at this position was a reply, so its single words are only the bot's way of speaking."""
 MESSAGE_ID = "#{}"
 AUTHOR_ID = "+{}"
 AUTHOR_NAME = "={}"
@@ -34,6 +47,12 @@ PERSON = "%{}"
 """The key of the person whose text went,"""
 CALLED = "~{}"
 """and a word of their name that no other member has."""
+
+
+class Clues(Protocol):
+    def __contains__(self, clue: object, /) -> bool: ...
+
+    def __getitem__(self, clue: str, /) -> int: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,43 +65,89 @@ class Loss:
     absent_id: str | None = None
     """The id of a message that was deleted before it arrived."""
     values: Set[str] = frozenset()
-    """The terms of the facts that go. They are blanked even where someone else has used the same word."""
+    """Terms that are blanked even where someone else has used the same word."""
+    facts: Sequence[StoredFact] = ()
+    """Those that go. They may be older than any of these messages."""
     spared: Set[str] = frozenset()
     """Terms that are still true: those of an edit's new text, or of facts that stay."""
     user_ids: Collection[str] = ()
     """Set where the person is being erased: then nothing may name them."""
     names: Collection[str] = ()
-    ever: bool = False
-    """Look before the first of these messages too."""
 
     @property
     def sources(self) -> list[Entry]:
         return [*self.deleted, *self.edited]
 
-    def said(self) -> Iterator[tuple[Entry, set[str]]]:
-        """Each message with the terms that go with it. Of whole exchanges, the bot's half is the bot's own wording."""
-        sources = self.sources
-        for entry in sources:
-            if entry.role == "user" or len(sources) == 1:
-                yield entry, telling_terms([entry.text]) - self.spared
+    @property
+    def said(self) -> list[Entry]:
+        """The latest first. Of whole exchanges, the bot's half is the bot's own wording."""
+        sources = sorted(self.sources, key=lambda entry: -entry.position)
+        return [entry for entry in sources if entry.role == "user" or len(sources) == 1]
 
 
-def lasting_clues(tx: Tx, scope: Scope, loss: Loss) -> set[str]:
+def clues_of(tx: Tx, scope: Scope, loss: Loss) -> dict[str, int]:
     """Empty where nothing goes that another text could repeat."""
-    clues = {*loss.values, *map(VALUE.format, loss.values), *literal_clues(loss.user_ids)}
-    for entry, lost in loss.said():
-        opening = " ".join(terms(entry.text)[:OPENING])
-        if lost:
-            clues |= {OPENS.format(opening), *lost, *(UNDER_OPENING.format(opening, term) for term in lost)}
+    clues = {clue: entry.position for entry in loss.said for clue in _in_message(entry, loss.spared)}
+    for term, since in _values_since(tx, scope, loss, clues).items():
+        clues[term] = clues[VALUE.format(term)] = since
+    for value in (fact.value or fact.text for fact in loss.facts):
+        if dates := [clues[term] for term in value_terms([value]) & loss.values]:
+            clues = dict.fromkeys(_in_value(value, loss.spared), min(dates)) | clues
     ids = removal.ids_of(tx, scope.room, [entry.key for entry in loss.deleted])
-    clues.update(map(MESSAGE_ID.format, filter(None, [*ids, loss.absent_id])))
-    clues.update(map(AUTHOR_ID.format, loss.user_ids), map(AUTHOR_NAME.format, loss.names))
-    return clues and {*clues, PERSON.format(scope.person), *map(CALLED.format, _own_name(tx, scope))}
+    timeless = [*map(MESSAGE_ID.format, filter(None, [*ids, loss.absent_id])), *literal_clues(loss.user_ids)]
+    timeless += [*map(AUTHOR_ID.format, loss.user_ids), *map(AUTHOR_NAME.format, loss.names)]
+    if clues or timeless:
+        timeless += [MESSAGE_KEY.format(entry.key) for entry in loss.sources]
+        timeless += [PERSON.format(scope.person), *map(CALLED.format, _own_name(tx, scope))]
+    return clues | dict.fromkeys(timeless, 0)
 
 
-def passing_clues(loss: Loss) -> set[str]:
-    """Those that are not kept, because the messages that answer or quote a source are all found at once."""
-    return {IN_MESSAGE.format(entry.key, term) for entry, lost in loss.said() for term in lost}
+def first_affected(tx: Tx, scope: Scope, loss: Loss, clues: dict[str, int]) -> int:
+    """No message before this position can repeat the loss."""
+    if loss.user_ids or not loss.sources:
+        return 1
+    values = (clues[VALUE.format(term)] for term in loss.values)
+    return max(min([removal.first_after(tx, scope.room, loss.sources), *values]), 1)
+
+
+def _in_message(entry: Entry, spared: Set[str]) -> Iterator[str]:
+    found = pieces(entry.text)
+    lost = ({piece.term for piece in found} | telling_terms([entry.text])) - spared
+    yield from lost
+    yield from (OPENING.format(opening(piece.text)) for piece in found if piece.term in lost)
+    yield from (IN_MESSAGE.format(entry.position, term) for term in lost)
+    yield from (NAME.format(piece.term) for piece in found if piece.is_name and piece.term in lost)
+    yield from (PAIR.format(name) for name, *both in pairs(found) if any(each.term in lost for each in both))
+    yield from (CODE.format(code.form) for code in codes(entry.text) if CODE.format(code.form) not in spared)
+    if (size := len({piece.term for piece in found})) <= FEW_WORDS and lost:
+        yield SIZE.format(entry.position, size)
+    if entry.role == "assistant":
+        yield BY_THE_BOT.format(entry.position)
+
+
+def _in_value(value: str, spared: Set[str]) -> Iterator[str]:
+    """A fact may have no message, or one that words it otherwise."""
+    found = pieces(value)
+    yield from (PAIR.format(name) for name, _, _ in pairs(found))
+    yield from (PART.format(piece.term) for piece in found if len(found) > 1)
+    yield from {CODE.format(code.form) for code in codes(value)} - spared
+
+
+def terms_and_codes(text: str) -> set[str]:
+    """All of a text that stays, for `Loss.spared`."""
+    return {*terms(text), *(piece.term for piece in pieces(text)), *(CODE.format(c.form) for c in codes(text))}
+
+
+def _values_since(tx: Tx, scope: Scope, loss: Loss, in_messages: dict[str, int]) -> dict[str, int]:
+    """A value dates from the first message that has it, or from when its fact was learnt if that was earlier."""
+    sent_at = {entry.position: entry.sent_at for entry in loss.sources}
+    since = {term: in_messages[term] for term in loss.values if term in in_messages}
+    for fact in sorted(loss.facts, key=lambda each: each.first_said_at):
+        own = value_terms([fact.value or fact.text]) & loss.values
+        older = [term for term in own if term not in in_messages or fact.first_said_at < sent_at[in_messages[term]]]
+        position = removal.first_since(tx, scope.room, fact.first_said_at) if older else 0
+        since |= {term: min(since.get(term, position), position) for term in older}
+    return dict.fromkeys(loss.values, 0) | since
 
 
 def _own_name(tx: Tx, scope: Scope) -> set[str]:

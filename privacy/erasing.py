@@ -79,7 +79,7 @@ def _empty(services: Services, room: int) -> Removed:
             if len(entries) < removal.BATCH:
                 facts_gone = removal.clear_room(tx, room)
                 if awaits_reply:
-                    keep_clues(services, tx, room, {EVERYTHING})
+                    keep_clues(services, tx, room, {EVERYTHING: 0})
                 announce(services, tx, room)
                 return Removed(messages=count, facts=facts_gone)
             removal.delete_messages(tx, room, entries)
@@ -98,9 +98,9 @@ def _erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: S
     loss = Loss(
         deleted=entries,
         values=values_of(known) | (value_terms(names) - value_terms(namesakes)),
+        facts=known,
         user_ids=user_ids,
         names=names - namesakes,
-        ever=True,
     )
     drop_facts(tx, scope, known)
     removed = take_out(services, tx, scope, loss)

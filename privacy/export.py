@@ -1,5 +1,6 @@
 """One person's data as JSON, in the form that `import_chat` reads back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -7,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from akira.memory import facts, notes, summary
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
-from akira.storage import card, directory, removal
+from akira.storage import card, chats, directory, removal
 from akira.storage.sql import Tx
 
 FORMAT = "akira-export"
@@ -77,3 +78,16 @@ def _record(entry: Entry, user: str, group: str | None, own_ids: dict[int, str])
         "quote": quoted and {"message_id": quoted},
         "answers": own_ids.get(entry.answers or NOBODY),
     }
+
+
+def whereabouts(databases: Iterable[Services], name: str, *, is_group: bool) -> list[tuple[str, str]]:
+    """Each hub that has this user or group, with the id there: a channel may have put a prefix before it."""
+    found = []
+    for services in databases:
+        with services.db.read() as tx:
+            for hub, prefix in {(hub, "") for hub in removal.hubs(tx)} | chats.prefixes(tx):
+                if removal.has_alias(
+                    tx, (directory.group_mark if is_group else directory.user_mark)(tx, hub, prefix + name)
+                ):
+                    found.append((hub, prefix + name))
+    return sorted(found)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from akira.memory import facts
-from akira.memory.context.card import BY_THE_OPERATOR
+from akira.memory.card import BY_THE_OPERATOR
 from akira.memory.services import Services
 from akira.privacy.clues import Loss
 from akira.privacy.masking import Finder, telling_terms, value_terms
@@ -66,24 +66,29 @@ def forget(services: Services, tx: Tx, scope: Scope, target: Target, command: En
         asked = telling_terms([command.text]) & (target.words | values)
         _, nameless = edits.get(command.key, (command, command))
         edits[command.key] = command, replace(nameless, text=Finder(asked).blanked(command.text, asked), topic=None)
-    loss = Loss(deleted=deleted, values=values, spared=terms_of_facts(tx, scope, deleted), ever=True)
+    loss = Loss(deleted=deleted, values=values, facts=known, spared=terms_of_facts(tx, scope, deleted))
     removed = take_out(services, tx, scope, loss, list(edits.values()))
     removed += drop_early_edits(services, tx, scope, _early_edits_with(tx, scope, values or target.words))
     return removed + Removed(facts=len(lost_since(tx, scope, known)))
 
 
 def forget_everything(services: Services, scope: Scope, command: Entry) -> Removed:
-    """All that the person has in this room, but for the message that confirmed it. The caller sweeps."""
+    """All that the person had in this room before the message that confirmed it. The caller sweeps."""
 
     def step(tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
         known = stored_facts.of_person(tx, scope.room, scope.person)
         drop_facts(tx, scope, known)
         tombstones.cut_off(tx, [tombstones.of_member(tx, scope.room, scope.person)], services.now())
         drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
-        loss = Loss(deleted=[each for each in entries if each.key != command.key], values=values_of(known), ever=True)
-        return take_out(services, tx, scope, loss) + Removed(facts=len(known))
+        removed = take_out(services, tx, scope, Loss(deleted=entries, values=values_of(known), facts=known))
+        if len(entries) < removal.BATCH:
+            since = removal.latest_exchanges(tx, scope.room, scope.person)
+            facts.learn(
+                services, tx, scope, [each for each in reversed(since) if each.role == "user" and each.is_evidence]
+            )
+        return removed + Removed(facts=len(known))
 
-    return in_batches(services, scope.room, scope.person, step)
+    return in_batches(services, scope.room, scope.person, step, before=command.position)
 
 
 def _reworded_terms(lines: Sequence[StoredCardLine], messages: Mapping[int, Entry]) -> set[str]:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from akira.language.terms import terms
 from akira.memory import intake
 from akira.memory.intake import Taken, Tied
 from akira.memory.services import NOBODY, Services
 from akira.privacy import off_record
+from akira.privacy.clues import terms_and_codes
 from akira.privacy.echoes import Echoes
 from akira.privacy.sweeping import announce, scrub, sweep
 from akira.state.inputs import Conversation
@@ -42,7 +42,7 @@ class Imported(NamedTuple):
 
 
 def admit_message(
-    services: Services, tx: Tx, scope: Scope, draft: Draft, *, by_line: bool, is_command: Callable[[str], bool]
+    services: Services, tx: Tx, scope: Scope, draft: Draft, *, by_line: bool, is_command: Callable[[Draft], bool]
 ) -> Taken | None:
     """Store a user's message, unless it was removed before. `by_line` also knows it by its minute and text."""
     now, person = services.now(), draft.person
@@ -61,7 +61,7 @@ def admit_message(
     if found:
         announce(services, tx, scope.room)  # the run's checkpoint will have the text as it came
     off_record.note_cover(tx, scope.room, draft, now, was_covered=covered in found)
-    if not off_record.is_asked(draft) and is_command(draft.text):
+    if not off_record.is_asked(draft) and is_command(draft):
         draft = replace(draft, origin="command")
     elif covered in found or off_record.is_asked(draft):
         draft = off_record.placeholder(draft)
@@ -71,9 +71,15 @@ def admit_message(
 
 
 def admit_reply(
-    services: Services, tx: Tx, scope: Scope, draft: Draft, asked: Entry | None, read: Read
+    services: Services,
+    tx: Tx,
+    scope: Scope,
+    draft: Draft,
+    asked: Entry | None,
+    read: Read,
+    public: Callable[[], str] | None,
 ) -> tuple[Entry, str] | None:
-    """Store a reply less whatever was removed since `read`. Returns it with the text to send, or None if it is void.
+    """Store a reply less secrets and whatever was removed since `read`. Returns it with the text to send, or None.
 
     `asked` is the message that it follows, as the journal has it now.
     """
@@ -84,8 +90,11 @@ def admit_reply(
         echoes = Echoes.of_earlier(tx, scope, since)
         if asked is None and echoes.room_is_gone:
             return None
-        draft = echoes.without(draft, spared=set(terms(asked.text)) if asked else set())
-    kept = off_record.placeholder(draft) if asked and off_record.is_placeholder(asked) else draft
+        draft = echoes.without(draft, spared=terms_and_codes(asked.text) if asked else set())
+    if asked and off_record.is_placeholder(asked):
+        kept = off_record.placeholder(draft)
+    else:
+        kept = replace(draft, text=services.redactor(scope.profile)(draft.text, public))
     return intake.take(services, tx, scope, [kept]).entries[0], draft.text
 
 
@@ -166,5 +175,5 @@ def _safely_quoting(tx: Tx, scope: Scope, draft: Draft, echoes: Echoes | None) -
         return replace(draft, quote={"message_id": message_id} if message_id else None, metadata={})
     if echoes is None:
         return draft
-    blanked = echoes.without(draft, spared=set(terms(draft.text)))
+    blanked = echoes.without(draft, spared=terms_and_codes(draft.text))
     return replace(draft, quote=blanked.quote, metadata=blanked.metadata)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -16,20 +16,23 @@ SHORTEST_LITERAL = 3
 
 ANY_LITERAL = "@"
 
+Span = tuple[int, int]
+
 # Accents, and the vowel marks of Hebrew, Arabic and the scripts of South and South-East Asia, belong to their word.
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u1000-\u109f\u1780-\u17ff])+")
-_PLACEHOLDER = re.compile(r"\[redacted:\w{1,32}\]")
+LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u1000-\u109f\u1780-\u17ff])"
+PLACEHOLDER = re.compile(r"\[redacted:\w{1,32}\]")
+_WORD = re.compile(f"{LETTER}+")
 _BLANKS = re.compile(r"\[…\](?:[ .,/-]\[…\])+")
 
 
 def telling_terms(texts: Iterable[str]) -> set[str]:
     """The terms that tell these texts from others."""
-    return {term for text in texts for term in terms(_PLACEHOLDER.sub(" ", text)) if len(term) > 1} - _dull()
+    return {term for text in texts for term in terms(PLACEHOLDER.sub(" ", text)) if len(term) > 1} - _dull()
 
 
 def value_terms(values: Iterable[str]) -> set[str]:
     """As `telling_terms`, but a value is never too dull to count."""
-    return {term for value in values for term in telling_terms([value]) or terms(_PLACEHOLDER.sub(" ", value))}
+    return {term for value in values for term in telling_terms([value]) or terms(PLACEHOLDER.sub(" ", value))}
 
 
 def literal_clues(ids: Iterable[str]) -> set[str]:
@@ -55,25 +58,28 @@ class Finder:
         """The terms that a text, or any text inside a JSON value, holds."""
         if isinstance(value, dict | list):
             return {term for item in _items(value) for term in self.found_in(item)}
-        return {term for word in _WORD.findall(_as_text(value)) for term in self._in_word(word)}
+        return {term for word in _WORD.findall(_as_text(value)) for term in self.in_word(word)}
 
     def blanked(self, value: Any, chosen: Set[str]) -> Any:
         """`value` without the literals, and without the words that hold one of the `chosen` terms."""
+        return self.without(
+            value, lambda text: (word.span() for word in _WORD.finditer(text) if chosen & self.in_word(word[0]))
+        )
+
+    def without(self, value: Any, spans_in: Callable[[str], Iterable[Span]]) -> Any:
+        """`value` without the literals, and without the spans that `spans_in` gives for each of its texts."""
         if isinstance(value, dict):
-            return {self._without_literals(key): self.blanked(item, chosen) for key, item in value.items()}
+            return {self.without(key, lambda _: ()): self.without(item, spans_in) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.blanked(item, chosen) for item in value]
-        text = self._without_literals(_as_text(value))
-        if chosen:
-            text = _WORD.sub(lambda word: word[0] if chosen.isdisjoint(self._in_word(word[0])) else BLANK, text)
-        return value if text == _as_text(value) else _BLANKS.sub(BLANK, text)
+            return [self.without(item, spans_in) for item in value]
+        text, kept, done = _as_text(value), list[str](), 0
+        for start, end in sorted([*spans_in(text), *(self._literals(text) if self._has_literals else ())]):
+            if start > done or not kept:
+                kept += [text[done:start], BLANK]
+            done = max(done, end)
+        return _BLANKS.sub(BLANK, "".join([*kept, text[done:]])) if kept else value
 
-    def _without_literals(self, text: str) -> str:
-        for start, end in reversed(list(self._literals(text))) if self._has_literals else ():
-            text = f"{text[:start]}{BLANK}{text[end:]}"
-        return text
-
-    def _literals(self, text: str) -> Iterator[tuple[int, int]]:
+    def _literals(self, text: str) -> Iterator[Span]:
         found, passed = list(_WORD.finditer(text)), 0
         for first, opening in enumerate(found):
             clue, end = ANY_LITERAL, None
@@ -84,7 +90,7 @@ class Finder:
             if end and opening.start() >= passed:
                 yield opening.start(), (passed := end)
 
-    def _in_word(self, word: str) -> frozenset[str]:
+    def in_word(self, word: str) -> frozenset[str]:
         if word not in self._known:
             folded = fold(word)[: 2 * LONGEST_WORD]
             ends = range(SHORTEST_ROOT, len(folded) + 1)

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from akira.language.terms import terms
 from akira.memory import facts
 from akira.memory.services import NOBODY, Services
 from akira.privacy import off_record
-from akira.privacy.clues import Loss
+from akira.privacy.clues import Loss, terms_and_codes
 from akira.privacy.masking import value_terms
 from akira.privacy.removal import in_batches, removing, take_out
 from akira.privacy.sweeping import announce, sweep
@@ -25,7 +26,9 @@ EARLY_EDITS_KEPT = timedelta(days=7)
 """As long as a platform goes on trying to deliver a message."""
 
 
-def delete_message(services: Services, conversation: Conversation, message_id: str) -> Removed:
+def delete_message(
+    services: Services, conversation: Conversation, message_id: str, *, dry_run: bool = False
+) -> Removed:
     def work(tx: Tx, scope: Scope) -> Removed:
         if journal.key_of(tx, scope.room, message_id) is None:
             tombstones.add(tx, scope.room, [tombstones.of_id(tx, message_id)])
@@ -36,7 +39,7 @@ def delete_message(services: Services, conversation: Conversation, message_id: s
         entry = _own(tx, scope, message_id)
         return delete(services, tx, scope, [entry]) if entry else Removed()
 
-    return removing(services, conversation, work, create=True)
+    return removing(services, conversation, work, dry_run=dry_run, create=True)
 
 
 def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Removed:
@@ -44,13 +47,24 @@ def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -
     known = stored_facts.stated_in(tx, scope.room, [entry.key for entry in entries])
     facts.unlearn(services, tx, scope, entries)
     lost = lost_since(tx, scope, known)
-    return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost))) + Removed(facts=len(lost))
+    return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost), facts=lost)) + Removed(
+        facts=len(lost)
+    )
 
 
-def edit_message(services: Services, conversation: Conversation, message_id: str, text: str) -> Removed:
-    text = services.redactor(text)
+def edit_message(
+    services: Services,
+    conversation: Conversation,
+    message_id: str,
+    text: str,
+    *,
+    metadata: dict[str, Any] | None = None,
+    dry_run: bool = False,
+) -> Removed:
+    """`metadata` is added to the message's own."""
+    text = services.redactor_of(conversation.hub)(text)
     if off_record.is_asked_in(text):
-        return delete_message(services, conversation, message_id)
+        return delete_message(services, conversation, message_id, dry_run=dry_run)
 
     def edit(tx: Tx, scope: Scope) -> Removed:
         if journal.key_of(tx, scope.room, message_id) is None:
@@ -58,16 +72,16 @@ def edit_message(services: Services, conversation: Conversation, message_id: str
         old = _own(tx, scope, message_id)
         if old is None or old.text == text or off_record.is_placeholder(old):
             return Removed()
-        new, spared = replace(old, text=text), set(terms(text))
+        new, spared = replace(old, text=text, metadata=old.metadata | (metadata or {})), terms_and_codes(text)
         known = stored_facts.stated_in(tx, scope.room, [old.key])
         facts.unlearn(services, tx, scope, [old])
         facts.learn(services, tx, scope, [new])
         lost = lost_since(tx, scope, known)
         removal.bury_new_line(tx, scope.room, new)
-        loss = Loss(edited=[old], values=values_of(lost) - spared, spared=spared)
+        loss = Loss(edited=[old], values=values_of(lost) - spared, facts=lost, spared=spared)
         return take_out(services, tx, scope, loss, [(old, new)]) + Removed(facts=len(lost))
 
-    return removing(services, conversation, edit, create=True)
+    return removing(services, conversation, edit, dry_run=dry_run, create=True)
 
 
 def clear_history(services: Services, conversation: Conversation) -> Removed:

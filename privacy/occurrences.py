@@ -1,5 +1,6 @@
 """Where in a room a term occurs, and who said it, by the search index: no removal reads the whole room."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping, Set
 from itertools import chain
 
@@ -12,6 +13,8 @@ from akira.storage.sql import Tx
 
 FIRST_LOOK = 16
 LATER_LOOKS = 2000
+EVER = sys.maxsize
+"""A position after every message."""
 
 
 def positions(tx: Tx, scope: Scope, spelt: Mapping[str, Iterable[str]]) -> dict[str, list[int]]:
@@ -39,30 +42,36 @@ def longer_terms(tx: Tx, room: int, sought: Collection[str]) -> dict[str, list[s
 class Speakers:
     """Who has used a term in a message that stays."""
 
-    def __init__(
-        self, tx: Tx, scope: Scope, spelt: Mapping[str, Set[str]], going: Set[int], bot_counts_before: int
-    ) -> None:
-        """`going` holds positions. The bot counts as a speaker only before it could have copied the term."""
-        self._tx, self._scope, self._spelt, self._going, self._before = tx, scope, spelt, going, bot_counts_before
+    def __init__(self, tx: Tx, scope: Scope, spelt: Mapping[str, Set[str]], going: Set[int]) -> None:
+        """`going` holds positions."""
+        self._tx, self._scope, self._spelt, self._going = tx, scope, spelt, going
         self._positions: dict[str, list[int]] = {}
-        self._answers: dict[tuple[str, int | None], bool] = {}
+        self._firsts: dict[tuple[frozenset[str], int | None], tuple[int, int]] = {}
 
     def places(self, sought: Collection[str]) -> dict[str, list[int]]:
         if new := {term: self._spelt.get(term, ()) for term in sought if term not in self._positions}:
             self._positions |= positions(self._tx, self._scope, new)
         return {term: self._positions[term] for term in sought}
 
-    def has_said(self, term: str, person: int | None = None) -> bool:
-        """Whether this person has; with no person, whether anyone has."""
-        if (term, person) not in self._answers:
-            self._answers[term, person] = self._look(self.places([term])[term], person)
-        return self._answers[term, person]
+    def had_said(
+        self, held: Collection[str], *, person: int | None = None, by: int = EVER, or_the_bot_by: int = 0
+    ) -> bool:
+        """Whether one message has all these terms: this person's or anyone's before `by`, or an early reply."""
+        asked = frozenset(held), person
+        if asked not in self._firsts:
+            places = set.intersection(*map(set, self.places(asked[0]).values())) - self._going
+            self._firsts[asked] = self._look(sorted(places), person)
+        users, bots = self._firsts[asked]
+        return users < by or bots < min(or_the_bot_by, by)
 
-    def _look(self, places: list[int], wanted: int | None) -> bool:
-        starts = [0, *range(FIRST_LOOK, len(places), LATER_LOOKS)]
+    def _look(self, places: list[int], wanted: int | None) -> tuple[int, int]:
+        """The first of these positions that is the wanted user's, and the first that is the bot's."""
+        starts, bots = [0, *range(FIRST_LOOK, len(places), LATER_LOOKS)], EVER
         for start, end in zip(starts, [*starts[1:], len(places)], strict=True):
-            batch = [at for at in places[start:end] if at not in self._going]
-            for at, person, role in removal.speakers_at(self._tx, self._scope.room, batch) if batch else ():
-                if wanted in (None, person) if role == "user" else wanted is None and at < self._before:
-                    return True
-        return False
+            batch = places[start:end]
+            for at, person, role in sorted(removal.speakers_at(self._tx, self._scope.room, batch)) if batch else ():
+                if role != "user":
+                    bots = min(bots, at)
+                elif wanted in (None, person):
+                    return at, bots
+        return EVER, bots

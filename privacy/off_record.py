@@ -6,7 +6,7 @@ from datetime import datetime
 from akira.privacy.masking import BLANK
 from akira.privacy.wordings import off_record_request
 from akira.state.inputs import Message
-from akira.state.journal import Draft
+from akira.state.journal import Draft, Scope
 from akira.storage import tombstones
 from akira.storage.sql import Tx, mark
 
@@ -33,6 +33,11 @@ def covers_next(message: Draft) -> bool:
 def next_mark(tx: Tx, person: int, now: datetime, periods_later: int = 0) -> bytes:
     """Among the room's tombstones, it says that this person's next message is off the record."""
     return mark(tx, "off the record", person, int(now.timestamp()) // PERIOD + periods_later)
+
+
+def is_covered(tx: Tx, scope: Scope, now: datetime) -> bool:
+    """Whether the person has asked for their next message to be off the record."""
+    return bool(tombstones.among(tx, scope.room, [next_mark(tx, scope.person, now)]))
 
 
 def note_cover(tx: Tx, room: int, message: Draft, now: datetime, *, was_covered: bool) -> None:

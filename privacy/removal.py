@@ -1,7 +1,7 @@
 """What every removal does: change the journal and all that is derived from it, and blank what repeated it."""
 
 import time
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -9,8 +9,8 @@ from datetime import timedelta
 from akira.memory import derived, episodes
 from akira.memory.services import NOBODY, Services
 from akira.privacy import summaries
-from akira.privacy.clues import Loss, lasting_clues, passing_clues
-from akira.privacy.echoes import Echoes
+from akira.privacy.clues import Loss, clues_of, first_affected
+from akira.privacy.echoes import Echoes, late_changes
 from akira.privacy.masking import telling_terms
 from akira.privacy.summaries import Changes
 from akira.privacy.sweeping import announce, sweep
@@ -36,7 +36,7 @@ GIVE_WAY = 0.01
 """Seconds between two batches, in which other writers get their turn."""
 
 
-class _RehearsalOver(Exception):
+class _DryRunRollback(Exception):
     """Rolls a dry run back."""
 
 
@@ -50,25 +50,43 @@ def removing(
 ) -> Removed:
     """Run `work` in one transaction with the conversation's room locked, and sweep if it found anything."""
     removed = Removed()
-    with suppress(_RehearsalOver), services.writing(conversation, create=create) as (tx, scope):
+    with suppress(_DryRunRollback), services.writing(conversation, create=create) as (tx, scope):
         if NOBODY not in (scope.room, scope.person):
             removed = work(tx, scope)
         if dry_run:
-            raise _RehearsalOver
+            removed += _left_to_a_worker(tx, scope)
+            raise _DryRunRollback
     return removed + sweep(services, [scope.room]) if removed and not dry_run else removed
 
 
+def _left_to_a_worker(tx: Tx, scope: Scope) -> Removed:
+    """What the search of a long room would go on to rewrite."""
+    waiting = removals.unfinished(tx, scope.room)
+    last = max((each.unread for each in waiting.values()), default=0)
+    changes = late_changes(tx, scope, waiting, removal.repeaters_between(tx, scope.room, 1, last))
+    return _rewritten(changes)
+
+
+def _rewritten(changes: Changes) -> Removed:
+    ids = tuple(old.id for old, new in changes if replace(old, topic=new.topic) != new)
+    return Removed(rewritten=len(ids), rewritten_ids=ids)
+
+
 def in_batches(
-    services: Services, room: int, person: int, step: Callable[[Tx, Scope, list[Entry]], Removed]
+    services: Services,
+    room: int,
+    person: int,
+    step: Callable[[Tx, Scope, list[Entry]], Removed],
+    before: int | None = None,
 ) -> Removed:
     """Give `step` a person's exchanges to remove, the newest first, each batch in a transaction of its own."""
     removed = Removed()
     while True:
         with services.db.write(room) as tx:
-            entries = removal.latest_exchanges(tx, room, person)
+            entries = removal.latest_exchanges(tx, room, person, before)
             removed += step(tx, services.scope_of(tx, room, person), entries)
         if len(entries) < removal.BATCH:
-            return replace(removed, message_ids=())
+            return replace(removed, message_ids=(), rewritten_ids=())
         time.sleep(GIVE_WAY)
 
 
@@ -83,10 +101,10 @@ def take_out(services: Services, tx: Tx, scope: Scope, loss: Loss, edits: Change
         quotes = [replace(old, role="user", text=(old.quote or {})["text"]) for old in unquoted]
         _blank_echoes(services, tx, scope, Loss(edited=quotes, spared=loss.spared), changes)
     staying = [change for key, change in changes.items() if key not in deleted]
-    return carry_through(services, tx, scope, loss.deleted, staying, loss.values)
+    return delete_and_rewrite(services, tx, scope, loss.deleted, staying, loss.values)
 
 
-def carry_through(
+def delete_and_rewrite(
     services: Services,
     tx: Tx,
     scope: Scope,
@@ -106,7 +124,7 @@ def carry_through(
     derived.add(services, tx, scope, after)
     episodes.revise(services, tx, scope, [*deleted, *after])
     announce(services, tx, scope.room)
-    return Removed(messages=len(deleted), rewritten=len(reworded), message_ids=tuple(entry.id for entry in deleted))
+    return Removed(messages=len(deleted), message_ids=tuple(entry.id for entry in deleted)) + _rewritten(reworded)
 
 
 def bury(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
@@ -118,10 +136,10 @@ def bury(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
 
 
 def keep_clues(
-    services: Services, tx: Tx, room: int, clues: Set[str], *, source: int = 0, first: int = 0, unread: int = 0
+    services: Services, tx: Tx, room: int, clues: Mapping[str, int], *, first: int = 0, unread: int = 0
 ) -> None:
     now, position = services.now(), journal.head(tx, room).position
-    removals.add(tx, room, Removal(now, position, source, first, unread, Hashed(tx, room).packed(clues)))
+    removals.add(tx, room, Removal(now, position, first, unread, Hashed(tx, room).packed(clues)))
     kind, wait = ("echoes", SEARCH_AFTER) if unread else ("clues", CLUES_KEPT)
     jobs.schedule(tx, Job(kind, room, WHOLE_ROOM), now + wait)
 
@@ -130,17 +148,16 @@ def _blank_echoes(
     services: Services, tx: Tx, scope: Scope, loss: Loss, changes: dict[int, tuple[Entry, Entry]]
 ) -> None:
     """Add to `changes` the messages that repeat the loss, as far as they can be found at once."""
-    room, sources, clues = scope.room, loss.sources, lasting_clues(tx, scope, loss)
+    room, sources, clues = scope.room, loss.sources, clues_of(tx, scope, loss)
     if not clues:
         return
     last = journal.head(tx, room).position
-    source = min((entry.position for entry in sources), default=0)
-    first = 1 if loss.ever or not sources else removal.first_after(tx, room, sources)
+    first = first_affected(tx, scope, loss, clues)
     unread = last - LATEST_READ if last - LATEST_READ >= first else 0
-    keep_clues(services, tx, room, clues, source=source, first=first, unread=unread)
+    keep_clues(services, tx, room, clues, first=first, unread=unread)
 
     reworded = [old for old, new in changes.values() if old.text != new.text]
-    echoes = Echoes(tx, scope, clues | passing_clues(loss), source, [*sources, *reworded])
+    echoes = Echoes(tx, scope, clues, [*sources, *reworded])
     found = removal.repeaters_between(tx, room, max(first, unread + 1), last)
     if unread:
         found += removal.repeaters_at(tx, room, [at for at in _pointed_to(tx, echoes, loss) if first <= at <= unread])
@@ -163,7 +180,7 @@ def _pointed_to(tx: Tx, echoes: Echoes, loss: Loss) -> set[int]:
         for term, places in echoes.speakers.places(lost).items()
         if term in loss.values
         or len(places) <= RARE
-        or (len(sources) <= FEW_SOURCES and not echoes.speakers.has_said(term))
+        or (len(sources) <= FEW_SOURCES and not echoes.speakers.had_said([term]))
         for at in places
     }
     return linked.union(sorted(uses)[-MOST_POINTED_TO:])

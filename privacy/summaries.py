@@ -3,7 +3,6 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from akira.language.reading import read
 from akira.memory.quoting import clipped
 from akira.memory.summary.digest import LONGEST_SENTENCE
 from akira.memory.summary.following import REPLAYED
@@ -25,7 +24,7 @@ def revise(tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Changes, val
     _drop_summaries(tx, scope, [*deleted, *(old for old, _ in changes)], finder)
     for member, digest in summaries.digests_in(tx, scope.room).items():
         gone = [entry for entry in deleted if member in (WHOLE_ROOM, entry.person)]
-        if (revised := _revised(digest, gone, changes, finder)) != digest:
+        if (revised := _revised(digest, gone, changes)) != digest:
             summaries.replace_digest(tx, scope.room, member, revised)
 
 
@@ -50,22 +49,12 @@ def _drop_summaries(tx: Tx, scope: Scope, touched: Sequence[Entry], lost: Finder
     summaries.drop(tx, scope.room, outdated)
 
 
-def _revised(digest: Digest, deleted: Sequence[Entry], changes: Changes, lost: Finder) -> Digest:
+def _revised(digest: Digest, deleted: Sequence[Entry], changes: Changes) -> Digest:
     gone, changed = {entry.key for entry in deleted}, {new.key: new for _, new in changes}
     revised = digest.model_copy()
     revised.sentences = [
         _following(each, changed.get(each.message)) for each in digest.sentences if each.message not in gone
     ]
-    revised.unwritten = [key for key in digest.unwritten if key not in gone]
-    if not digest.prose:
-        return revised
-    unwritten = set(digest.unwritten)
-    if any(digest.covers(entry.sent_at, entry.position) and entry.key not in unwritten for entry in deleted):
-        # The prose does not name its sources, and may have this one in other words. The next fold starts afresh.
-        revised.prose, revised.seen, revised.through = "", 0, None
-    elif lost.found_in(digest.prose):
-        sentences = (digest.prose[start:end] for start, end in read(digest.prose).sentences)
-        revised.prose = " ".join(each for each in sentences if not lost.found_in(each))
     return revised
 
 

@@ -1,13 +1,14 @@
 """After a removal has committed: deleting the checkpoints that hold its text, and wiping the database's own copies."""
 
-import logging
+import sys
 from collections.abc import Callable, Collection
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
+from akira.language import caches
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM
 from akira.state.ownership import Removed
-from akira.storage import jobs, journal, removal, removals, threads
+from akira.storage import jobs, journal, removal, removals, threads, traces
 from akira.storage.jobs import NO_ROOM, Job
 from akira.storage.sql import Tx
 from akira.storage.threads import Thread
@@ -19,19 +20,19 @@ SCRUB = Job("scrub", NO_ROOM, WHOLE_ROOM)
 MEGABYTE = 1 << 20
 AT_ONCE_UP_TO = 2 * MEGABYTE
 SOON_UP_TO = 64 * MEGABYTE
-AT_ALL_UP_TO = 1024 * MEGABYTE
-"""Rewriting a larger file could take longer than writers wait."""
+LATER_UP_TO = 1024 * MEGABYTE
+QUIET_HOUR = time(4)
+"""When a larger file is rewritten, in the manager's time zone."""
 SOON = timedelta(minutes=1)
 LATER = timedelta(hours=1)
 AFTER_EXPIRY = timedelta(days=1)
 """Every room expires messages, all day long."""
 
-log = logging.getLogger(__name__)
-
 
 def announce(services: Services, tx: Tx, room: int) -> None:
     """Outdate the room's checkpoints and slow writers. Should this process die before it sweeps, a worker will."""
     journal.revise(tx, room)
+    traces.drop_arguments(tx, room)
     jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), services.now() + SWEEP_AGAIN_AFTER)
 
 
@@ -57,6 +58,8 @@ def sweep(
             for thread in unbound:
                 threads.unbind(tx, thread.id)
     is_clean = scrub(services, within)
+    caches.empty()
+    services.whole_replies.drop(rooms)
     with services.db.write() as tx:
         for room in rooms:
             if journal.head(tx, room).revision == revisions[room]:  # else the job is a later removal's too
@@ -69,17 +72,20 @@ def scrub(services: Services, within: timedelta | None = None) -> bool:
     """Wipe what takes no time, and leave the rest to a worker. True if nothing is left."""
     if services.db.scrub(rewrite_up_to=AT_ONCE_UP_TO):
         return True
-    within = within or (SOON if services.db.size() <= SOON_UP_TO else LATER)
-    with services.db.write() as tx:
-        jobs.schedule(tx, SCRUB, services.now() + within)
+    _scrub_later(services, within)
     return False
 
 
 def finish_scrub(services: Services) -> None:
     """The worker's part. Behind another program's long read, or on a full disk, it keeps trying."""
-    if services.db.size() > AT_ALL_UP_TO:
-        services.db.scrub()
-        log.warning("the database is too large to rewrite after a removal; run VACUUM on it at a quiet time")
-    elif not services.db.scrub(rewrite_up_to=AT_ALL_UP_TO):
-        with services.db.write() as tx:
-            jobs.schedule(tx, SCRUB, services.now() + SOON)
+    if not services.db.scrub(rewrite_up_to=sys.maxsize):
+        _scrub_later(services, SOON if services.db.size() <= LATER_UP_TO else LATER)
+
+
+def _scrub_later(services: Services, within: timedelta | None) -> None:
+    now, size, zone = services.now(), services.db.size(), services.settings.zone
+    if within is None and size > LATER_UP_TO:
+        today = datetime.combine(now.astimezone(zone).date(), QUIET_HOUR, zone)
+        within = (today - now) % timedelta(days=1)
+    with services.db.write() as tx:
+        jobs.schedule(tx, SCRUB, now + (within or (SOON if size <= SOON_UP_TO else LATER)))

@@ -1,8 +1,10 @@
 """Which of a person's facts and messages some words point at."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
+from typing import Self
 
 from akira.language import lexicon
 from akira.language.terms import content_words, terms
@@ -11,16 +13,19 @@ from akira.memory.facts import tags
 from akira.memory.services import Services
 from akira.privacy import occurrences
 from akira.privacy.masking import Finder, telling_terms, value_terms
+from akira.privacy.off_record import is_placeholder
 from akira.state.card import StoredCardLine
 from akira.state.facts import StoredFact
-from akira.state.journal import Entry, Scope
+from akira.state.journal import Draft, Entry, Scope
 from akira.storage import card as stored_card
 from akira.storage import facts as stored_facts
-from akira.storage import removal
+from akira.storage import journal, removal
 from akira.storage.sql import Tx
 
 # Any word for one of these means the fact. Under other tags, "o meu gato" must not take the fact about the dog.
 ONE_SUBJECT = frozenset({"name", "age", "birthday", "home", "origin", "work", "study", "religion", "languages"})
+LOOKED_BACK = 100
+"""How many messages may have come since the one that a request calls the last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +34,11 @@ class Target:
 
     facts: Sequence[StoredFact] = ()
     messages: Sequence[Entry] = ()
-    """Their messages that hold every word that was asked for."""
+    """Their messages that hold every word that was asked for, or the one that they pointed at with its reply."""
     words: Set[str] = frozenset()
     """The terms that were asked for."""
     doubtful: bool = False
-    """The facts are only the nearest: some of the words do not fit them."""
+    """The facts are only the nearest: some of the words do not fit them. Or a command came after the last message."""
     lines: Sequence[StoredCardLine] = ()
     """Lines of their card. Each goes with the message that it quotes."""
 
@@ -45,6 +50,53 @@ class Target:
         """What its owner would tell apart. A line that quotes one of the messages is part of that."""
         keys = {entry.key for entry in self.messages}
         return [*self.facts, *(line for line in self.lines if line.message not in keys)]
+
+    def before(self, request: Draft) -> Self:
+        """Less what was said after the request, which may have waited its turn."""
+        messages = [entry for entry in self.messages if came_before(entry, request)]
+        later = {entry.key for entry in self.messages} - {entry.key for entry in messages}
+        facts = [fact for fact in self.facts if fact.first_said_at <= request.sent_at]
+        lines = [line for line in self.lines if line.said_at <= request.sent_at and line.message not in later]
+        return replace(self, facts=facts, messages=messages, lines=lines)
+
+
+def came_before(entry: Entry, request: Draft) -> bool:
+    if isinstance(request, Entry):
+        return (entry.sent_at, entry.position) < (request.sent_at, request.position)
+    return entry.sent_at <= request.sent_at
+
+
+def last_message(tx: Tx, scope: Scope, request: Draft, count: int = 1) -> Target:
+    """The message that the request quotes, or else the last that its sender sent before it, each with its reply."""
+    if request.quote:
+        latest = said = journal.by_keys(tx, scope, [request.quoted] if request.quoted else [])
+    else:
+        latest = journal.latest_of_person(tx, scope, LOOKED_BACK)
+        latest = [each for each in latest if each.role == "user" and came_before(each, request)]
+        # Past a message that was off the record, "that" would be taken for an older one.
+        said = [each for each in takewhile(lambda each: not is_placeholder(each), latest) if each.is_evidence]
+    own = [each for each in said if each.person == scope.person][:count]
+    messages = [each for last in own for each in (last, journal.answer_to(tx, scope, last.key)) if each]
+    return Target(messages=messages, doubtful=own[:1] != latest[:1])
+
+
+def is_personal_detail(query: str) -> bool:
+    """Whether the words name a kind of fact, as "my address" does and "my order" does not."""
+    return bool(tags.called_for(set(tags.phrases(query)), personal=True))
+
+
+def offered(tx: Tx, scope: Scope, keys: Sequence[int], messages: Sequence[int] = ()) -> Target:
+    """What is left of the items and the messages of an offer."""
+    lines = [line for line in stored_card.of_person(tx, scope.room, scope.person) if -line.key in keys]
+    known = stored_facts.by_keys(tx, scope.room, [key for key in keys if key > 0])
+    return Target(known, journal.by_keys(tx, scope, messages), lines=lines)
+
+
+def messages_of(tx: Tx, scope: Scope, target: Target) -> list[Entry]:
+    """Every message that would go with the target, in the order sent."""
+    keys = {key for fact in target.facts for key in facts.line(tx, scope.room, fact).messages}
+    keys.update((line.message for line in target.lines), (entry.key for entry in target.messages))
+    return sorted(journal.by_keys(tx, scope, keys), key=lambda entry: (entry.sent_at, entry.position))
 
 
 def remembered(tx: Tx, scope: Scope) -> Target:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, Literal
 
 from akira.language import lexicon, words
+from akira.language.caches import of_text
 from akira.language.reading import read
 from akira.privacy.masking import telling_terms
 
 LONGEST_COMMAND = 240
 LONGEST_ANSWER = 40
-MOST_CLAUSES = 3
+MOST_CLAUSES = 5
 OFF_RECORD_REACH = 200
 """A request to keep a message off the record is looked for this far from its start and its end."""
 OFF_RECORD_SURE = 0.7
@@ -22,10 +23,13 @@ Kind = Literal[
     "list",
     "everything",
     "numbers",  # "esquece 2"
-    "about",  # "esquece o que eu disse sobre o divórcio", "esquece onde eu moro"
-    "statement",  # "esquece que sou vegana"
+    "about",  # "esquece o que eu disse sobre o divórcio"
+    "part",  # "tira a parte sobre o preço"
+    "statement",  # "esquece que sou vegana", "esquece onde eu moro"
     "mine",  # "esquece a minha morada"
     "bare",  # "esquece Luanda"
+    "message",  # "apaga essa mensagem", "delete my last message"
+    "that",  # "esquece isso"
     "next",  # "não guardes o que vou dizer"
     "last",  # "não guardes isso"
     "yes",
@@ -47,9 +51,11 @@ class Reading:
     language: str
     query: str = ""
     numbers: tuple[int, ...] = ()
-    """From 1; -1 is the last."""
+    """From 1; -1 is the last. Of the kind "message", how many."""
     firm: bool = True
     """False where the verb may be meant for something else ("apaga a minha reunião"), or the message goes on."""
+    sure: bool = False
+    """It can mean nothing but that memory is to lose something."""
 
 
 class Grammar:
@@ -62,10 +68,15 @@ class Grammar:
         self._patterns: dict[str, str] = data["patterns"]
         self._courtesy = self._compile("(?:(?:<opening>|<closing>)(?: |$)){1,5}")
         self._list = self._framed("<list>")
-        self._order = self._framed("(?:(?P<forget><forget>)|<delete>)(?P<memory> <from_memory>)? (?P<object>.+?)")
+        self._order = self._framed("(?:(?P<forget><forget>)|<delete>)(?P<memory> <from_memory>)?(?: (?P<object>.+?))??")
         self._from_memory = self._compile("(.+) <from_memory>")
         self._all, self._all_of_mine = self._compile("<all>"), self._compile("<all_of_mine>")
         self._about = self._compile("<about> (.+)")
+        self._part = self._compile("<part> (.+)")
+        self._message, self._pointer = self._compile("<message>"), self._compile("<pointer>")
+        self._erase = self._compile(r"\b<erase>")
+        self._messages, self._right = self._compile("<messages>"), self._compile("<right>")
+        self._it = self._compile("<it>")
         self._question = self._compile("<question> .+")
         self._statement = self._compile("<statement>(.+)")
         self._mine = self._compile("<mine> .+")
@@ -93,35 +104,56 @@ class Grammar:
         for clause in meant if len(meant) <= MOST_CLAUSES else ():
             if self._list.fullmatch(clause) or self._list.fullmatch(" ".join(meant)):
                 yield Reading("list", self.code)
-            elif (order := self._order.fullmatch(clause)) and (reading := self._ordered(order, alone)):
+            elif self._right.fullmatch(clause):
+                yield Reading("everything", self.code)
+            elif (order := self._order.fullmatch(clause)) and (
+                reading := self._ordered(order, alone, clause == meant[-1])
+            ):
                 yield reading
 
-    def _ordered(self, order: re.Match[str], alone: bool) -> Reading | None:
-        target, forgets = order["object"], bool(order["forget"])
+    def _ordered(self, order: re.Match[str], alone: bool, is_last: bool) -> Reading | None:
+        """A message that goes on after the order wants an answer, whereas one that leads up to it only explains."""
+        target, forgets = order["object"] or "", bool(order["forget"])
         trailing = self._from_memory.fullmatch(target)
         of_memory = bool(order["memory"] or trailing)
         target = trailing[1] if trailing else target
-        if self._all_of_mine.fullmatch(target):
+        if self._all_of_mine.fullmatch(target) or (self._all.fullmatch(target) and (alone or of_memory)):
             return Reading("everything", self.code)
-        if self._all.fullmatch(target):
-            return Reading("everything", self.code) if alone or of_memory else None
+        points = not target or bool(self._pointer.fullmatch(target) or (not forgets and self._it.fullmatch(target)))
+        if self._message.fullmatch(target) or (of_memory and points):
+            return Reading("message", self.code, sure=alone)
+        if (several := self._messages.fullmatch(target)) and (count := self._numbers_in("".join(several.groups("")))):
+            return Reading("message", self.code, numbers=count)
+        if points:
+            # "Tira isso" is far more often said of a list or a draft, and "ah, esquece" only means "never mind".
+            erases = bool(self._erase.search(order[0]))
+            firm = erases or (forgets and alone)
+            return Reading("that", self.code, firm=firm) if is_last and (target or erases) else None
         if numbers := self._numbers_in(target):
             return Reading("numbers", self.code, numbers=numbers, firm=forgets or of_memory) if alone else None
-        kind, query = self._kind_of(target, plainly=alone and forgets)
+        return self._of_words(target, alone=alone, is_last=is_last, forgets=forgets, of_memory=of_memory)
+
+    def _of_words(self, target: str, *, alone: bool, is_last: bool, forgets: bool, of_memory: bool) -> Reading | None:
+        kind, query = self._kind_of(target)
         # "Esquece o que eu disse" and "forget that I asked" only mean "never mind".
-        if not telling_terms([query]):
+        if not telling_terms([query]) or self._all.fullmatch(target):
             return None
-        if of_memory or kind == "about":
-            return Reading("about", self.code, query)
+        if of_memory:
+            return Reading("about", self.code, query, sure=alone)
+        if kind == "about":
+            # "Forget what I said about the pizza, I want sushi" takes something back, and wants an answer.
+            return Reading(kind, self.code, query, firm=is_last or not forgets)
         if kind == "bare" and not (alone and forgets):
             return None
-        return Reading(kind, self.code, query, firm=forgets and (alone or kind == "statement"))
+        return Reading(kind, self.code, query, firm=is_last and forgets, sure=alone and forgets and kind == "statement")
 
-    def _kind_of(self, target: str, *, plainly: bool) -> tuple[Kind, str]:
+    def _kind_of(self, target: str) -> tuple[Kind, str]:
         if about := self._about.fullmatch(target):
             return "about", about[1]
+        if part := self._part.fullmatch(target):
+            return "part", part[1]
         if self._question.fullmatch(target):
-            return "about" if plainly else "statement", target
+            return "statement", target
         if statement := self._statement.fullmatch(target):
             return "statement", statement[1]
         return "mine" if self._mine.fullmatch(target) else "bare", target
@@ -154,7 +186,7 @@ def _grammars() -> list[Grammar]:
     return [Grammar(code, data) for code, data in lexicon("commands").items()]
 
 
-@lru_cache(maxsize=16)
+@of_text(16)
 def _request_in(start: str, end: str) -> bool:
     """A plain wording is enough. Any other needs both a hint in its words and the learned signal."""
     for part in filter(None, (start, end)):

@@ -1,4 +1,4 @@
-"""The graph's typed state. All but `messages` and `steps` is plain data."""
+"""The graph's typed state. All but `messages` is plain data."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NotRequired
@@ -114,8 +114,10 @@ class State(Input):
     recalled: list[dict[str, Any]]
     prompt: dict[str, Any] | None
     """The parts of this turn's prompt, until its reply is recorded."""
-    steps: list[AnyMessage]
-    """This turn's tool calls and their results."""
+    steps: list[dict[str, Any]]
+    """This turn's tool calls and their results. As messages, LangGraph would stream them with the answer."""
+    spent: dict[str, int]
+    """The tokens of this turn's calls so far."""
     answer: Answer | None
 
 

@@ -13,6 +13,8 @@ Role = Literal["user", "assistant"]
 Origin = Literal["live", "import", "memory", "command"]
 
 WHOLE_ROOM = 0
+HAS_FILE_TEXT = "has_file_text"
+"""The key in a message's metadata which says that the last line of its text comes from its file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,16 @@ class Draft:
     def speaker(self) -> str | None:
         """What to call the sender; None for the bot."""
         return None if self.role == "assistant" else self.name or self.author
+
+    @property
+    def text_of_file(self) -> str:
+        """What a hook heard or saw in its file."""
+        return self.text.rpartition("\n")[2] if self.metadata.get(HAS_FILE_TEXT) else ""
+
+    @property
+    def said(self) -> str:
+        """What its sender typed or spoke. A picture's description is a machine's words about anybody's."""
+        return self.text if self.kind == "audio" else self.text.removesuffix(self.text_of_file).rstrip()
 
     @property
     def is_evidence(self) -> bool:

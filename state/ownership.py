@@ -21,6 +21,8 @@ class Removed:
     """The text is out of memory, and a worker has yet to wipe its last copies. `flush` waits for that."""
     message_ids: tuple[str, ...] = ()
     """The ids of the messages that `forget` or `delete_message` deleted, or that a dry run would."""
+    rewritten_ids: tuple[str, ...] = ()
+    """The ids of the messages that such a call or an edit rewrote. A dry run adds those left to a worker."""
 
     def __bool__(self) -> bool:
         return bool(self.messages or self.facts or self.rewritten)
@@ -34,4 +36,5 @@ class Removed:
             unreached=self.unreached + other.unreached,
             pending=self.pending or other.pending,
             message_ids=self.message_ids + other.message_ids,
+            rewritten_ids=self.rewritten_ids + other.rewritten_ids,
         )

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from langchain_core.messages import BaseMessage
+from langchain_core.tools import BaseTool
 
 from akira.state.inputs import Conversation
 from akira.state.journal import Role
@@ -75,6 +76,8 @@ class Prepared:
     notes: str = ""
     """That system message less the persona, for an agent that has its own."""
     recalled: list[Recalled] = field(default_factory=list)
+    tools: list[BaseTool] = field(default_factory=list)
+    """The memory tools for this turn, if they were asked for."""
     reply: Reply | None = None
     """Set for a memory command or a redelivery, which is answered already: send this, and call no model."""
 

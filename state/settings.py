@@ -91,10 +91,14 @@ class Profile(BaseModel):
     """Whether what a member asks of the bot for everyone is on the other members' cards."""
     language: Annotated[str, AfterValidator(_language_code)] = "pt"
     bot_names: list[Name] = []
-    memory_tokens: NonNegativeInt = 4500
+    memory_tokens: NonNegativeInt | None = None
+    """The most that a prompt recalls. Unset, it depends on whether the model can search for more."""
     enrich_listened: bool = False
     background_tokens_per_day: NonNegativeInt | None = None
     """For a whole hub. Past it, memory goes on without a model until the hub's next midnight."""
+    redact_patterns: dict[str, str] = {}
+    """A hub's are added to the manager's."""
+    redact_disabled: list[str] = []
 
     @property
     def zone(self) -> ZoneInfo:
@@ -119,7 +123,7 @@ class Settings(Profile):
 
     tools: Annotated[list[Any], AfterValidator(as_tools)] = []
     specialists: list[InstanceOf[Specialist]] = []
-    memory_tool: bool = False
+    memory_tool: bool = True
     tool_rounds: PositiveInt = 5
 
     window_size: PositiveInt = 100
@@ -134,8 +138,10 @@ class Settings(Profile):
     fact_tags: dict[str, list[str]] = {}
     background_workers: PositiveInt = 4
 
-    redact_patterns: dict[str, str] = {}
-    redact_disabled: list[str] = []
+    @property
+    def input_tokens(self) -> int:
+        """The most that a model is sent. A turn's lookups may add about as much again as its prompt holds."""
+        return self.prompt_tokens * (2 if self.memory_tool else 1)
 
     @model_validator(mode="after")
     def _verbatim_fits(self) -> Self:

@@ -49,7 +49,7 @@ class MentalSummary(BaseModel):
     preferred_length: Length = "medium"
 
     def render(self) -> str:
-        """Short English notes for the prompt, one a line, with users' words as JSON strings."""
+        """Short English notes, one a line, with users' words as JSON strings."""
         waiting = [question for question in self.open_questions if not self._is_last_message(question)]
         quoted = {
             "Topic": [self.topic] if self.topic else [],
@@ -156,12 +156,7 @@ class KeySentence(BaseModel):
 class Digest(BaseModel):
     """What a room said before its verbatim messages."""
 
-    prose: str = ""
-    """A model's account, as release 0.1.0 wrote it. It is shown until the next fold."""
     sentences: list[KeySentence] = []
-    """Of the messages that `prose` does not cover."""
-    unwritten: list[int] = []
-    """The keys of the latest of those messages."""
     seen: int = 0
     """The journal's position at the last fold. What arrived later is not covered, whenever it was sent."""
     through: tuple[datetime, int] | None = None

@@ -1,6 +1,7 @@
 """What the channels know of rooms and people: pauses, turn counts, edit times, and which ids lead where."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import bindparam, case, select, update
 
@@ -8,7 +9,7 @@ from akira.state.journal import Scope
 from akira.storage import directory, profiles
 from akira.storage.sql import Tx, dialect_insert, insert_missing, mark, upsert
 from akira.storage.tables import directory as tables
-from akira.storage.tables.channels import edit_times, id_prefixes, pauses, turn_counts
+from akira.storage.tables.channels import bots, edit_times, hub_turns, id_prefixes, pauses, turn_counts
 from akira.storage.tables.directory import aliases, rooms
 from akira.storage.tables.journal import message_ids, messages, tombstones
 
@@ -41,6 +42,21 @@ def count_turn(tx: Tx, scope: Scope, now: datetime, period: timedelta, up_to: in
     return int(turns) + 1
 
 
+def count_hub_turn(tx: Tx, hub: str, day: date, allowed: int) -> int:
+    """Count a turn, and return its number in the hub's day."""
+    first = dialect_insert(tx, hub_turns).values(hub=hub, day=day, turns=1, allowed=allowed)
+    turns = case((hub_turns.c.day == first.excluded.day, hub_turns.c.turns + 1), else_=1)
+    again = first.on_conflict_do_update(index_elements=["hub"], set_={"day": day, "turns": turns, "allowed": allowed})
+    return int(tx.execute(again.returning(hub_turns.c.turns)).scalar_one())
+
+
+def hubs_over_limit(tx: Tx, since: date) -> list[tuple[str, date, int]]:
+    """Each with the day, and the limit that it passed."""
+    use = hub_turns.c
+    query = select(use.hub, use.day, use.allowed).where(use.day >= since, use.turns > use.allowed).order_by(use.hub)
+    return [(hub, day, allowed) for hub, day, allowed in tx.execute(query)]
+
+
 def note_edit(tx: Tx, room: int, message_id: str, at: datetime) -> bool:
     """Note an edit's time, and say whether no later edit of that message is known."""
     key = {"room": room, "mark": mark(tx, "edit", message_id)}
@@ -55,6 +71,23 @@ def claim_prefix(tx: Tx, hub: str, prefix: str, platform: str) -> str:
     """The platform whose ids the hub keeps under this prefix: `platform`, unless another came first."""
     tx.execute(insert_missing(tx, id_prefixes), {"hub": hub, "prefix": prefix, "platform": platform})
     return str(tx.scalar(select(id_prefixes.c.platform).filter_by(hub=hub, prefix=prefix)))
+
+
+def claim(tx: Tx, hub: str, place: str, names: Sequence[str]) -> str:
+    """The tag of the bot with these names: "" for the first in that place, and its own name for any other."""
+    known = dict(tx.execute(select(bots.c.name, bots.c.tag).filter_by(hub=hub, place=place)).all())
+    tag = next((known[name] for name in names if name in known), f"{names[0]}:" if known else "")
+    tx.execute(insert_missing(tx, bots), [{"hub": hub, "place": place, "name": name, "tag": tag} for name in names])
+    return str(tag)
+
+
+def prefixes(tx: Tx) -> set[tuple[str, str]]:
+    """Each hub with each prefix under which a channel keeps ids there."""
+    tagged = tx.execute(select(bots.c.hub, bots.c.place, bots.c.tag).where(bots.c.place.startswith("ids:")))
+    plain = tx.execute(select(id_prefixes.c.hub, id_prefixes.c.prefix))
+    return {(hub, place.removeprefix("ids:") + tag) for hub, place, tag in tagged} | {
+        (hub, each) for hub, each in plain
+    }
 
 
 def ids_of_room(tx: Tx, room: int) -> set[str]:

@@ -144,7 +144,8 @@ class SqliteCheckpointer(Checkpointer, SqliteSaver):
         self._guard = guard
         self.redact = redact
         self.database_id = object()
-        self.setup()
+        with guard(True):
+            self.setup()
         self.conn.executescript(_PRUNING.format(oldest_kept=_OLDEST_KEPT.format(others=kept - 1)))
 
     @contextmanager

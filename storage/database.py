@@ -81,9 +81,6 @@ class Database(ABC):
         """Whether this checkpointer writes here, where erasure reaches."""
         return getattr(checkpointer, "database_id", None) is self.checkpointer.database_id
 
-    def expect_many_writers(self) -> None:  # noqa: B027 (only SQLite has anything to say)
-        """A server or a channel is starting: log what its operator should know."""
-
     def close(self) -> None:
         self._closed.set()
         self.engine.dispose()

@@ -14,6 +14,7 @@ from akira.storage.tables.journal import messages
 
 class Excerpt(NamedTuple):
     key: int
+    position: int
     id: str
     person: int
     speaker: str | None

@@ -14,7 +14,7 @@ _STATED = fact_statements.join(
     facts, and_(*(_said[name] == _fact[name] for name in ("room", "person", "slot", "sense")))
 )
 _AFFIRMED = select(_said.message).select_from(_STATED).where(_said.room == bindparam("room"), ~_said.denies)
-_OF_MESSAGES = _AFFIRMED.add_columns(_fact.key, _said.text, _fact.superseded_at.is_not(None)).where(
+_OF_MESSAGES = _AFFIRMED.add_columns(_fact.key, _said.text, _said.value, _fact.superseded_at.is_not(None)).where(
     _said.message.in_(bindparam("keys", expanding=True))
 )
 _OF_FACTS = _AFFIRMED.with_only_columns(_fact.key, _said.message, _fact.origin).where(
@@ -33,14 +33,15 @@ class Source(NamedTuple):
     fact: int
     text: str
     """The part of the message that stated it."""
+    value: str
     superseded: bool
 
 
 def of_messages(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[Source]]:
     found: dict[int, list[Source]] = {}
     for batch in packed.batches(keys):
-        for message, fact, text, superseded in tx.execute(_OF_MESSAGES, {"room": room, "keys": batch}):
-            found.setdefault(message, []).append(Source(fact, text, superseded))
+        for message, *source in tx.execute(_OF_MESSAGES, {"room": room, "keys": batch}):
+            found.setdefault(message, []).append(Source(*source))
     return found
 
 

@@ -18,7 +18,7 @@ def location(main: str, hub: str) -> str:
         from akira.storage.postgres import hub_location
 
         return hub_location(main, name(hub))
-    return str(_folder(main) / f"{name(hub)}.db")
+    return str(folder(main) / f"{name(hub)}.db")
 
 
 def exists(main: str, hub: str) -> bool:
@@ -32,8 +32,8 @@ def existing(main: str) -> list[str]:
         from akira.storage.postgres import hub_locations
 
         return hub_locations(main)
-    return [str(path) for path in sorted(_folder(main).glob("*.db"))]
+    return [str(path) for path in sorted(folder(main).glob("*.db"))]
 
 
-def _folder(main: str) -> Path:
+def folder(main: str) -> Path:
     return Path(f"{Path(main).expanduser().absolute()}-hubs")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, Select, bindparam, func, insert, select, tuple_, update
@@ -58,6 +59,15 @@ _LATEST_BEFORE = Query(
         tuple_(_column.sent_at, _column.position)
         < tuple_(bindparam("sent_at", type_=_column.sent_at.type), bindparam("position"))
     ),
+    by_time=True,
+)
+_SENT_AFTER = Query(
+    ENTRIES.where(
+        tuple_(_column.sent_at, _column.position)
+        > tuple_(bindparam("sent_at", type_=_column.sent_at.type), bindparam("position"))
+    )
+    .order_by(_column.sent_at, _column.position)
+    .limit(bindparam("limit")),
     by_time=True,
 )
 _AFTER = Query(
@@ -189,6 +199,11 @@ def latest(tx: Tx, scope: Scope, limit: int, before: Entry | None = None) -> lis
     if before is None:
         return _LATEST(tx, scope, limit=limit)[::-1]
     return _LATEST_BEFORE(tx, scope, limit=limit, sent_at=before.sent_at, position=before.position)[::-1]
+
+
+def sent_after(tx: Tx, scope: Scope, sent_at: datetime, position: int, limit: int) -> list[Entry]:
+    """The next messages in order of sending. With position 0, those sent at that very time are included."""
+    return _SENT_AFTER(tx, scope, sent_at=sent_at, position=position, limit=limit)
 
 
 def latest_of_person(tx: Tx, scope: Scope, limit: int) -> list[Entry]:

@@ -6,10 +6,13 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, delete, select
 
-from akira.state.journal import Scope
-from akira.storage.sql import Tx, upsert
+from akira.state.journal import Entry, Scope
+from akira.storage import journal
+from akira.storage.sql import Tx, unindexed, upsert
 from akira.storage.tables.commands import offers
 from akira.storage.tables.journal import messages
+
+FOLLOWED = 200
 
 OfferKind = Literal["listing", "choice", "everything"]
 
@@ -19,10 +22,10 @@ class Offer(NamedTuple):
     facts: Sequence[int]
     """Their keys, in the order shown. A line of the card stands among them as the negative of its key."""
     messages: Sequence[int]
-    """The keys of other messages that go if all the facts do."""
+    """The keys of the messages that go with a yes to all of it."""
     language: str
     position: int
-    """That of the command which led to it."""
+    """That of the request which led to it."""
     made_at: datetime
 
 
@@ -44,9 +47,8 @@ def withdraw(tx: Tx, scope: Scope) -> None:
     tx.execute(delete(offers).filter_by(room=scope.room, person=scope.person))
 
 
-def said_other_than(tx: Tx, scope: Scope, text: str, after: int) -> bool:
-    """Whether the person has sent anything but `text` since that position."""
-    query = select(messages.c.key).filter_by(room=scope.room, role="user")
-    # Adding 0 keeps SQLite on the index of positions.
-    later = messages.c.position > after, messages.c.person + 0 == scope.person, messages.c.text != text
-    return tx.scalar(query.where(*later).limit(1)) is not None
+def exchanges_since(tx: Tx, scope: Scope, offer: Offer, before: int) -> list[Entry]:
+    """The first of the person's messages and replies from the offer's request on, in order of arrival."""
+    column = messages.c
+    since = column.position >= offer.position, column.position < before, unindexed(column.person) == scope.person
+    return journal.entries(tx, journal.ENTRIES.where(*since).order_by(column.position).limit(FOLLOWED), room=scope.room)

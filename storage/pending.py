@@ -47,6 +47,11 @@ class Pending:
     sending: bytes | None = None
     """The mark of the text that is on its way, by which its echo is known."""
 
+    @property
+    def is_command(self) -> bool:
+        """A memory command is carried out whatever else silences the bot."""
+        return self.alone and not self.withheld
+
 
 _NAMES = [each.name for each in fields(Pending)]
 _column = pending_replies.c
@@ -87,8 +92,10 @@ def drop(tx: Tx, row: Pending) -> None:
 
 
 def call_off(tx: Tx, room: int) -> None:
-    """Answer nothing that waits in this room."""
-    tx.execute(update(pending_replies).filter_by(room=room).values(wanted=False))
+    """Answer nothing that waits in this room, but for memory commands."""
+    tx.execute(
+        update(pending_replies).filter_by(room=room).where(~_column.alone | _column.withheld).values(wanted=False)
+    )
 
 
 def mark_of(tx: Tx, text: str) -> bytes:

@@ -19,7 +19,8 @@ from akira.storage.tables.journal import jobs, message_ids, messages, traces
 BATCH = 200
 """Messages that one transaction removes or moves: other writers wait no longer than that takes."""
 # Keys and tombstones outlive erasure, so that nothing removed can return. Threads go once their checkpoints have.
-KEPT = frozenset({"aliases", "people", "rooms", "tombstones", "threads"})
+# Running channels know their place among a hub's bots, so that stays too.
+KEPT = frozenset({"aliases", "bots", "people", "rooms", "tombstones", "threads"})
 
 _message = messages.c
 _REWRITTEN = ("text", "name", "metadata", "quote", "quoted", "topic")
@@ -51,9 +52,10 @@ def exchanges(tx: Tx, room: int, person: int) -> list[Entry]:
     return journal.entries(tx, query, room=room)
 
 
-def latest_exchanges(tx: Tx, room: int, person: int | None) -> list[Entry]:
-    """A batch of a person's, or of the whole room's, the newest first."""
+def latest_exchanges(tx: Tx, room: int, person: int | None, before: int | None = None) -> list[Entry]:
+    """A batch of a person's, or of the whole room's, the newest first. `before` is a position."""
     query = journal.ENTRIES if person is None else journal.ENTRIES.where(_message.person == person)
+    query = query if before is None else query.where(unindexed(_message.position) < before)
     query = query.order_by(_message.sent_at.desc(), _message.position.desc()).limit(BATCH)
     return journal.entries(tx, query, room=room)
 
@@ -85,9 +87,15 @@ def citing(tx: Tx, keys: Collection[int]) -> set[int]:
 
 def first_after(tx: Tx, room: int, sources: Sequence[Entry]) -> int:
     """The lowest position of the sources and of what was sent next. An import puts old messages at late positions."""
-    sent_since = _message.room == room, _message.sent_at >= min(entry.sent_at for entry in sources)
+    earliest = min(entry.sent_at for entry in sources)
+    return min(first_since(tx, room, earliest), *(entry.position for entry in sources))
+
+
+def first_since(tx: Tx, room: int, moment: datetime) -> int:
+    """The lowest position of what was sent next from that moment on, or else the room's next position."""
+    sent_since = _message.room == room, _message.sent_at >= moment
     following = tx.scalars(select(_message.position).where(*sent_since).order_by(_message.sent_at).limit(BATCH))
-    return min(*following, *(entry.position for entry in sources), sources[0].position)
+    return min(following, default=journal.head(tx, room).position + 1)
 
 
 def speakers_at(tx: Tx, room: int, positions: Sequence[int]) -> list[tuple[int, int, str]]:
@@ -219,6 +227,11 @@ def rooms_quoting(tx: Tx, hub: str, user_ids: Collection[str]) -> list[int]:
 
 def user_ids(tx: Tx, person: int) -> list[str]:
     return sorted(filter(None, tx.scalars(select(aliases.c.alias).where(aliases.c.person == person))))
+
+
+def has_alias(tx: Tx, mark: bytes) -> bool:
+    """Whether the id with this mark is known, and has not been erased."""
+    return tx.scalar(select(aliases.c.alias).where(aliases.c.mark == mark)) is not None
 
 
 def sent_before(tx: Tx, room: int, cutoff: datetime) -> list[Entry]:

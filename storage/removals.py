@@ -1,8 +1,9 @@
 """A room's recent removals, by which text that repeats them is recognised later."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import blake2s
+from struct import Struct
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
@@ -11,14 +12,13 @@ from akira.storage.sql import Tx, mark
 from akira.storage.tables.erasure import removals
 
 HASH_SIZE = 6
+_RECORD = Struct(f">{HASH_SIZE}sI")
 
 
 class Removal(NamedTuple):
     made_at: datetime
     position: int
     """The room's last position at that time. A reply to a message up to here may have been written before it."""
-    source: int
-    """The position of the first message that went."""
     first: int
     """No message before this position can repeat what went."""
     unread: int
@@ -28,19 +28,21 @@ class Removal(NamedTuple):
 
 
 class Hashed:
-    """A set of strings as keyed hashes: it can say whether it has one, and cannot list them."""
+    """A position for each of some strings, under keyed hashes: it can look one up, and cannot list them."""
 
     def __init__(self, tx: Tx, room: int, stored: Iterable[Removal] = ()) -> None:
         self._key = mark(tx, "clues", room)
-        self._hashes = {
-            each.clues[start : start + HASH_SIZE] for each in stored for start in range(0, len(each.clues), HASH_SIZE)
-        }
+        records = (record for each in stored for record in _RECORD.iter_unpack(each.clues))
+        self._positions: dict[bytes, int] = dict(sorted(records, reverse=True))  # the lowest is kept
 
     def __contains__(self, clue: object) -> bool:
-        return self._hash(str(clue)) in self._hashes
+        return self._hash(str(clue)) in self._positions
 
-    def packed(self, clues: Iterable[str]) -> bytes:
-        return b"".join(sorted(map(self._hash, clues)))
+    def __getitem__(self, clue: str) -> int:
+        return self._positions[self._hash(clue)]
+
+    def packed(self, clues: Mapping[str, int]) -> bytes:
+        return b"".join(sorted(_RECORD.pack(self._hash(clue), position) for clue, position in clues.items()))
 
     def _hash(self, clue: str) -> bytes:
         return blake2s(clue.encode(), key=self._key, digest_size=HASH_SIZE).digest()

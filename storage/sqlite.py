@@ -3,11 +3,9 @@
 import logging
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from functools import cache
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -18,8 +16,9 @@ from akira.state.settings import Settings
 from akira.storage import migrations
 from akira.storage.checkpointer import SqliteCheckpointer
 from akira.storage.database import Database, Redact
-from akira.storage.locks import FileLocks, Locks, held_within
+from akira.storage.locks import FileLocks, Locks
 from akira.storage.sql import Tx
+from akira.storage.write_lock import WriteLock
 
 WRITE_WAIT = 30.0
 RETRY_PAUSE = 0.002
@@ -30,9 +29,6 @@ LOG_TRIES = 4
 
 OLDEST_VERSION = (3, 35, 0)
 """The first with RETURNING."""
-# A race between a write and a checkpoint could corrupt the file: sqlite.org/wal.html, "The WAL-reset bug".
-WAL_RESET_FIXED = (3, 51, 3)
-WAL_RESET_BACKPORTS = {(3, 50): 7, (3, 44): 6}
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +51,8 @@ class SqliteDatabase(Database):
             found = ".".join(map(str, sqlite3.sqlite_version_info))
             raise StorageError(f"this Python has SQLite {found}; Akira needs 3.35 or later, or PostgreSQL")
         self.path = Path(location).expanduser().absolute()
-        # Writers of one process queue here, in place of sleeping in SQLite's busy handler.
-        self._writing = threading.Lock()
+        self._folder = Path(f"{self.path.resolve()}-locks")
+        self._writing = WriteLock(self._folder, str(self.path), WRITE_WAIT)
         super().__init__(
             create_engine(
                 "sqlite://",
@@ -73,12 +69,12 @@ class SqliteDatabase(Database):
                 self._create_private_file()
                 self._migrate()
                 self._load_secret()
-                self._saver = SqliteCheckpointer(self.connect, self._saving, settings.checkpoints_kept, redact)
+                self._saver = self._open_saver(settings, redact)
         except BaseException:
             self.engine.dispose()
             raise
         self.checkpointer = self._saver
-        self.locks = Locks(FileLocks(Path(f"{self.path.resolve()}-locks")), settings.lock_timeout)
+        self.locks = Locks(FileLocks(self._folder), settings.lock_timeout)
 
     def connect(self) -> sqlite3.Connection:
         """A new connection that starts no transaction by itself."""
@@ -87,17 +83,19 @@ class SqliteDatabase(Database):
             raise StorageError(f"{self.path}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
         connection = sqlite3.connect(self.path, timeout=WRITE_WAIT, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA secure_delete=ON")
-        # With a write-ahead log this survives a killed process. A power cut can lose the last commits, never the file.
-        connection.execute("PRAGMA synchronous=NORMAL")
+        # A commit is on the disk when it returns. On macOS only the second setting makes that so.
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA fullfsync=ON")
         return connection
+
+    def _open_saver(self, settings: Settings, redact: Redact) -> SqliteCheckpointer:
+        saver = SqliteCheckpointer(self.connect, self._saving, settings.checkpoints_kept, redact)
+        saver.conn.execute("PRAGMA synchronous=NORMAL")  # a checkpoint that a power cut takes is rebuilt
+        return saver
 
     def close(self) -> None:
         self._saver.close()
         super().close()
-
-    def expect_many_writers(self) -> None:
-        if warning := version_warning():
-            _warn_once(warning)
 
     def lock_room(self, tx: Tx, room: int) -> None:
         """A write transaction holds the whole file already."""
@@ -122,8 +120,6 @@ class SqliteDatabase(Database):
     def _empty_log(self, connection: sqlite3.Connection) -> bool:
         connection.execute(f"PRAGMA busy_timeout = {READER_WAIT_MS}")
         for _ in range(LOG_TRIES):
-            # This one copies the log into the file and holds nobody up, which leaves little for the next.
-            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
             with self._turn_to_write():
                 if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
                     return True
@@ -132,9 +128,8 @@ class SqliteDatabase(Database):
 
     def _rewrite(self, connection: sqlite3.Connection) -> bool:
         connection.execute(f"PRAGMA busy_timeout = {WRITE_WAIT * 1000:.0f}")
-        connection.execute("PRAGMA wal_autocheckpoint = 0")  # `_empty_log` does that, while others can write again
         try:
-            with self._turn_to_write():
+            with self._writing.held(for_long=True):
                 connection.execute("VACUUM")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
@@ -153,8 +148,7 @@ class SqliteDatabase(Database):
             raise StorageError(f"{self.path}: {_CAUSES.get(code, cause)}") from cause
 
     def _turn_to_write(self) -> AbstractContextManager[None]:
-        refusal = f"{self.path}: another thread kept it busy for more than {WRITE_WAIT:.0f} seconds"
-        return held_within(self._writing, WRITE_WAIT, refusal)
+        return self._writing.held()
 
     @contextmanager
     def _saving(self, writes: bool) -> Iterator[None]:
@@ -190,20 +184,6 @@ class SqliteDatabase(Database):
         if not current:
             with self.write() as tx:
                 migrations.upgrade(tx)
-
-
-def version_warning() -> str | None:
-    """What to tell an operator about this Python's SQLite, if anything."""
-    version = sqlite3.sqlite_version_info
-    if version >= WAL_RESET_FIXED or version[2] >= WAL_RESET_BACKPORTS.get(version[:2], version[2] + 1):
-        return None
-    shown = ".".join(map(str, version))
-    return f"SQLite {shown} has a rare bug that can corrupt a file with several writers; 3.51.3 fixes it"
-
-
-@cache
-def _warn_once(warning: str) -> None:
-    log.warning("%s", warning)
 
 
 def _begin(tx: Tx, statement: str) -> None:

@@ -1,9 +1,13 @@
-"""What the model was shown for each of a conversation's latest replies: keys, sizes and scores, and never text."""
+"""What the model was shown for each of a conversation's latest replies: keys, sizes and scores.
+
+A trace's only text is what the model passed to its lookups. That may repeat any message, so any removal takes it.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict, cast
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy import Text, bindparam, delete, func, select
+from typing_extensions import TypedDict
 
 from akira.state.journal import Scope
 from akira.state.results import MemoryKind
@@ -21,8 +25,20 @@ class Named(NamedTuple):
     score: float
 
 
+class Lookup(TypedDict):
+    """One use of a memory tool."""
+
+    tool: str
+    arguments: dict[str, Any] | None
+    keys: list[int]
+    """Of the messages that it showed."""
+    named: list[Named]
+    size: int
+    """Of its result, in bytes."""
+
+
 class Trace(TypedDict, total=False):
-    """A reply from memory alone has no prompt, so it has only `named`. So has every trace of 0.1.0."""
+    """A reply from memory alone has no prompt, so it has only `named`."""
 
     named: Sequence[Named]
     sizes: dict[str, int]
@@ -33,6 +49,8 @@ class Trace(TypedDict, total=False):
     """Of each message in `shown["memory"]`, in hundredths."""
     lengths: list[int]
     """How many characters of each of those were shown: a long message is cut to its best passages."""
+    lookups: list[Lookup]
+    """Only where the model had the memory tools."""
     usage: dict[str, int]
 
 
@@ -51,9 +69,15 @@ def keep(tx: Tx, scope: Scope, message: int, trace: Trace) -> None:
 
 def find(tx: Tx, scope: Scope, message: int) -> Trace:
     """Empty where there is none."""
-    stored = tx.scalar(_FIND, {**_own(scope), "message": message}) or {}
-    trace = Trace(named=stored) if isinstance(stored, list) else cast(Trace, stored)
+    trace: Trace = tx.scalar(_FIND, {**_own(scope), "message": message}) or Trace()
     return {**trace, "named": [Named(*item) for item in trace.get("named", ())]}
+
+
+def drop_arguments(tx: Tx, room: int) -> None:
+    having = select(traces).where(traces.c.room == room, traces.c["items"].cast(Text).contains('"arguments": {'))
+    for row in tx.execute(having).mappings().all():
+        lookups = [{**each, "arguments": None} for each in row["items"]["lookups"]]
+        tx.execute(upsert(tx, traces, "items"), {**row, "items": {**row["items"], "lookups": lookups}})
 
 
 def has_expired(tx: Tx, scope: Scope, message: int) -> bool:

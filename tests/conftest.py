@@ -1,7 +1,10 @@
 """Every test runs in a folder of its own, with no key, no telemetry and no settings of the developer's."""
 
+import gc
 import os
+import shutil
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +27,7 @@ def pytest_configure():
         if name.startswith(THEIRS) and not name.startswith("AKIRA_TEST_"):
             del os.environ[name]
     os.environ.update(QUIET)
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -68,12 +72,22 @@ def model():
     return Scripted()
 
 
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """An empty SQLite database. Copying it is far quicker than running the migrations."""
+    path = tmp_path_factory.mktemp("template") / "akira.db"
+    ChatManager(database=path, model="none", embeddings="none").shutdown()
+    return path
+
+
 @pytest.fixture
-def open_chat(database, model, clock):
+def open_chat(database, model, clock, template):
     """Opens a manager on this test's database. Opening another after `shutdown` is a restart."""
     opened = []
 
     def open_one(**settings):
+        if "database" not in settings and "://" not in database and not Path(database).exists():
+            shutil.copy(template, database)
         usual = {"database": database, "model": model, "summary_model": "none", "embeddings": "none", "clock": clock}
         opened.append(ChatManager(**{**usual, **settings}))
         return opened[-1]

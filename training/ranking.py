@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from akira import ChatManager
+from akira.memory.context.selection import Selection
 from akira.memory.recall import messages
 from akira.storage import excerpts
 from benchmarks import conversations
@@ -68,7 +69,7 @@ def examples(chat: Chat, embeddings: Any) -> Iterator[Example]:
         tempfile.TemporaryDirectory() as folder,
         ChatManager(database=f"{folder}/a.db", clock=clock, **settings) as manager,
     ):
-        with patch("akira.memory.context.gathering.select"):
+        with patch.object(Selection, "for_a_model", return_value=False):
             conversations.replay(manager, chat, clock)
         with patch.object(messages, "rank", watched):
             for question in chat.questions:

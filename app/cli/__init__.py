@@ -1,5 +1,6 @@
 """The `akira` command."""
 
+import gc
 import io
 import logging
 import os
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from akira.cli import (
+    backup,
     chat,
     demo,
     doctor,
@@ -25,6 +27,9 @@ from akira.cli import (
 )
 from akira.cli.common import printable
 
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""The imports make that many, and none is garbage. At Python's usual 700, collecting is much of a command's time."""
+
 app = typer.Typer(
     help="Memory for chat bots in private and group chats.",
     no_args_is_help=True,
@@ -33,6 +38,7 @@ app = typer.Typer(
 )
 for module in (demo, chat, memory, imports, inspect, notes, ownership, knowledge, reindex, serve, telegram, migrate):
     app.add_typer(module.commands)
+app.add_typer(backup.commands)
 app.add_typer(doctor.commands)
 
 
@@ -52,6 +58,7 @@ def _options(
 
 def main() -> None:
     """Every error that a user can cause is one line and a non-zero exit."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     logging.basicConfig(level=logging.WARNING, format="akira: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that is not UTF-8 must not stop a chat
@@ -65,6 +72,7 @@ def main() -> None:
         status = 1
     except Exception as error:
         status = _report(error)
+    gc.freeze()  # or Python would collect all that the imports made, only to exit
     sys.exit(status if isinstance(status, int) else 0)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,13 +13,27 @@ if TYPE_CHECKING:
 
 DEFAULT_USER = "me"
 
+
+def _or_variable(context: typer.Context, given: str | None) -> str | None:
+    """Typer's own `envvar` would miss `.env`."""
+    from akira.state.environment import variable
+
+    source = context.get_parameter_source("hub")
+    return given if source and source.name == "COMMANDLINE" else variable("AKIRA_HUB") or given
+
+
 Database = Annotated[
     str | None,
     typer.Option(help="A SQLite path or PostgreSQL URL. Default: AKIRA_DATABASE, or akira.db in your data folder."),
 ]
 User = Annotated[str, typer.Option(help="The user's id.")]
 Group = Annotated[str | None, typer.Option(help="The group's id. Without it, the user's private chat.")]
-Hub = Annotated[str, typer.Option(help="The tenant.")]
+Hub = Annotated[
+    str, typer.Option(help="The tenant. Default: AKIRA_HUB, or default.", callback=_or_variable, show_default=False)
+]
+AnyHub = Annotated[
+    str | None, typer.Option(help="Only this tenant. Default: AKIRA_HUB, or all.", callback=_or_variable)
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # Control characters and direction overrides could repaint or reorder the terminal.
@@ -29,6 +44,16 @@ def open_manager(database: str | None, **settings: Any) -> "ChatManager":
     from akira.manager import ChatManager
 
     return ChatManager(**settings) if database is None else ChatManager(database=database, **settings)
+
+
+def existing_location(database: str | None) -> str:
+    """Under a mistyped path, a new database would be made, and then reported as erased or backed up."""
+    from akira.state.environment import load_settings
+
+    location = load_settings().database if database is None else database
+    if "://" not in location and not Path(location).expanduser().exists():
+        raise typer.BadParameter(f"there is no database at {location}", param_hint="--database")
+    return location
 
 
 def conversation(user: str, group: str | None, hub: str) -> "Conversation":

@@ -8,6 +8,7 @@ import typer
 
 from akira.cli.common import (
     DEFAULT_USER,
+    AnyHub,
     AsJson,
     Database,
     Group,
@@ -103,7 +104,7 @@ def enrich(
 
 @commands.command()
 def usage(
-    hub: Annotated[str | None, typer.Option(help="Only this tenant.")] = None,
+    hub: AnyHub = None,
     days: Annotated[int, typer.Option(min=1, max=36_500, help="How many days to add up, ending today.")] = 30,
     database: Database = None,
     as_json: AsJson = False,

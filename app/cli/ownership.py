@@ -1,7 +1,8 @@
-"""`akira facts`, `forget`, `export`, `erase` and `backup`."""
+"""`akira facts`, `forget`, `export` and `erase`."""
 
 import json
 import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ from akira.cli.common import (
     Hub,
     User,
     conversation,
+    existing_location,
     open_manager,
     print_json,
     printable,
@@ -61,7 +63,7 @@ def facts(
 def forget(
     words: Annotated[list[str] | None, typer.Argument(help='A value ("Luanda") or a question ("onde moro").')] = None,
     fact_id: Annotated[str | None, typer.Option(help="An id from `akira facts`, in place of words.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would change.")] = False,
     user: User = DEFAULT_USER,
     group: Group = None,
     hub: Hub = "default",
@@ -74,7 +76,7 @@ def forget(
     matching = " ".join(words) if words else None
     with _open(database) as chat:
         removed = chat.forget(conversation(user, group, hub), fact_id=fact_id, matching=matching, dry_run=dry_run)
-    _report(removed, "Would remove" if dry_run else "Removed", as_json)
+    _report(removed, "Would remove" if dry_run else "Removed", as_json, dry_run=dry_run)
 
 
 @commands.command()
@@ -87,6 +89,7 @@ def export(
     """Write one person's data as JSON."""
     with _open(database) as chat:
         document = chat.export_user(user, hub=hub)
+        _look_elsewhere(chat, hub, user, is_group=False, was_found=_is_known(chat, hub, user, is_group=False))
     if output is None:
         print_json(document)
         return
@@ -115,40 +118,48 @@ def erase(
     if not yes:
         typer.confirm(f"Erase {what} in the hub {hub!r}? This cannot be undone.", abort=True, err=True)
     with _open(database) as chat:
-        if user is not None:
-            removed = chat.erase_user(user, hub=hub)
+        if (name := group if user is None else user) is None:
+            removed = chat.erase_hub(hub)
         else:
-            removed = chat.erase_hub(hub) if whole_hub else chat.erase_room(hub=hub, group=group)
+            was_known = _is_known(chat, hub, name, is_group=user is None)
+            removed = chat.erase_room(hub=hub, group=name) if user is None else chat.erase_user(name, hub=hub)
+            _look_elsewhere(chat, hub, name, is_group=user is None, was_found=was_known or bool(removed))
     _report(removed, "Erased", as_json)
 
 
-@commands.command()
-def backup(
-    path: Annotated[Path, typer.Argument(help="The new file.")],
-    hub: Annotated[str, typer.Option(help="Whose file to copy, where each hub has its own.")] = "default",
-    database: Database = None,
-) -> None:
-    """Copy the SQLite database. It is safe while the bot runs."""
-    with _open(database) as chat:
-        chat.backup(path, hub=hub)
-    print(printable(f"Backed up to {path}."))
-
-
 def _open(database: str | None) -> "ChatManager":
-    """Under a mistyped path, a new database would be made, and then reported as erased or backed up."""
-    from akira.state.environment import load_settings
-
-    location = load_settings().database if database is None else database
-    if "://" not in location and not Path(location).expanduser().exists():
-        raise typer.BadParameter(f"there is no database at {location}", param_hint="--database")
-    return open_manager(database)
+    return open_manager(existing_location(database))
 
 
-def _report(removed: "Removed", verb: str, as_json: bool) -> None:
+def _look_elsewhere(chat: "ChatManager", hub: str, name: str, *, is_group: bool, was_found: bool) -> None:
+    """Say where else the id is known, and fail if it was not known where it was sought."""
+    from akira.privacy import whereabouts
+    from akira.state.errors import InputError
+
+    option = "--group" if is_group else "--user"
+    places = whereabouts(chat.graph.engine.all_services(), name, is_group=is_group)
+    elsewhere = "; ".join(f"--hub {place} {option} {each}" for place, each in places if (place, each) != (hub, name))
+    if not was_found:
+        missing = f"the hub {hub!r} has no {option.lstrip('-')} {name!r}"
+        raise InputError(f"{missing}. Try {elsewhere}" if elsewhere else f"{missing}, and nor has any other")
+    if elsewhere:
+        print(printable(f"That id is also known under {elsewhere}"), file=sys.stderr)
+
+
+def _is_known(chat: "ChatManager", hub: str, name: str, *, is_group: bool) -> bool:
+    from akira.privacy import whereabouts
+
+    return (hub, name) in whereabouts([chat.graph.engine.existing(hub)], name, is_group=is_group)
+
+
+def _report(removed: "Removed", verb: str, as_json: bool, *, dry_run: bool = False) -> None:
     if as_json:
         print_json(removed)
         return
     counts = f"{verb}: messages {removed.messages}, facts {removed.facts}; messages rewritten: {removed.rewritten}."
     print(counts if removed else "Nothing found.")
+    for what, ids in (("To delete", removed.message_ids), ("To rewrite", removed.rewritten_ids)):
+        if ids and dry_run:
+            print(printable(f"{what}: {' '.join(ids)}"))
     for thread_id in removed.unreached:
         print(printable(f"Not reached, because its checkpoints are held elsewhere: thread {thread_id}"))

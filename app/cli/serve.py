@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from akira.cli.chat import Model
-from akira.cli.common import AsJson, Database, Hub, conversation, print_json, printable
+from akira.cli.common import AnyHub, AsJson, Database, Hub, conversation, print_json, printable
 
 if TYPE_CHECKING:
     from akira.storage.keys import ApiKey
@@ -65,7 +65,7 @@ def create(
 
 @key_commands.command("list")
 def list_keys(
-    hub: Annotated[str | None, typer.Option(help="Only this hub's.")] = None,
+    hub: AnyHub = None,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:

@@ -15,7 +15,9 @@ commands = typer.Typer()
 
 @commands.command()
 def telegram(
-    hub: Annotated[str | None, typer.Option(help="The tenant. Default: AKIRA_TELEGRAM_HUB, or default.")] = None,
+    hub: Annotated[
+        str | None, typer.Option(help="The tenant. Default: AKIRA_TELEGRAM_HUB, AKIRA_HUB, or default.")
+    ] = None,
     webhook: Annotated[
         str | None,
         typer.Option(help="Do not poll: have Telegram call this address, /channels/telegram of `akira serve`."),

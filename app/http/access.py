@@ -16,7 +16,7 @@ from akira.storage.database import Database
 
 _KEY_IN_PATH = re.compile(rf"/({keys.PREFIX}[0-9a-f]{{{2 * keys.ID_BYTES}}}[^/]*)/*")
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.-]+))(?::[0-9]+)?", re.IGNORECASE)
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,9 @@ class Caller:
         return self.conversation.id if self.conversation else self.hub
 
 
-def unauthorized(detail: str = "send an API key as `Authorization: Bearer KEY`") -> HTTPException:
+def unauthorized(
+    detail: str = "send an API key as `Authorization: Bearer KEY`; `akira keys create` makes one",
+) -> HTTPException:
     return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
@@ -53,15 +55,18 @@ def bearer(headers: Headers) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def identify(database: Database, scope: Scope, key: str | None, origins: Collection[str]) -> Caller | None:
-    """None for someone with no key where one is required. Nothing is cached, so a revocation holds at once."""
+def identify(database: Database, scope: Scope, key: str | None, origins: Collection[str] | None) -> Caller | None:
+    """None for someone with no key where one is required. Nothing is cached, so a revocation holds at once.
+
+    `origins` are the sites that count as this machine. With None, nobody does.
+    """
     with database.read() as tx:
         if key is not None:
             if (found := keys.find(tx, key)) is None:
                 raise unauthorized("the API key is unknown or revoked")
             bound = None if found.user is None else Conversation(user=found.user, group=found.group, hub=found.hub)
             return Caller(found.hub, bound)
-        if keys.are_required(tx):
+        if origins is None or keys.are_required(tx):
             return None
     if reason := _why_foreign(scope, origins):
         raise HTTPException(403, f"{reason}: without API keys only this machine is served. Run `akira keys create`")
@@ -81,7 +86,8 @@ def _why_foreign(scope: Scope, origins: Collection[str]) -> str | None:
     headers = Headers(scope=scope)
     if not scope.get("client") or not is_loopback(scope["client"][0]):
         return "the client is remote"
-    if any(name in headers for name in _PROXY_HEADERS):
+    # A bare `proxy_pass` of nginx adds no header, but speaks HTTP/1.0, which no client of today does.
+    if any(name in headers for name in _PROXY_HEADERS) or scope.get("http_version") == "1.0":
         return "the request came through a proxy"
     if not _is_local(headers.get("host", "")):
         return "the Host header is foreign"

@@ -9,9 +9,10 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI
 
 from akira.channels import Channel
+from akira.channels.bot import attach
 from akira.graph.engine import DRAIN_SECONDS
 from akira.http import bridge, completions, inspector, mcp, monitoring, v1
-from akira.http.channels import serve_channels
+from akira.http.channels import Webhooks, webhook_channels
 from akira.http.dependencies import confine_bound_keys
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
@@ -45,7 +46,6 @@ def assemble(
     channels: Sequence[Channel] | None = None,
 ) -> FastAPI:
     """`on_stop` drains background work after the last request. `origins` are sites that count as this machine."""
-    chat.graph.engine.main.db.expect_many_writers()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -69,8 +69,11 @@ def assemble(
     app.state.chat, app.state.service = chat, settings
     app.state.listening = CapacityLimiter(LISTENING_THREADS)
     app.state.monitor = monitor = monitoring.Monitor(chat.graph.engine.metrics)
-    app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses)
-    serve_channels(app, chat, channels)
+    bots = attach(chat, webhook_channels(channels))
+    # A webhook needs a proxy or a tunnel, and through that anybody can seem to be on this machine.
+    app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses, is_exposed=bool(bots))
+    if bots:  # added last, so that webhooks are taken before they reach the gate
+        app.add_middleware(Webhooks, bots, settings, monitor.responses)
     handle_errors(app)
     app.include_router(v1.router)
     app.include_router(completions.router)

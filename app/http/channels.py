@@ -5,19 +5,18 @@ import logging
 from collections.abc import Sequence
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import Counter
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from akira.channels.bot import Bot, attach
+from akira.channels.bot import Bot
 from akira.channels.channel import Channel
 from akira.channels.client import PlatformError
 from akira.channels.configured import from_environment
 from akira.http.errors import RETRY_SOON, error_response
 from akira.http.limits import Capacity, read_body
-from akira.manager import ChatManager
 from akira.state.errors import InputError
 from akira.state.service import ServiceSettings
 
@@ -40,12 +39,6 @@ def webhook_channels(channels: Sequence[Channel] | None) -> list[Channel]:
         if isinstance(channel, Channel) and not channel.takes_webhooks:
             raise InputError(f"{channel.name}: a webhook needs a `secret`")
     return list(channels)
-
-
-def serve_channels(app: FastAPI, chat: ChatManager, channels: Sequence[Channel] | None) -> None:
-    """Call it after the gate is added, so that webhooks are taken before they reach it."""
-    if bots := attach(chat, webhook_channels(channels)):
-        app.add_middleware(Webhooks, bots, app.state.service, app.state.monitor.responses)
 
 
 class Webhooks:

@@ -43,12 +43,19 @@ _UNGUARDED = re.compile(r"/(internal|deploy)\b", re.ASCII)
 
 class Gate:
     def __init__(
-        self, app: ASGIApp, database: Database, settings: ServiceSettings, origins: Collection[str], responses: Counter
+        self,
+        app: ASGIApp,
+        database: Database,
+        settings: ServiceSettings,
+        origins: Collection[str],
+        responses: Counter,
+        *,
+        is_exposed: bool,
     ) -> None:
         self._app = app
         self._database = database
         self._settings = settings
-        self._origins = origins
+        self._local = None if is_exposed else origins
         self._responses = responses
         self._threads = CapacityLimiter(KEY_THREADS)
         self._rates = {"work": Rate(settings.rate_limit), "listen": Rate(settings.listen_rate_limit)}
@@ -104,7 +111,7 @@ class Gate:
         """This reads the database, which is all that `/health` asks. That route does not wait for a frozen one."""
         with move_on_after(HEALTH_WAIT if path == "/health" else None):
             return await to_thread.run_sync(
-                identify, self._database, scope, key, self._origins, abandon_on_cancel=True, limiter=self._threads
+                identify, self._database, scope, key, self._local, abandon_on_cancel=True, limiter=self._threads
             )
         raise StorageError(f"the database gave no answer within {HEALTH_WAIT:g} seconds")
 

@@ -5,11 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 
 from akira.importers import limits
 from akira.importers.whatsapp.wording import DIRECTION_MARKS, phrases, unmarked
 from akira.language import fold
+from akira.language.caches import of_text
 from akira.state.errors import InputError
 
 MAX_NAME = 120
@@ -29,7 +30,7 @@ def split_sender(rest: str) -> tuple[str, str] | None:
     return name, rest[colon.end() :]
 
 
-@lru_cache(maxsize=4096)
+@of_text(4096)
 def _name(written: str) -> str | None:
     """None where the colon belongs to a notice, as in `Ana created group "Trip: Lobito"`."""
     name = " ".join(unicodedata.normalize("NFC", unmarked(written)).split())

@@ -84,7 +84,7 @@ def find_credentials(text: Text, labels: Sequence[Label]) -> Iterator[Span]:
         # The next label may be the value ("a senha é senha123"). The one after that reads on by itself.
         for label, later in zip_longest(alike, alike[2:]):
             stop = later.start if later else len(text.plain)
-            values = list(_second_of_pair(text, label, stop))
+            values = [*_second_of_pair(text, label, stop), *_old_and_new(text, label)]
             if kind != "account" and not values:
                 values = [*_after(text, label, _tokens(text.plain, label.end, stop)), *_before(text, label)]
             # A value that is a placeholder already only shows that there is nothing more to find.
@@ -108,6 +108,17 @@ def _second_of_pair(text: Text, label: Label, stop: int) -> Iterator[tuple[int, 
         is_word = is_named and token.plain not in vocabulary().function_words
         if is_word or _looks_secret(text, "maybe_password", token, announced=True, near=True):
             yield _span(text, label, token, token.end)
+
+
+def _old_and_new(text: Text, label: Label) -> Iterator[tuple[int, int]]:
+    """In "senha antiga girassol, nova acácia" even plain words are passwords, unless they describe one."""
+    words = vocabulary()
+    said = [each for each in _tokens(text.plain, label.end, len(text.plain)) if each.role == "word"]
+    said = [each for each in said if each.plain not in words.determiners | words.joiners]
+    if label.kind == "password" and len(said) == 4 and {said[0].plain, said[2].plain} <= words.versions:
+        values = said[1::2]
+        if all(each.plain.isalpha() and phrase_end(text, label, each.start, after_colon=False) for each in values):
+            yield from ((each.start, each.end) for each in values)
 
 
 def _tokens(plain: str, start: int, stop: int) -> list[Token]:
@@ -151,8 +162,9 @@ def _after(text: Text, label: Label, tokens: Sequence[Token]) -> Iterator[tuple[
         elif token.plain in words.leads:
             announced = subject not in words.harmless and (found or _is_about(text, label, token))
             stated = announced and _is_changed_to(text, label, tokens, at)
-        elif token.plain in words.determiners:
-            stated = False
+        elif token.plain in words.determiners | words.versions:
+            stated = stated and token.plain in words.versions
+            announced = announced or (found and token.plain in words.versions)
         elif token.role in ("word", "quoted") and token.plain not in words.fillers:
             end = _value_end(text, label, tokens, at, announced=announced, found=found)
             if end:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
+import regex
+
 from akira.language.redaction.codes import find_codes
 from akira.language.redaction.credentials import find_credentials
 from akira.language.redaction.fields import redact_fields
@@ -17,6 +19,8 @@ from akira.state.errors import InputError
 KINDS = ("password", "pin", "api_key", "card", "security_code", "iban", "cpf", "cnpj", "id_number", "tax_number")
 PASSES = 4
 """A placeholder can bring another secret within reach of its label, so a changed text is read again."""
+PATTERN_SECONDS = 1.0
+"""A hub may bring its own patterns, and must not hold up the other hubs with them."""
 
 _KIND_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
@@ -40,10 +44,14 @@ class Redactor:
         if unknown := self._disabled.difference(KINDS, self._patterns):
             raise InputError(f"redact_disabled: no kind is called {min(unknown)!r}; there are {', '.join(KINDS)}")
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, public: Callable[[], str] | None = None) -> str:
+        """What also stands in the text that `public` gives is no secret. That is called only if one is found."""
         for _ in range(PASSES):
             whole = composed(text)
             spans = [span for span in self._find(read(whole)) if span.kind not in self._disabled]
+            if spans and public:
+                known = composed(public())
+                spans = [span for span in spans if not _stands_in(whole[span.start : span.end], known)]
             if not spans:
                 break
             text = self._replace(whole, spans)
@@ -72,10 +80,7 @@ class Redactor:
             yield from find_credentials(text, labels)
             yield from find_codes(text, labels)
         for kind, pattern in self._patterns.items():
-            for found in pattern.finditer(text.typed):
-                group = "secret" if "secret" in pattern.groupindex else 0
-                if found[group] and MASK not in found[group]:
-                    yield Span(*found.span(group), kind)
+            yield from _matches(kind, pattern, text.typed)
 
     def _replace(self, text: str, spans: list[Span]) -> str:
         """Spans that overlap become one placeholder, of the kind of the first and longest."""
@@ -96,10 +101,26 @@ def redact(text: str) -> str:
     return Redactor()(text)
 
 
-def _compile(kind: str, pattern: str) -> re.Pattern[str]:
+def _stands_in(value: str, text: str) -> bool:
+    """Whether the text has the value, however either is spaced."""
+    signs = r"[\W_]{0,3}".join(map(re.escape, filter(str.isalnum, value)))
+    return bool(signs and regex.compile(rf"(?<![^\W_]){signs}(?![^\W_])", cache_pattern=False).search(text))
+
+
+def _matches(kind: str, pattern: "regex.Pattern[str]", text: str) -> Iterator[Span]:
+    group = "secret" if "secret" in pattern.groupindex else 0
+    try:
+        for found in pattern.finditer(text, timeout=PATTERN_SECONDS, concurrent=True):
+            if found[group] and MASK not in found[group]:
+                yield Span(*found.span(group), kind)
+    except TimeoutError:
+        raise InputError(f"redact_patterns: {kind} took over {PATTERN_SECONDS:g} s on one text; simplify it") from None
+
+
+def _compile(kind: str, pattern: str) -> "regex.Pattern[str]":
     if not _KIND_NAME.fullmatch(kind):
         raise InputError(f"redact_patterns: {kind!r} must be a name of up to 32 lower-case letters, digits and _")
     try:
-        return re.compile(pattern)
-    except re.error as error:
+        return regex.compile(pattern)
+    except regex.error as error:
         raise InputError(f"redact_patterns: {kind} is not a regular expression: {error}") from None

@@ -1,10 +1,15 @@
-"""Wallets' recovery phrases: a dozen words or more from the BIP-39 list, in a row, numbered or not."""
+"""Wallets' recovery phrases: a dozen words or more from the BIP-39 list, in a row, numbered or not.
+
+The list's words are everyday ones. Where no label announces a phrase, two signs tell it from a list of things: its
+checksum, and words that are no nouns.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 
+from akira.language.grammar import Tag, grammars
 from akira.language.redaction.text import MASK, Span, Text
 from akira.language.redaction.vocabulary import Label, vocabulary
 
@@ -14,11 +19,12 @@ FEWEST_ANNOUNCED = 8
 USUAL_LENGTHS = (12, 15, 18, 21, 24)
 SHORTEST_ROW = 3
 """More words than this beside a phrase may be its last row."""
-LISTS = ("english", "portuguese")
+LISTS = {"english": "en", "portuguese": "pt"}
 REACH = 80
 
 _WORD = re.compile(r"[a-z]+")
 _GAP = re.compile(r"[\s\d.,;:)(#*|/\"'\[\]ºª°_-]{1,12}")
+_ITEMISED = re.compile(r"[a-z]+(?:[^a-z\d,\n]*[,\n][^a-z\d]*[a-z]+)+")
 _LIST = re.compile(
     rf"""(?:(?<!\d)\d\d?[\s.:)o-]{{0,4}}[a-z]{{2,12}}\b[\s,;\#]{{0,4}}){{{FEWEST_ANNOUNCED},24}}
       | \b[a-z]{{2,12}}(?:(?:,\ ?|\ ?\n)[a-z]{{2,12}}\b){{{FEWEST_WORDS - 1},23}}""",
@@ -44,23 +50,43 @@ def may_hold_seed(words: Sequence[str]) -> bool:
 
 
 def find_seeds(text: Text, labels: Sequence[Label]) -> Iterator[Span]:
-    announcing = [label for label in labels if label.kind in ("passphrase", "seed")]
+    announcing = [label for label in labels if label.kind in ("passphrase", "seed") and not _is_an_item(text, label)]
     if announcing or may_hold_seed(text.words):
         fewest = FEWEST_ANNOUNCED if announcing else FEWEST_WORDS
         inside_labels = {at for label in announcing for at in range(label.start, label.end)}
         words = [word for word in _WORD.finditer(text.plain) if word.start() not in inside_labels]
-        for listed in _lists():
+        for name, listed in zip(LISTS, _lists(), strict=True):
             for run in _runs(text.plain, words, listed):
                 # The English list has "you", "know", "that" and their like, which can add up to a sentence.
                 ordinary = sum(word[0] in vocabulary().function_words for word in run)
                 if len(run) >= fewest and ordinary <= len(run) / 3 and len({word[0] for word in run}) > 1:
-                    yield _trimmed(text.plain, run)
+                    span = _trimmed(text.plain, run)
+                    if announcing or _is_phrase(text.plain[span.start : span.end], name):
+                        yield span
     for label in announcing:
         found = _LIST.search(text.plain, label.end, label.end + 8 * REACH)
         if found and found.start() < label.end + REACH and MASK not in text.plain[label.end : found.start()]:
             numbered = list(_WORD.finditer(text.plain, *found.span()))
             if not vocabulary().units.issuperset(word[0] for word in numbered):
                 yield Span(numbered[0].start(), numbered[-1].end(), "password")
+
+
+def _is_an_item(text: Text, label: Label) -> bool:
+    """A wallet, or seed, may be one more thing to pack or to buy."""
+    before, after = text.plain[: label.start].rstrip(" "), text.plain[label.end :].lstrip(" ")
+    return label.kind == "seed" and (after.startswith(",") or (before.endswith(("\n", ",")) and after[:1] in "\n"))
+
+
+def _is_phrase(said: str, language: str) -> bool:
+    """One list in sixteen passes the checksum by chance, so what is set out as a list must show both signs."""
+    from mnemonic import Mnemonic
+
+    words, grammar = _WORD.findall(said), grammars()[LISTS[language]]
+    starts = range(min(SHORTEST_ROW, len(words) - FEWEST_WORDS + 1))
+    phrases = (" ".join(words[start : start + length]) for length in USUAL_LENGTHS for start in starts)
+    adds_up = any(map(Mnemonic(language).check, phrases))
+    is_mixed = any(w not in grammar.nouns and (grammar.knows(w) or grammar.guess(w) != Tag.NOUN) for w in words)
+    return (adds_up and is_mixed) if _ITEMISED.fullmatch(said) else (adds_up or is_mixed)
 
 
 def _trimmed(plain: str, run: list[re.Match[str]]) -> Span:

@@ -30,7 +30,8 @@ class Vocabulary:
         self.changes = frozenset(tuple(pair.split()) for pair in _plain("changes"))
         self.attributes = _plain("attributes")
         self.determiners = _plain("determiners")
-        self.fillers = _plain("fillers") | self.determiners
+        self.versions = _plain("versions")
+        self.fillers = _plain("fillers") | self.determiners | self.versions
         self.measures = _plain("measures")
         self.units = _plain("units")
         self.function_words = self.fillers | self.attributes | stopwords("pt") | stopwords("en")
@@ -99,7 +100,7 @@ def _split(listed: str) -> list[str]:
 
 
 def _listed(key: str) -> Iterator[str]:
-    return (item for language in lexicon("secrets").values() for item in _split(language[key]))
+    return (item for language in lexicon("secrets").values() for item in _split(language.get(key, "")))
 
 
 def _plain(key: str) -> frozenset[str]:

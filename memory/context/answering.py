@@ -12,7 +12,7 @@ from akira.language.reading import read
 from akira.language.signals import LIKELY
 from akira.memory.context import corrections
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
-from akira.memory.context.queries import MAY_FOLLOW_UP
+from akira.memory.context.queries import MAY_FOLLOW_UP, is_recall_off
 from akira.memory.facts import tags
 from akira.memory.recall import question, searching
 from akira.memory.recall.question import Question
@@ -87,8 +87,7 @@ def _fitting(services: Services, scope: Scope, turn: TurnContext, items: Sequenc
         return _sharing(text, asked.subject, told)
     if asked.periods and asked.signals["catch_up"] >= LIKELY:  # "what did I miss?" is not about missing anything
         lines = told = [item for item in told if item.at and any(each.contains(item.at) for each in asked.periods)]
-    is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
-    if asked.subject and not (is_off or asked.periods or turn.reply_context["text"]):
+    if asked.subject and not (is_recall_off(services, scope) or asked.periods or turn.reply_context["text"]):
         # The turn's recall leans on the topic, and misses the answer to a question that has left it.
         known = {turn.entry.id, *(item.id for item in lines)}
         alone = searching.search(services, scope, text, limit=SEARCHED_ALONE, kinds=["message"])

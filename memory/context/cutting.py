@@ -1,11 +1,11 @@
 """Cutting a long message to the passages that best answer a question."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from akira.language.passages import LONGEST, passages
+from akira.language.terms import terms
 from akira.memory.recall import matching, similarity
-from akira.memory.recall.messages import Query
-from akira.memory.recall.ranking import Inquiry
+from akira.memory.recall.messages import Found
 from akira.state.journal import Scope
 from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
@@ -18,25 +18,26 @@ CUT = "[…] "
 
 
 class Cutter:
-    def __init__(
-        self, tx: Tx, scope: Scope, query: Query, inquiry: Inquiry | None, messages: Iterable[Excerpt]
-    ) -> None:
-        self._analyser = query.analyser
-        uses, total = (inquiry.matches.uses, inquiry.messages) if inquiry else ({}, 0)
-        self._worth = {term: query.question.weights.get(term, 1) * matching.rarity(uses[term], total) for term in uses}
+    def __init__(self, tx: Tx, scope: Scope, searches: Sequence[Found], messages: Iterable[Excerpt]) -> None:
+        self._terms = searches[0].query.analyser.terms if searches else terms
+        self._worth = {
+            term: found.query.question.weights.get(term, 1) * matching.rarity(uses, found.inquiry.messages)
+            for found in searches
+            for term, uses in found.inquiry.matches.uses.items()
+        }
         long = [each.key for each in messages if len(each.text) > LONGEST]
-        self._nearest = similarity.nearest_passages(tx, scope, query.vector, long)
+        self._nearest = similarity.nearest_passages(tx, scope, searches[0].query.vector if searches else None, long)
 
     def cut(self, message: Excerpt, count: int) -> Excerpt:
         """The message with its best `count` passages, and a mark wherever something is left out."""
         if len(message.text) <= LONGEST or len(parts := passages(message.text)) <= count:
             return message
-        held = [self._worth.keys() & self._analyser.terms(part) for part in parts]
+        held = [self._worth.keys() & self._terms(part) for part in parts]
         nearest, best, worth = self._nearest.get(message.key), list[int](), dict(self._worth)
         while len(best) < count:
             scores = {
-                place: sum(worth[term] for term in terms) + NEAREST_IN_MEANING * (place == nearest)
-                for place, terms in enumerate(held)
+                place: sum(worth[term] for term in some) + NEAREST_IN_MEANING * (place == nearest)
+                for place, some in enumerate(held)
                 if place not in best
             }
             best.append(max(scores, key=scores.__getitem__))

@@ -2,34 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from akira.language.reading import read
 from akira.language.wording import Wording
-from akira.memory import summary
-from akira.memory.context import card, corrections, noted, sections, transcript, window
-from akira.memory.context.lines import Said, Writer
-from akira.memory.context.outdated import without_outdated
+from akira.memory import card, summary
+from akira.memory.context import corrections, noted, sections, transcript, window
+from akira.memory.context.lines import Writer
 from akira.memory.context.prompt import BYTES_PER_TOKEN, Prompt
-from akira.memory.context.queries import Asking
-from akira.memory.context.recalled import RecalledSection
-from akira.memory.context.selection import select
-from akira.memory.quoting import clipped, data
+from akira.memory.context.queries import Asking, is_recall_off
+from akira.memory.context.recalled import RecalledSection, mark
+from akira.memory.context.selection import Selection
+from akira.memory.quoting import clipped
 from akira.memory.services import Services
+from akira.models.abilities import ToolUse
 from akira.state.graph import ReplyContext
 from akira.state.journal import Entry, Scope
 from akira.state.lines import Line, from_line, time_of
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
-from akira.storage import directory, excerpts, fact_sources
+from akira.storage import directory, fact_sources
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
+MEMORY_TOKENS = 4500
+"""The most that a prompt recalls, where `memory_tokens` is not set."""
 SHORTENED_LENGTH = 800
 MEMORY_SHARE = 1 / 3
 """Of a tight budget, the part for which long messages are shortened and the digest gives way."""
-OF_ONE_SITTING: dict[str, list[str]] = {"known": [], "contradictions": [], "path": []}
-"""The parts of the mental summary that only mislead after a silence."""
 MEMORY_TAGS = len("<memory>\n\n</memory>\n\n")
 
 
@@ -43,6 +42,8 @@ class TurnContext:
     reply_context: ReplyContext
     persona: str
     instructions: str | None = None
+    contradictions: Sequence[str] = ()
+    """The facts that this message has changed."""
 
     def wording(self, scope: Scope) -> Wording:
         return Wording.first_of(
@@ -50,34 +51,47 @@ class TurnContext:
         )
 
 
-def gather(services: Services, scope: Scope, turn: TurnContext) -> tuple[Prompt, list[Recalled]]:
+def can_look_up(services: Services, scope: Scope) -> bool:
+    return services.settings.memory_tool and not is_recall_off(services, scope)
+
+
+def gather(
+    services: Services, scope: Scope, turn: TurnContext, tool_use: ToolUse = ToolUse.NONE
+) -> tuple[Prompt, list[Recalled]]:
     """The turn's prompt, and what it recalls, best first. It may wait for an embedder, so hold no transaction."""
-    budget = services.settings.prompt_tokens * BYTES_PER_TOKEN
-    wanted = scope.profile.memory_tokens * BYTES_PER_TOKEN
-    asking = Asking(services, scope, turn.entry, turn.window, turn.summary, turn.reply_context["text"], turn.persona)
+    budget, wanted = services.settings.prompt_tokens * BYTES_PER_TOKEN, _wanted(scope)
+    asking = _asking(services, scope, turn, can_search=bool(tool_use))
     with services.db.read() as tx:
         members = _members(tx, scope, turn.entry)
         writer = Writer(scope, members, turn.wording(scope))
-        drafts = _Drafts(services, tx, scope, turn, writer)
+        drafts = _Drafts(services, tx, scope, turn, writer, tool_use)
         prompt, in_view = drafts.fitting(budget, min(wanted, int(budget * MEMORY_SHARE)))
-        section = RecalledSection(
-            writer, min(wanted, budget - prompt.size - MEMORY_TAGS), services.settings.recall_limit
-        )
-        select(services, tx, scope, asking, members, in_view, section)
+        size = min(wanted, budget - prompt.size - MEMORY_TAGS)
+        section = RecalledSection(writer, size, services.settings.recall_limit, map(mark, in_view))
+        prompt.must_search = Selection(services, tx, scope, asking, members, in_view).for_a_model(section, tool_use)
     prompt.turn["memory"], prompt.shown["memory"] = section.text, section.keys
+    prompt.tool_use, prompt.seen = tool_use.value, sorted(section.seen) if tool_use else []
     return prompt, section.items
 
 
 def recalled_without_prompt(services: Services, scope: Scope, turn: TurnContext) -> list[Recalled]:
     """For a reply from memory alone, which has no card and no latest messages to lean on."""
-    asking = Asking(services, scope, turn.entry, turn.window, turn.summary, turn.reply_context["text"], turn.persona)
-    in_view = {turn.entry.key, turn.entry.quoted or 0}
+    asking, in_view = _asking(services, scope, turn), {turn.entry.key, turn.entry.quoted or 0}
     with services.db.read() as tx:
         members = _members(tx, scope, turn.entry)
         writer = Writer(scope, members, turn.wording(scope))
-        section = RecalledSection(writer, scope.profile.memory_tokens * BYTES_PER_TOKEN, services.settings.recall_limit)
-        select(services, tx, scope, asking, members, in_view, section, surely=True)
+        section = RecalledSection(writer, _wanted(scope), services.settings.recall_limit, map(mark, in_view))
+        Selection(services, tx, scope, asking, members, in_view).for_a_person(section)
     return section.items
+
+
+def _wanted(scope: Scope) -> int:
+    return (MEMORY_TOKENS if scope.profile.memory_tokens is None else scope.profile.memory_tokens) * BYTES_PER_TOKEN
+
+
+def _asking(services: Services, scope: Scope, turn: TurnContext, *, can_search: bool = False) -> Asking:
+    quoted = turn.reply_context["text"]
+    return Asking(services, scope, turn.entry, turn.window, turn.summary, quoted, turn.persona, can_search=can_search)
 
 
 def _members(tx: Tx, scope: Scope, entry: Entry) -> list[Member]:
@@ -90,7 +104,12 @@ def _members(tx: Tx, scope: Scope, entry: Entry) -> list[Member]:
 class _Drafts:
     """The prompt less what is recalled, in ever shorter drafts."""
 
-    def __init__(self, services: Services, tx: Tx, scope: Scope, turn: TurnContext, writer: Writer) -> None:
+    def __init__(
+        self, services: Services, tx: Tx, scope: Scope, turn: TurnContext, writer: Writer, tool_use: ToolUse
+    ) -> None:
+        self._rules = sections.rules(
+            turn.entry, in_group=scope.in_group, can_search=bool(tool_use), has_commands=scope.profile.commands
+        )
         self._turn, self._writer, self._scope, self._now = turn, writer, scope, services.now()
         older, verbatim = window.split(turn.window, turn.entry, services.settings.verbatim_size)
         self._whole = {line["key"]: line["text"] for line in verbatim}
@@ -98,32 +117,18 @@ class _Drafts:
         self._quote = turn.reply_context
         others = [line for line in turn.window if line["key"] != turn.entry.key]
         self._previous = time_of(others[-1]) if others else None
-        self._summary = without_outdated(tx, scope, turn.summary)
-        if self._previous and self._now - self._previous >= sections.GAP:
-            self._summary = self._summary.model_copy(update=OF_ONE_SITTING)
-        self._prose, sentences = summary.earlier(services, tx, scope, older)
+        # Folded sentences are scraps of old talk. A model that is made to search finds that talk whole.
+        sentences = summary.earlier(services, tx, scope, older, folded=tool_use is not ToolUse.ON_DEMAND)
         self._log, sentences = noted.digest(tx, scope, sentences)
-        lines = card.lines(tx, scope)
-        keys = {line.message for line in lines} | {each.message for each in sentences}
-        corrected = corrections.of(tx, scope, keys)
-        outdated = fact_sources.superseded_in(tx, scope.room, keys)
-        said = excerpts.by_keys(
-            tx, scope, {key for line in lines for key in (line.message, *corrected.get(line.message, ()))}
-        )
-        self._card: dict[int, list[Said]] = {}
-        for line in lines:
-            text = _without(line.text, outdated.get(line.message, ()))
-            self._add_to_card(line.message, None if line.by_bot else line.person, text, line.said_at)
-        # A line's author may have corrected it in words that make no line of their own.
-        for line in lines:
-            for later in filter(None, map(said.get, corrected.get(line.message, ()))):
-                if later.key not in self._card and later.person == line.person:
-                    text = clipped(later.text, card.LONGEST_LINE)
-                    self._add_to_card(later.key, later.person if later.speaker else None, text, later.sent_at)
-        self._on_card = {
-            line.message for line in lines if line.message in said and line.text == said[line.message].text
-        }
-        left_out = {*corrected, *outdated, *self._whole, *self._card}
+        quoted = card.quotations(tx, scope, self._now)
+        self._card = [
+            writer.said(line.message, None if line.by_bot else line.person, text, line.said_at)
+            for line, text, _ in quoted
+        ]
+        self._on_card = {each.key for _, text, sources in quoted for each in sources if each.text in text}
+        keys = {each.message for each in sentences}
+        changed = {*corrections.of(tx, scope, keys), *fact_sources.superseded_in(tx, scope.room, keys)}
+        left_out = {*changed, *self._whole, *self._on_card, *(said.key for said in self._card)}
         self._digest = [
             writer.said(each.message, each.person if each.speaker else None, each.text, each.at)
             for each in sentences
@@ -138,7 +143,7 @@ class _Drafts:
                 break
         whole = {entry.key for entry in self._latest if entry.text == self._whole[entry.key]}
         entry = self._turn.entry
-        return prompt, whole | (self._on_card & self._card.keys()) | {entry.key, entry.quoted or 0}
+        return prompt, whole | self._on_card | {entry.key, entry.quoted or 0}
 
     def _cuts(self) -> Iterator[bool]:
         """Cuts a little more at each step, and says whether what is left matters more than recall.
@@ -149,32 +154,27 @@ class _Drafts:
         self._latest = [replace(each, text=transcript.shortened(each.text, SHORTENED_LENGTH)) for each in self._latest]
         self._quote = {**self._quote, "text": clipped(self._quote["text"], SHORTENED_LENGTH)}
         yield False
-        self._prose, self._log, self._digest = "", "", []
+        self._log, self._digest = "", []
         yield True
         while self._latest:
             self._latest = self._latest[1:]
             yield True
-        self._summary = MentalSummary(**self._summary.model_dump(include={"topic", "resolved", "language"}))
-        yield True
-        self._card = {}
+        self._card, self._on_card = [], set()
         yield True
 
     def _prompt(self) -> Prompt:
         turn, writer, in_group = self._turn, self._writer, self._scope.in_group
-        lines = [said for some in self._card.values() for said in some]
         stable = {
-            "rules": sections.rules(turn.entry, in_group=in_group),
-            "card": f"{sections.CARD}\n{writer.dated(lines)}" if lines else "",
-            "earlier": "\n".join(
-                filter(None, [self._prose and f"In short: {data(self._prose)}", self._log, writer.dated(self._digest)])
-            ),
+            "rules": self._rules,
+            "card": f"{sections.CARD}\n{writer.dated(self._card)}" if self._card else "",
+            "earlier": "\n".join(filter(None, [self._log, writer.dated(self._digest)])),
             "instructions": turn.instructions or "",
         }
         this_turn = {
             "memory": "",
             "date": sections.date(writer.wording, self._now, self._previous),
-            "style": summary.style(self._summary),
-            "notes": sections.mental_summary(self._summary, turn.entry),
+            "style": summary.style(turn.summary),
+            "notes": sections.notes(turn.summary, turn.entry, turn.contradictions),
             "reply_context": sections.reply_context(self._quote),
         }
         return Prompt(
@@ -184,15 +184,11 @@ class _Drafts:
             turn=this_turn,
             asked=transcript.said(turn.entry, writer, in_group=in_group),
             shown={
-                "card": list(self._card),
+                "card": list(dict.fromkeys([*(said.key for said in self._card), *sorted(self._on_card)])),
                 "earlier": [said.key for said in self._digest],
                 "latest": [entry.key for entry in self._latest],
             },
         )
-
-    def _add_to_card(self, key: int, person: int | None, text: str, at: datetime) -> None:
-        if text:
-            self._card.setdefault(key, []).append(self._writer.said(key, person, text, at))
 
 
 def _older_ones_shortened(entries: Sequence[Entry]) -> list[Entry]:
@@ -205,10 +201,3 @@ def _older_ones_shortened(entries: Sequence[Entry]) -> list[Entry]:
         for each in entries[:-2]
     ]
     return [*older, *entries[-2:]]
-
-
-def _without(text: str, outdated: Sequence[str]) -> str:
-    """A card line less what its author has since changed; nothing if that was all of it."""
-    for statement in outdated:
-        text = text.replace(statement, "[…]") if statement in text else ""
-    return text if not outdated or read(text).terms else ""

@@ -2,17 +2,18 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from akira.language import fold
+from akira.language.caches import of_text
 from akira.language.reading import read
 from akira.language.wording import Wording
 from akira.memory.quoting import clipped, data
-from akira.state.journal import WHOLE_ROOM, Scope
+from akira.memory.recall.messages import readable
+from akira.state.journal import Scope
 from akira.state.results import Recalled
 from akira.storage.directory import Member
 
@@ -35,7 +36,7 @@ class Writer:
     def __init__(self, scope: Scope, members: Sequence[Member], wording: Wording) -> None:
         self.wording = wording
         self._in_group = scope.in_group
-        self._members = {each.person: each for each in members if scope.member in (WHOLE_ROOM, each.person)}
+        self._members = {each.person: each for each in readable(scope, members)}
         self._labels: dict[int, str] = {}
         self._namesakes: dict[int, int] = {}
         bearers = Counter[str]()
@@ -69,6 +70,18 @@ class Writer:
         days = groupby(sorted(lines), key=lambda each: each.day)
         return "\n".join(line for day, said in days for line in (day, *(each.line for each in said)))
 
+    def numbered(self, lines: Iterable[Said], positions: Mapping[int, int]) -> str:
+        return "\n".join(line for heading, said in self.runs(lines, positions) for line in (heading, *said))
+
+    def runs(self, lines: Iterable[Said], positions: Mapping[int, int]) -> list[tuple[str, list[str]]]:
+        """Oldest first, with a heading wherever the day changes or messages are left out."""
+        ordered = enumerate(sorted(lines, key=lambda each: (each.at, positions[each.key])))
+        runs = groupby(ordered, key=lambda pair: (pair[1].day, positions[pair[1].key] - pair[0]))
+        return [
+            (f"{said[0].day} #{positions[said[0].key]}", [each.line for each in said])
+            for said in ([each for _, each in run] for _, run in runs)
+        ]
+
 
 def item_line(item: Recalled, wording: Wording, *, remembered: bool = False) -> str:
     """A recalled item of any kind, with its own date. A `remembered` fact was stored by the app, and never said."""
@@ -84,7 +97,7 @@ def item_line(item: Recalled, wording: Wording, *, remembered: bool = False) -> 
     return f"- {when}{source}: {data(clipped(item.text, ITEM_LENGTH))}"
 
 
-@lru_cache(maxsize=10_000)
+@of_text(10_000)
 def _as_read(name: str) -> str:
     """A name less all that a reader does not see: case, accents, spacing and invisible characters."""
     return "".join(

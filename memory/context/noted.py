@@ -1,5 +1,6 @@
 """Notes in a prompt: the few that bear on this turn, and the digest's log."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from akira.language.signals import LIKELY
@@ -20,12 +21,19 @@ WEAKEST = 0.4
 SITTINGS_READ = 60
 
 
-def offer(tx: Tx, scope: Scope, found: Found, section: RecalledSection, items_kept: int) -> None:
+def offer(tx: Tx, scope: Scope, searches: Sequence[Found], section: RecalledSection, items_kept: int) -> None:
     """Add the best notes that still hold, oldest first, within their share and leaving `items_kept` places."""
-    signals, writer = found.inquiry.question.signals, section.writer
-    is_survey = max(signals["thread"], signals["catch_up"]) >= LIKELY
-    left = section.bytes_left * (SHARE_OF_A_SURVEY if is_survey else SHARE)
-    hits = {hit.note.key: hit for hit in found.notes if is_survey or hit.strength >= WEAKEST}
+    writer, signals = section.writer, [found.inquiry.question.signals for found in searches]
+    is_survey = any(max(each["thread"], each["catch_up"]) >= LIKELY for each in signals)
+    left = section.bytes_left * (SHARE_OF_A_SURVEY if is_survey or section.is_numbered else SHARE)
+    strongest = sorted((hit for found in searches for hit in found.notes), key=lambda hit: -hit.strength)
+    hits = {
+        hit.note.key: hit
+        for hit in strongest
+        if (is_survey or hit.strength >= WEAKEST) and not section.has_item(hit.recalled)
+    }
+    if not hits:
+        return
     chosen: list[tuple[datetime, int, str]] = []
     for note in finding.current(tx, scope, [hit.note for hit in hits.values()]):
         source = writer.label(note.said_by if note.author else None)

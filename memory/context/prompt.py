@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from akira.models.abilities import ToolUse
 from akira.state.journal import Role
 from akira.state.results import Prepared, Recalled
+from akira.storage.traces import Lookup
 
 BYTES_PER_TOKEN = 3
 """No tokenizer fits every model. Portuguese and English prose take about four, and dates and names fewer."""
@@ -25,6 +27,12 @@ class Prompt:
     asked: str
     shown: dict[str, list[int]] = field(default_factory=dict)
     """The keys of the messages behind the card, the digest, the latest messages and, best first, the memory."""
+    tool_use: int = ToolUse.NONE.value
+    """How far the model that it is made for can be relied on to look things up."""
+    must_search: bool = False
+    seen: list[str] = field(default_factory=list)
+    """A mark for everything that the model has been shown in this turn, so that no lookup repeats it."""
+    lookups: list[Lookup] = field(default_factory=list)
 
     @property
     def messages(self) -> list[BaseMessage]:

@@ -1,20 +1,24 @@
 """What a turn searches for: its message, and at a lower weight what that leans on."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from akira.language.grammar import ASKING
 from akira.language.mentions import without_bot
 from akira.language.reading import read as read_text
+from akira.memory.context import need
+from akira.memory.context.need import Need
 from akira.memory.recall import question, similarity
 from akira.memory.recall.indexing import analysers
-from akira.memory.recall.messages import Query
+from akira.memory.recall.messages import Query, Within, period_to_catch_up
 from akira.memory.recall.question import Cue
 from akira.memory.services import Services
 from akira.memory.summary.reading import parse
 from akira.state.journal import Entry, Scope
 from akira.state.lines import Line, time_of
 from akira.state.summary import MentalSummary
+from akira.storage import directory
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
@@ -25,10 +29,15 @@ TURN_BEFORE = 0.8
 ITS_REPLY = 0.4
 MAY_FOLLOW_UP = 0.25
 """The probability from which a message is searched for together with the turn before it."""
+SURELY_FOLLOWS_UP = 0.9
 TURNS_BACK = 2
 CUE_LENGTH = 400
 MAY_ASK = 0.2
 """The probability from which a statement is taken to ask for advice, a catch-up or a thread."""
+
+
+def is_recall_off(services: Services, scope: Scope) -> bool:
+    return 0 in (services.settings.recall_limit, scope.profile.memory_tokens)
 
 
 class Asking:
@@ -43,6 +52,8 @@ class Asking:
         summary: MentalSummary,
         quoted: str,
         persona: str,
+        *,
+        can_search: bool = False,
     ) -> None:
         self._scope, self._entry, self._window, self._now = scope, entry, window, services.now()
         names = [*scope.profile.bot_names, *_called_by(entry.text, persona)]
@@ -53,21 +64,36 @@ class Asking:
             cues += _turns_before(entry, window, services.settings.episode_silence)
         self._cues = [Cue(without_bot(text[:CUE_LENGTH], names), weight) for text, weight in cues if text.strip()]
         self.with_subject = f"{self.text}{subject}"
-        is_off = services.settings.recall_limit == 0 or not scope.profile.memory_tokens
-        self.recalls = not (is_off or question.is_chatter(self.text, leans=bool(self._cues)))
+        self.recalls = not (is_recall_off(services, scope) or question.is_chatter(self.text, leans=bool(self._cues)))
         calls_the_bot, language = self.text != entry.text, summary.language or scope.profile.language
         self.is_remark = self.recalls and not calls_the_bot and _is_remark(self.text, language)
         """It tells something, and asks for nothing."""
         leant_on = [cue.text for cue in self._cues if cue.weight >= QUOTED]
-        self.vector = (
-            similarity.embed_query(services, scope, " ".join([*leant_on, self.text])) if self.recalls else None
-        )
+        self.need = Need.PAST
+        if can_search and self.recalls:
+            # A follow-up needs memory if what it follows did.
+            follows = bool(quoted) or _leans(self.text, SURELY_FOLLOWS_UP)
+            with services.db.read() as tx:
+                shown = {line["key"] for line in window[-2 * TURNS_BACK :]}
+                judged = leant_on[-1] if follows and leant_on else self.text
+                self.need = need.of(tx, scope, self._query(tx, judged, [], directory.members(tx, scope.room), shown))
+            if follows and self.need is Need.NONE:
+                self.need = Need.PERHAPS
+        ranks = self.recalls and self.need is not Need.NONE
+        self.vector = similarity.embed_query(services, scope, " ".join([*leant_on, self.text])) if ranks else None
 
     def query(self, tx: Tx, members: Sequence[Member], in_view: Collection[int]) -> Query:
+        query = self._query(tx, self.text, self._cues, members, in_view)
+        within = Within(span=period_to_catch_up(tx, self._scope, query.question, self._now))
+        return replace(query, vector=self.vector, within=within)
+
+    def _query(
+        self, tx: Tx, text: str, cues: Sequence[Cue], members: Sequence[Member], in_view: Collection[int]
+    ) -> Query:
         using = analysers(tx, self._scope)
-        asked = question.read(self.text, self._now, self._scope.profile.zone, using, self._cues)
+        asked = question.read(text, self._now, self._scope.profile.zone, using, cues)
         positions = {self._entry.position, *(line["position"] for line in self._window if line["key"] in in_view)}
-        return Query(asked, using[0], self.vector, members, positions)
+        return Query(asked, using[0], None, members, positions)
 
 
 def _is_remark(text: str, language: str) -> bool:
@@ -80,8 +106,8 @@ def _is_remark(text: str, language: str) -> bool:
     return parsed.narrates and not parsed.has(*ASKING)
 
 
-def _leans(text: str) -> bool:
-    return read_text(text).signals["follow_up"] >= MAY_FOLLOW_UP
+def _leans(text: str, likelihood: float = MAY_FOLLOW_UP) -> bool:
+    return read_text(text).signals["follow_up"] >= likelihood
 
 
 def _turns_before(entry: Entry, window: Sequence[Line], silence: float) -> list[Cue]:

@@ -146,11 +146,12 @@ def _claims(grammar: Grammar, rule: Rule, tokens: Sequence[Token], groups: dict[
     denies = rule.denies or (negated and (rule.negated is None or (ceased and not rule.only_negated)))
     names = {"value": _sense(value), "key": _key(key), "head": _head(grammar, value)}
     text = written([token for index, token in enumerate(said) if index not in groups.get("omit", ())])
+    is_part_time = grammar.mood["part_time"].find(said) is not None
     claim = Claim(
         slot=rule.slot.format(**names),
         sense=((rule.negated if negated and not denies else rule.sense) or "{value}").format(**names),
         denies=denies,
-        adds=rule.adds or (rule.several and "also" in marks),
+        adds=rule.adds or (rule.several and "also" in marks) or (is_part_time and "now" not in marks),
         text=f"{text} {closing.before.strip()}" if "not" in trailing else text,
         value=written([value[0]._replace(before=""), *value[1:]]) if value else "",
     )

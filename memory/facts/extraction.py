@@ -43,6 +43,11 @@ def noted(text: str) -> Claim:
     return replace(affirmed[0], text=text) if len(affirmed) == 1 else note(text)
 
 
+def denials(text: str) -> list[Claim]:
+    """What `text` says is no longer so."""
+    return [claim for claim in _extract(text[:LONGEST_TEXT]) if claim.denies]
+
+
 def is_earnest(phrase: str, text: str) -> bool:
     """Whether some sentence of `text` states the words of `phrase`, and is negated only if the phrase is."""
     text = own_part(text[:LONGEST_TEXT]).text

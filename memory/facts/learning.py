@@ -5,8 +5,9 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 
 from akira.language.mentions import without_bot
+from akira.language.terms import terms
 from akira.memory.facts import ledger
-from akira.memory.facts.extraction import extract, noted
+from akira.memory.facts.extraction import denials, extract, noted
 from akira.memory.facts.listing import listed, own
 from akira.memory.facts.sincerity import own_words, retracted, speaks_for_sender
 from akira.memory.facts.tags import kind_of, tags_of
@@ -17,7 +18,7 @@ from akira.state.journal import Entry, Scope
 from akira.storage import facts as stored
 from akira.storage.sql import Tx
 
-__all__ = ["add", "learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
+__all__ = ["add", "correct", "learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
 
 
 def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
@@ -29,7 +30,7 @@ def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) ->
     ledger.withdraw(tx, scope.room, taken_back)
     names = scope.profile.bot_names
     meant = [entry for entry in entries if speaks_for_sender(entry) and entry.key not in taken_back]
-    claims = {entry.key: found for entry in meant if (found := extract(without_bot(entry.text, names)))}
+    claims = {entry.key: found for entry in meant if (found := extract(without_bot(entry.said, names)))}
     telling = [entry for entry in meant if entry.key in claims]
     sincere = own_words(tx, scope, telling)
     said = [
@@ -56,8 +57,10 @@ def unlearn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) 
 
 def add(services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str], at: datetime) -> Claim:
     """Store a fact that no message says, as learnt at `at`. One that was learnt later outranks it."""
-    claim = replace(noted(services.redactor(text.strip())), tags=tuple(services.redactor(tag.strip()) for tag in tags))
-    ledger.record(tx, scope.room, [statement(services, claim, scope.person, None, at, "manual")], services.now())
+    redact = services.redactor(scope.profile)
+    claim = replace(noted(redact(text.strip())), tags=tuple(redact(tag.strip()) for tag in tags))
+    said = [statement(services, each, scope.person, None, at, "manual") for each in (*denials(claim.text), claim)]
+    ledger.record(tx, scope.room, said, services.now())
     return claim
 
 
@@ -72,6 +75,17 @@ def remember(
     claim = add(services, tx, scope, text, tags, min(at, now))
     versions = stored.of_slot(tx, scope.room, scope.person, claim.slot)
     return _public(services, tx, scope, next(fact.id for fact in versions if fact.sense == claim.sense))
+
+
+def correct(services: Services, tx: Tx, room: int, message: int, old: str, new: str) -> None:
+    """The operator has changed `old` words of a message to `new` ones. The facts that they gave follow."""
+    dropped = set(terms(old)) - set(terms(new))
+    wrong = [fact for fact in stored.stated_in(tx, room, [message]) if dropped.intersection(terms(fact.value))]
+    ledger.drop(tx, room, [fact.key for fact in wrong])
+    claims = [claim for claim in extract(new) if not set(terms(claim.value)) <= set(terms(old))]
+    if wrong and claims:
+        person, at = wrong[0].person, wrong[0].said_at
+        ledger.record(tx, room, [statement(services, claim, person, message, at, "manual") for claim in claims])
 
 
 def restore(services: Services, tx: Tx, scope: Scope, fact_id: str) -> Fact:

@@ -70,7 +70,7 @@ def takes_back(text: str) -> bool:
 
 def _own_words(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
     """Plays through each sitting of one sender that holds some of `entries`, to know what was said in a role."""
-    wanted = {entry.key: entry.text for entry in entries}
+    wanted = {entry.key: entry.said for entry in entries}
     playing, before = False, OwnPart("")
     for message, opens_a_sitting in reversed(list(_leading_to(tx, scope, entries))):
         if opens_a_sitting:

@@ -6,7 +6,7 @@ A trace holds keys, sizes and scores. Text is looked up when it is read, so that
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from akira.memory import sessions
 from akira.memory.context import quotes, sections
@@ -56,6 +56,17 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Lookup:
+    """One use of a memory tool, and what it showed."""
+
+    tool: str
+    arguments: dict[str, Any] | None
+    """None once anything has been removed from the room, since they may have repeated it."""
+    bytes: int
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Explanation:
     basis: Basis
     topic: str | None = None
@@ -64,6 +75,7 @@ class Explanation:
     items: tuple[Item, ...] = ()
     """What was recalled, best first."""
     parts: tuple[Part, ...] = ()
+    lookups: tuple[Lookup, ...] = ()
     usage: dict[str, int] = field(default_factory=dict)
 
 
@@ -81,14 +93,17 @@ def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanat
     theirs = replace(scope, person=asked.person)
     if traces.has_expired(tx, theirs, asked.key):
         return Explanation(basis="expired", topic=asked.topic)
+    trace = traces.find(tx, theirs, asked.key)
     texts = {
         "persona": sessions.responder(services, theirs, sessions.active(services, tx, theirs), is_callers=True).persona,
-        "rules": sections.rules(asked, in_group=scope.in_group),
+        "rules": sections.rules(
+            asked, in_group=scope.in_group, can_search="lookups" in trace, has_commands=scope.profile.commands
+        ),
         "reply_context": sections.reply_context(quotes.analyse(asked, quoted_by(tx, scope, asked))),
         "asked": asked.text,
     }
     basis: Basis = "memory" if reply.origin == "memory" else "model"
-    return _explained(services, tx, scope, basis, asked, traces.find(tx, theirs, asked.key), texts)
+    return _explained(services, tx, scope, basis, asked, trace, texts)
 
 
 def explain_preview(
@@ -140,8 +155,16 @@ def _explained(
             Part(name=name, bytes=size, text=texts.get(name), lines=lines.get(name, ()))
             for name, size in trace.get("sizes", {}).items()
         ),
+        lookups=tuple(_lookup(services, tx, scope, each) for each in trace.get("lookups", ())),
         usage=trace.get("usage", {}),
     )
+
+
+def _lookup(services: Services, tx: Tx, scope: Scope, lookup: traces.Lookup) -> Lookup:
+    entries = {each.key: each for each in journal.by_keys(tx, scope, lookup["keys"])}
+    items = [_item("message", present.of_message(entries.get(key))) for key in sorted(lookup["keys"])]
+    items += [_item(kind, present.of_id(services, tx, scope, kind, item_id)) for kind, item_id, _ in lookup["named"]]
+    return Lookup(tool=lookup["tool"], arguments=lookup["arguments"], bytes=lookup["size"], items=tuple(items))
 
 
 def _card_lines(tx: Tx, scope: Scope, keys: Sequence[int], entries: dict[int, Entry]) -> Iterator[Item]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeGuard, get_args
 
 from akira.language.reading import read
-from akira.memory.context import card
+from akira.memory import card
 from akira.memory.notes.checks import Checked
 from akira.memory.notes.grounding import terms_of
 from akira.memory.notes.stretches import Stretch

@@ -1,5 +1,6 @@
 """Finding what bears on a query, among all kinds of memory."""
 
+from akira.memory.recall.filters import within
 from akira.memory.recall.indexing import current_analyser, index, unindex
 from akira.memory.recall.rebuilding import embed_waiting, index_block, rebuild, reconsider
 from akira.memory.recall.searching import KINDS, search
@@ -16,4 +17,5 @@ __all__ = [
     "schedule_vectors",
     "search",
     "unindex",
+    "within",
 ]

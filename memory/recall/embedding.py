@@ -61,15 +61,12 @@ def embed_batch(services: Services, embedder: Embedder, scope: Scope) -> Progres
 def _claim(tx: Tx, embedder: Embedder, scope: Scope) -> bool:
     """Whether this embedder may work on the room. A hub has one embedder, so that two workers cannot take turns."""
     recorded = vectors.model_of_hub(tx, scope.hub)
-    if recorded is None or embedder.replaces(recorded):
-        vectors.set_model_of_hub(tx, scope.hub, embedder.name, replace=recorded is not None)
+    if recorded is None:
+        vectors.set_model_of_hub(tx, scope.hub, embedder.name, replace=False)
         recorded = vectors.model_of_hub(tx, scope.hub)
     if not fits(embedder, str(recorded)):
         return False
     space = vectors.space(tx, scope.room)
-    if space and embedder.replaces(space.model):
-        vectors.clear(tx, scope.room)
-        return True
     return space is None or fits(embedder, space.model)
 
 

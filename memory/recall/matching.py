@@ -115,6 +115,21 @@ def pages_to_read(
     return chosen.union(newest[: max(PAGES_READ - len(chosen), 1)])
 
 
+def narrowed(matches: Sequence[Match], people: Collection[int], stretches: Sequence[tuple[int, int]]) -> list[Match]:
+    """The matches by these people and in these stretches, if any are given. It is only near enough to choose pages."""
+    found = []
+    for each in matches:
+        positions, _, tags = each.postings
+        kept = np.isin(tags, [person % TAGS for person in people]) if people else np.ones(len(tags), bool)
+        if stretches:
+            kept &= np.any([(first <= positions) & (positions <= last) for first, last in stretches], axis=0)
+        if kept.any():
+            found.append(
+                each if kept.all() else each._replace(postings=Postings(*(part[kept] for part in each.postings)))
+            )
+    return found
+
+
 def promising(
     matches: Sequence[Match],
     question: Question,

@@ -9,21 +9,50 @@ import numpy as np
 from akira.language.terms import Analyser
 from akira.memory.notes.finding import Hit
 from akira.memory.recall import matching, noted, similarity
+from akira.memory.recall.indexing import Trait
 from akira.memory.recall.question import Question, Speakers, speakers
 from akira.memory.recall.ranking import Inquiry, Ranking
 from akira.memory.recall.talk import SILENCE, Flags
 from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.results import Recalled
 from akira.storage import index, journal, vectors
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
 FIRST_HITS = 4
 YEARS_BACK = 5
-CATCHING_UP = 0.5
-"""The probability from which a question that names no time asks for all since its asker last spoke."""
+CATCHING_UP, SURELY_CATCHING_UP = 0.5, 0.9
+"""The probability from which a question asks what has happened, if it has no subject and if it has one."""
+TOLD_WITHIN = timedelta(1)
+"""What happens on a period's last day is often told on the next."""
 
-_ALL_TIME = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
+EARLIEST, LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 Span = tuple[datetime, datetime]
+
+
+@dataclass(frozen=True, slots=True)
+class Within:
+    """Whose messages a search is kept to, and of what time. A name or a date in a query only favours some."""
+
+    people: Sequence[Member] = ()
+    span: Span | None = None
+
+    def has(self, item: Recalled) -> bool:
+        names = [each.name or each.user_id for each in self.people]
+        is_in_time = self.span is None or (item.at is not None and self.span[0] <= item.at < self.span[1])
+        return is_in_time and (not names or item.author in names)
+
+    def of(self, lines: index.Lines) -> Flags:
+        kept: Flags = np.ones(len(lines), bool)
+        if self.people:
+            is_bot = lines["traits"] & (1 << Trait.BOT) > 0
+            kept &= np.isin(lines["person"], [each.person for each in self.people]) & ~is_bot
+        if self.span:
+            kept &= (self.span[0].timestamp() <= lines["sent_at"]) & (lines["sent_at"] < self.span[1].timestamp())
+        return kept
+
+
+ANYWHERE = Within()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,29 +63,37 @@ class Query:
     members: Sequence[Member]
     shown: Collection[int] = ()
     """The positions of the messages that the prompt has anyway."""
+    within: Within = ANYWHERE
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    query: Query
     inquiry: Inquiry
     ranking: Ranking
     hidden: Flags
     notes: Sequence[Hit] = ()
 
+    @property
+    def is_within(self) -> Flags:
+        return self.query.within.of(self.ranking.talk.lines)
+
 
 def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
     """Every line that was read, ranked; None in an empty room. A small room is read whole, a large one in part."""
-    question, last = query.question, journal.head(tx, scope.room).position
+    question, last, within = query.question, journal.head(tx, scope.room).position, query.within
     matches = matching.match(tx, scope, question, last)
     in_use = {term for term, uses in matches.uses.items() if uses > 1}
-    named = speakers(question, [each for each in query.members if scope.member in (WHOLE_ROOM, each.person)], in_use)
-    spans = _spans(tx, scope, question)
+    named = speakers(question, readable(scope, query.members), in_use)
+    is_catching_up = question.signals["catch_up"] >= CATCHING_UP
+    spans = [within.span] if within.span and is_catching_up else _spans(tx, scope, question)
     is_large = last // index.PAGE >= matching.PAGES_READ
-    stretches = _stretches(tx, scope, spans) if is_large else []
-    promising = matching.promising(matches.found, question, last, _people(scope, question, named), stretches)
+    stretches = _stretches(tx, scope, [within.span] if within.span else spans) if is_large or within.span else []
+    kept = matching.narrowed(matches.found, [each.person for each in within.people], stretches if within.span else [])
+    promising = matching.promising(kept, question, last, _people(scope, question, named), stretches)
     first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][:FIRST_HITS])
     second = matching.named_by(tx, scope, first, question, query.analyser, last)
-    notes = noted.matching(tx, scope, question, query.vector, spans)
+    notes = [hit for hit in noted.matching(tx, scope, question, query.vector, spans) if within.has(hit.recalled)]
     pages: Collection[int] = range(last // index.PAGE + 1)
     if is_large:
         similar = [*similarity.nearest_positions(tx, scope, query.vector), *noted.positions(tx, notes)]
@@ -79,28 +116,36 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
     )
     ranking = Ranking(inquiry, lines, hidden)
     noted.lift(ranking, notes)
-    return Found(inquiry, ranking, hidden, notes)
+    return Found(query, inquiry, ranking, hidden, notes)
+
+
+def readable(scope: Scope, members: Sequence[Member]) -> list[Member]:
+    """The members whose messages the scope may read."""
+    return [each for each in members if scope.member in (WHOLE_ROOM, each.person)]
 
 
 def _people(scope: Scope, question: Question, named: Speakers) -> list[int]:
     return named.people or ([scope.person] if question.about_asker else [])
 
 
+def period_to_catch_up(tx: Tx, scope: Scope, question: Question, now: datetime) -> Span | None:
+    """If the question surely asks what has happened: in the time that it names, or else since its asker last spoke."""
+    if question.signals["catch_up"] < (SURELY_CATCHING_UP if question.subject else CATCHING_UP):
+        return None
+    if any(each.isdigit() for each in question.subject):  # perhaps of a date that was not understood
+        return None
+    if periods := question.periods:
+        return min(each.start for each in periods), max(each.end for each in periods) + TOLD_WITHIN
+    own = (entry.sent_at for entry in journal.latest_of_person(tx, scope, index.PAGE))
+    last = next((at for at in own if (now - at).total_seconds() > SILENCE), None)
+    return last - timedelta(seconds=SILENCE) if last else EARLIEST, LATEST
+
+
 def _spans(tx: Tx, scope: Scope, question: Question) -> list[Span]:
     """The question's periods, with one span for each of the room's last years where it names none."""
-    if not question.periods:
-        return _since_last_here(tx, scope) if question.signals["catch_up"] >= CATCHING_UP else []
-    life = index.stretch(tx, scope.room, *_ALL_TIME)
+    life = index.stretch(tx, scope.room, EARLIEST, LATEST) if question.periods else None
     spans = [period.spans(life.first_at, life.last_at) for period in question.periods] if life else []
     return [span for yearly in spans for span in yearly[-YEARS_BACK - 1 :]]
-
-
-def _since_last_here(tx: Tx, scope: Scope) -> list[Span]:
-    """From the asker's sitting before this one. Somebody who has never spoken has missed it all."""
-    own = [entry.sent_at for entry in journal.latest_of_person(tx, scope, index.PAGE)]
-    earlier = [at for at in own if (own[0] - at).total_seconds() > SILENCE]
-    start = earlier[0] - timedelta(seconds=SILENCE) if earlier else datetime.fromtimestamp(0, UTC)
-    return [(start, own[0])] if own else []
 
 
 def _stretches(tx: Tx, scope: Scope, spans: Sequence[Span]) -> list[tuple[int, int]]:

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from akira.language import fold, lexicon, words
+from akira.language.caches import of_text
 from akira.language.dates import Period, periods
 from akira.language.reading import read as read_text
 from akira.language.terms import Analyser, analyser, content_words, listed, term
@@ -145,17 +145,29 @@ def is_small_talk(word: str) -> bool:
 
 def speakers(question: Question, members: Sequence[Member], in_use: Collection[str]) -> Speakers:
     """Who is named, by any part of their name. `in_use` holds the terms that are everyday words of the room."""
-    bearers: dict[str, list[int]] = {}
+    return _named([*question.words.values(), *sorted(question.capitalised)], question.capitalised, members, in_use)
+
+
+def bearers(name: str, members: Sequence[Member]) -> list[int]:
+    """The people who may be meant by a text that is known to be a name."""
+    parts = sorted(_name_parts(name))
+    return _named(parts, parts, members, ()).people
+
+
+def _named(
+    said: Sequence[str], capitalised: Collection[str], members: Sequence[Member], in_use: Collection[str]
+) -> Speakers:
+    having: dict[str, list[int]] = {}
     for member in members:
         for part in _name_parts(member.name or member.user_id):
-            bearers.setdefault(part, []).append(member.person)
+            having.setdefault(part, []).append(member.person)
     named: dict[str, list[int]] = {}
-    for word in dict.fromkeys([*question.words.values(), *sorted(question.capitalised)]):
-        spelt, capitalised = _squeezed(word), word in question.capitalised
-        if spelt in bearers:
-            named[word] = bearers[spelt]
-        elif capitalised or term(word) not in in_use:
-            named[word] = [person for part in _like(spelt, bearers, capitalised) for person in bearers[part]]
+    for word in dict.fromkeys(said):
+        spelt, is_name = _squeezed(word), word in capitalised
+        if spelt in having:
+            named[word] = having[spelt]
+        elif is_name or term(word) not in in_use:
+            named[word] = [person for part in _like(spelt, having, is_name) for person in having[part]]
     # "Ana Costa" names one of two Anas: of a word's bearers, those whom most of the words fit.
     fits = Counter(person for people in named.values() for person in set(people))
     chosen = []
@@ -177,7 +189,7 @@ def _like(word: str, names: Collection[str], capitalised: bool) -> list[str]:
     return [name for name in related if min(len(name), len(word)) >= SHORTEST_NICKNAME]
 
 
-@lru_cache(maxsize=10_000)
+@of_text(10_000)
 def _name_parts(name: str) -> frozenset[str]:
     """Without the "da" of "Ana da Costa"."""
     first, *others = _LETTERS.findall(fold(name)) or [""]

@@ -16,17 +16,14 @@ from akira.storage.sql import Tx
 
 
 def reconsider(services: Services) -> None:
-    """At start-up: queue the rooms that another analyser indexed, or that a local model now replaced embedded."""
-    embedder = services.models.embedder
+    """At start-up: queue the rooms that another analyser indexed."""
     with services.db.read() as tx:
         outdated = [pair for pair in index_states.in_use(tx) if pair[1] != analyser(pair[0]).version]
-        due = [("index", room) for pair in outdated for room in index_states.rooms_with(tx, *pair)]
-        if embedder and embedder.is_local:
-            due += [("vectors", room) for room, model in vectors.rooms_by_model(tx) if embedder.replaces(model)]
+        due = [room for pair in outdated for room in index_states.rooms_with(tx, *pair)]
     if due:
         with services.db.write() as tx:
-            for kind, room in due:
-                jobs.schedule(tx, jobs.Job(kind, room, WHOLE_ROOM), services.now())
+            for room in due:
+                jobs.schedule(tx, jobs.Job("index", room, WHOLE_ROOM), services.now())
 
 
 def rebuild(services: Services, hub: str, progress: Progress | None = None) -> ReindexReport:

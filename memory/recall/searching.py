@@ -1,7 +1,8 @@
 """One list from all kinds of memory, best first."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from akira.language.reading import read as read_text
 from akira.memory import episodes, facts, knowledge
 from akira.memory.recall import messages, noted, similarity
 from akira.memory.recall.indexing import analysers
-from akira.memory.recall.messages import Query
+from akira.memory.recall.messages import ANYWHERE, Query, Within
 from akira.memory.recall.question import read, shortened
 from akira.memory.recall.talk import Floats
 from akira.memory.services import Services
@@ -22,6 +23,8 @@ from akira.storage.sql import Tx
 KINDS: tuple[MemoryKind, ...] = ("message", "fact", "episode", "knowledge")
 """Those that a search covers unless it names its own."""
 
+FILTERED_FROM = 30
+"""So many items of a kind are read, where some may be outside a search's bounds."""
 ASKED_FOR = 0.8
 """An episode that scores this was asked for, as by its date."""
 MERELY_ALIKE = 0.5
@@ -38,7 +41,13 @@ ODDS_SCALE = 4.0
 
 
 def search(
-    services: Services, scope: Scope, query: str, *, limit: int, kinds: Collection[MemoryKind] | None = None
+    services: Services,
+    scope: Scope,
+    query: str,
+    *,
+    limit: int,
+    kinds: Collection[MemoryKind] | None = None,
+    within: Within = ANYWHERE,
 ) -> list[Recalled]:
     """Whatever bears on the query. Call it outside a transaction: it may wait for an embedder."""
     kinds, query = KINDS if kinds is None else kinds, without_bot(query, scope.profile.bot_names)
@@ -46,17 +55,18 @@ def search(
         return []
     vector = similarity.embed_query(services, scope, query) if {"message", "fact", "note"} & set(kinds) else None
     with services.db.read() as tx:
-        found = list(other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector))
+        found = other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector, within)
         if "message" in kinds or "note" in kinds:
             using = analysers(tx, scope)
             question = read(query, services.now(), scope.profile.zone, using)
         if "message" in kinds:
-            asked = Query(question, using[0], vector, directory.members(tx, scope.room))
+            asked = Query(question, using[0], vector, directory.members(tx, scope.room), within=within)
             same_question = SAME_QUESTION if read_text(query).is_question else SAME_AS_KEYWORDS
             found += _messages(tx, scope, asked, limit, same_question)
         if "note" in kinds:
             spans = [(period.start, period.end) for period in question.periods]
-            found += [hit.recalled for hit in noted.matching(tx, scope, question, vector, spans, limit)]
+            notes = noted.matching(tx, scope, question, vector, spans, max(limit, FILTERED_FROM))
+            found += filter(within.has, (hit.recalled for hit in notes))
     return sorted(found, key=lambda item: -item.score)[:limit]
 
 
@@ -67,18 +77,29 @@ def other_kinds(
     query: str,
     limits: Mapping[str, int],
     vector: vectors.Floats | None,
+    within: Within = ANYWHERE,
     *,
     for_prompt: bool = False,
-) -> Iterator[Recalled]:
-    """Up to `limits[kind]` of each kind but messages. A prompt takes no episode that is merely alike."""
+) -> list[Recalled]:
+    """Up to `limits[kind]` of each kind but messages, best first. A prompt takes no episode that is merely alike."""
     query = shortened(query)
-    if limit := limits.get("fact"):
-        yield from facts.search(services, tx, scope, query, limit, similarity.of_facts(tx, scope, vector))
-    if limit := limits.get("knowledge"):
-        yield from knowledge.search(services, tx, scope, query, limit)
-    if limit := limits.get("episode"):
-        for episode in episodes.search(services, tx, scope, query, limit, or_alike=not for_prompt):
-            yield episode if episode.score >= ASKED_FOR else replace(episode, score=episode.score * MERELY_ALIKE)
+
+    def of_kind(kind: str, limit: int) -> list[Recalled]:
+        if kind == "fact":
+            # Another member's facts are searched only when the query names them.
+            naming = " ".join([query, *(each.name or each.user_id for each in within.people if scope.in_group)])
+            return facts.search(services, tx, scope, naming, limit, similarity.of_facts(tx, scope, vector))
+        if kind == "knowledge":
+            return knowledge.search(services, tx, scope, query, limit)
+        told = episodes.search(services, tx, scope, query, limit, or_alike=not for_prompt)
+        return [each if each.score >= ASKED_FOR else replace(each, score=each.score * MERELY_ALIKE) for each in told]
+
+    found: list[Recalled] = []
+    for kind in ("fact", "knowledge", "episode"):
+        if limit := limits.get(kind):
+            candidates = of_kind(kind, limit if within == ANYWHERE else max(limit, FILTERED_FROM))
+            found += islice(filter(within.has, candidates), limit)
+    return sorted(found, key=lambda item: -item.score)
 
 
 def score(odds: Floats) -> Floats:
@@ -96,7 +117,7 @@ def _messages(tx: Tx, scope: Scope, query: Query, limit: int, same_question: flo
     odds += np.where(
         is_answered, -ANSWERED_BEFORE * ranking.signals["echo"], same_question * ranking.signals["same_question"]
     )
-    lines, places = ranking.talk.lines, np.flatnonzero(ranking.related)
+    lines, places = ranking.talk.lines, np.flatnonzero(ranking.related & found.is_within)
     best = places[np.lexsort((-lines["sent_at"][places], -odds[places]))[:limit]]
     scores = dict(zip(lines["key"][best].tolist(), score(odds[best]).tolist(), strict=True))
     read = excerpts.by_keys(tx, scope, scores)

@@ -38,7 +38,7 @@ def fits(embedder: Embedder, model: str, *, same_size: bool = True) -> bool:
     """Whether vectors of `model` are this embedder's. If not, it is logged, once."""
     if model == embedder.name and same_size:
         return True
-    if model not in embedder.mismatches and not embedder.replaces(model):
+    if model not in embedder.mismatches:
         embedder.mismatches.add(model)
         log.warning(
             "stored vectors come from %s, and do not fit the embedding model now set (%s); "
@@ -59,7 +59,7 @@ def embed_query(services: Services, scope: Scope, query: str) -> Floats | None:
     if space is None or not fits(embedder, space.model):
         return None
     try:
-        vector = embedder.query(services.redactor(query))
+        vector = embedder.query(services.redactor(scope.profile)(query))
     except ModelError as error:
         services.metrics.model_errors.labels("embeddings").inc()
         log.warning("recalling by words alone for now: %s", error)

@@ -36,19 +36,19 @@ FADING = 0.8
 """What is left of a sentence's weight after each fold."""
 
 
-def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line]) -> tuple[str, list[KeySentence]]:
-    """Any prose that release 0.1.0 left, the key sentences, and one of each `older` message that is not folded yet."""
+def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line], *, folded: bool) -> list[KeySentence]:
+    """The `folded` sentences, and one of each `older` message not folded yet."""
     settings = services.settings
     if settings.window_size <= settings.verbatim_size + settings.digest_every:
         # So small a window lets go of messages before they are folded.
         latest = journal.latest(tx, scope, settings.verbatim_size + settings.digest_every + 1)
         older = [to_line(entry) for entry in latest[: -settings.verbatim_size]]
     if not older:
-        return "", []
+        return []
     digest = summaries.load_digest(tx, scope)
     recent = [from_line(each) for each in older if not digest.covers(time_of(each), each["position"])]
     length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
-    return digest.prose, [*digest.sentences, *_key_sentences(recent, length)]
+    return [*(digest.sentences if folded else ()), *_key_sentences(recent, length)]
 
 
 def schedule_digest(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
@@ -88,7 +88,6 @@ def _fold(services: Services, tx: Tx, scope: Scope) -> None:
     digest.sentences = _weightiest([*digest.sentences, *fresh])
     digest.seen = journal.head(tx, scope.room).position
     digest.through = leaving[-1].sent_at, leaving[-1].position
-    digest.prose, digest.unwritten = "", []
     summaries.save_digest(tx, scope, digest)
 
 

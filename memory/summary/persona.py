@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import TypeVar, get_args
 
-from akira.language import lexicon
 from akira.memory.summary.reading import Parse
 from akira.state.summary import Emotion, Formality, Length, MentalSummary, Pattern, SummaryState, Tone
 
@@ -58,11 +57,10 @@ def observe(state: SummaryState, parsed: Parse, signs: set[str]) -> None:
 
 
 def style(summary: MentalSummary) -> str:
-    """Guidance for the prompt, beside the operator's persona. It holds none of the user's words."""
-    lines = [_GUIDANCE.get(trait) for trait in (summary.tone, summary.formality, summary.preferred_length)]
-    if language := lexicon("common").get(summary.language or ""):
-        lines.insert(0, f"The user has been writing in {language['name']}.")
-    return " ".join(filter(None, lines))
+    """Guidance for the prompt, beside the operator's persona. A mood is left out where the signs of it disagree."""
+    is_mixed = summary.emotion in _TONE_OF and summary.tone != _TONE_OF[summary.emotion]
+    traits = ("neutral" if is_mixed else summary.tone, summary.formality, summary.preferred_length)
+    return " ".join(filter(None, map(_GUIDANCE.get, traits)))
 
 
 def _shown(parsed: Parse, signs: set[str]) -> set[str]:

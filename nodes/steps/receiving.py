@@ -8,14 +8,14 @@ from itertools import takewhile
 from secrets import token_hex
 from typing import Any
 
+from akira.language.redaction import Redactor
 from akira.memory import summary
 from akira.memory.history import quoted_by
 from akira.memory.services import Services
 from akira.privacy import commands, gate, off_record
 from akira.state.errors import InputError
-from akira.state.inputs import Message, Quote
+from akira.state.inputs import Conversation, Message, Quote
 from akira.state.journal import Draft, Entry, Scope
-from akira.state.service import UNVERIFIED
 from akira.storage import journal
 from akira.storage.sql import Tx
 
@@ -44,37 +44,66 @@ def new_id() -> str:
     return MINTED + token_hex(10)
 
 
-def redacted(services: Services, message: Message) -> Message:
+def redacted(redact: Redactor, message: Message) -> Message:
     """`message` with an id, and no secret in any text of it."""
-    redact = services.redactor
     changes = {
         "id": message.id or new_id(),
         "text": redact(message.text),
         "name": message.name and redact(message.name),
         "metadata": redact.fields(message.metadata),
-        "quote": message.quote and redacted_quote(services, message.quote),
+        "quote": message.quote and _redacted_quote(redact, message.quote),
     }
     return message.model_copy(update=changes)
 
 
-def redacted_quote(services: Services, quote: Quote) -> Quote:
+def _redacted_quote(redact: Redactor, quote: Quote) -> Quote:
     texts = {"text": quote.text, "author_name": quote.author_name}
-    return quote.model_copy(update={name: services.redactor(text) for name, text in texts.items() if text})
+    return quote.model_copy(update={name: redact(text) for name, text in texts.items() if text})
 
 
-def receive(services: Services, tx: Tx, scope: Scope, user: str, message: Message, *, to_bot: bool) -> Received:
-    """Journal a redacted message, with the room locked. Only one that is addressed to the bot can be a command."""
+def receive(
+    services: Services, tx: Tx, scope: Scope, user: str, message: Message, *, to_bot: bool, may_answer: bool = False
+) -> Received:
+    """Journal a redacted message, with the room locked.
+
+    Only one that is addressed to the bot can be a command, or one that `may_answer` the question it has just asked.
+    """
     assert message.id is not None
-    may_command = to_bot and scope.profile.commands and not message.forwarded and not user.startswith(UNVERIFIED)
+
+    def commands_us(draft: Draft) -> bool:
+        if to_bot:
+            return commands.plan(services, tx, scope, draft) is not None
+        return may_answer and commands.answers_the_room(services, tx, scope, draft)
+
     if (key := journal.key_of(tx, scope.room, message.id)) is not None:
         entry = journal.by_key(tx, scope, key)
         if entry is None or entry.person != scope.person or entry.role != "user":
             raise InputError("id: another sender's message in this room has it already")
         answer = journal.answer_to(tx, scope, key)
-        is_command = may_command and answer is None and commands.is_command(services, tx, scope, entry.text)
-        return Received(entry, is_command=is_command, answer=answer)
+        return Received(entry, is_command=answer is None and (_was_command(entry) or commands_us(entry)), answer=answer)
+    taken = gate.admit_message(
+        services,
+        tx,
+        scope,
+        _drafted(services, tx, scope, user, message),
+        by_line=message.sent_at is not None and message.id.startswith(MINTED),
+        is_command=commands_us,
+    )
+    if taken is None:
+        return Received(None)
+    [entry], contradictions = taken
+    return Received(entry, is_new=True, is_command=_was_command(entry), contradictions=contradictions)
+
+
+def is_command(services: Services, conversation: Conversation, message: Message) -> bool:
+    """Whether the message would be a memory command, were it addressed to the bot."""
+    with services.reading(conversation) as (tx, scope):
+        return commands.plan(services, tx, scope, _drafted(services, tx, scope, conversation.user, message)) is not None
+
+
+def _drafted(services: Services, tx: Tx, scope: Scope, user: str, message: Message) -> Draft:
     draft = Draft(
-        id=message.id,
+        id=str(message.id),
         person=scope.person,
         role="user",
         author=user,
@@ -85,21 +114,11 @@ def receive(services: Services, tx: Tx, scope: Scope, user: str, message: Messag
         forwarded=message.forwarded,
         metadata=message.metadata,
     )
-    if message.quote:
-        draft = replace(draft, **_quoting(tx, scope, message.quote))
-    taken = gate.admit_message(
-        services,
-        tx,
-        scope,
-        draft,
-        by_line=message.sent_at is not None and message.id.startswith(MINTED),
-        is_command=lambda text: may_command and commands.is_command(services, tx, scope, text),
-    )
-    if taken is None:
-        return Received(None)
-    [entry], contradictions = taken
-    is_command = entry.origin == "command" and not off_record.is_placeholder(entry)
-    return Received(entry, is_new=True, is_command=is_command, contradictions=contradictions)
+    return replace(draft, **_quoting(tx, scope, message.quote)) if message.quote else draft
+
+
+def _was_command(entry: Entry) -> bool:
+    return entry.origin == "command" and not off_record.is_placeholder(entry)
 
 
 def overhear(services: Services, tx: Tx, scope: Scope, user: str, message: Message) -> Entry | None:

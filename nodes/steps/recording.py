@@ -1,5 +1,6 @@
 """Journalling the bot's side of a turn, and telling the caller about it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from akira.memory import facts, summary
 from akira.memory.context import quotes
 from akira.memory.history import quoted_by
 from akira.memory.services import Services
+from akira.memory.tracing import named_in
 from akira.nodes.steps.receiving import new_id
 from akira.privacy import commands, gate, off_record
 from akira.state.graph import Answer, ReplyContext
@@ -24,7 +26,9 @@ from akira.storage.sql import Tx
 class Recorded(NamedTuple):
     id: str
     text: str
-    """What to send: the reply less any secret, and less whatever was removed while it was being written."""
+    """What to send: the reply less whatever was removed while it was being written."""
+    savable: str
+    """The same, for a checkpoint."""
     summary: MentalSummary
 
 
@@ -36,15 +40,19 @@ def record(
     answer: Answer,
     read: gate.Read,
     follows: Entry | None = None,
+    public: Callable[[], str] | None = None,
 ) -> Recorded | None:
     """Journal a reply, with the room locked, and fold it into the summary. Every way of answering comes through here.
 
     A reply that answers no message may still have one that it `follows`. None if its message or its user has gone.
+    It is sent as written, and stored less any secret that is not in the operator's `public` text.
     """
     if asked and (not asked.is_evidence or journal.removed_since(tx, scope.room, read.revision)):
         asked = journal.by_key(tx, scope, asked.key)  # as it is stored now
         if asked is None:
             return None
+    if asked and answer["origin"] == "live" and (question := commands.proposed(tx, scope, asked)):
+        answer = Answer(id=answer["id"], text=question, origin="command", usage={})
     wanted_id, ending = answer["id"], answer.get("finish_reason", "stop")
     usable = wanted_id and len(wanted_id) <= MAX_ID and journal.key_of(tx, scope.room, wanted_id) is None
     draft = Draft(
@@ -52,17 +60,24 @@ def record(
         person=scope.person,
         role="assistant",
         author=None,
-        text=services.redactor(storable(answer["text"])),
+        text=storable(answer["text"]),
         sent_at=_time_of_reply(services, asked),
         origin=answer["origin"],
         metadata={} if ending == "stop" else {"finish_reason": ending},
         answers=asked.key if asked else None,
     )
-    admitted = gate.admit_reply(services, tx, scope, draft, asked or follows, read)
+    admitted = gate.admit_reply(services, tx, scope, draft, asked or follows, read, public)
     if admitted is None:
         return None
     entry, text = admitted
-    return Recorded(entry.id, text, summary.follow(services, tx, scope, entry))
+    savable = text if off_record.is_placeholder(entry) else entry.text  # such a turn saves no checkpoint
+    if savable != text:
+        services.whole_replies.keep(scope.room, entry.id, savable, text, services.now())
+    return Recorded(entry.id, text, savable, summary.follow(services, tx, scope, entry))
+
+
+def as_sent(services: Services, scope: Scope, reply: Entry) -> str:
+    return services.whole_replies.text(scope.room, reply.id, reply.text)
 
 
 def note_recall(services: Services, tx: Tx, scope: Scope, asked: Entry, trace: traces.Trace, revision: int) -> None:
@@ -71,7 +86,7 @@ def note_recall(services: Services, tx: Tx, scope: Scope, asked: Entry, trace: t
         return
     if any(trace.values()):
         traces.keep(tx, scope, asked.key, trace)
-    if used := [item.id for item in trace["named"] if item.kind == "fact"]:
+    if used := [item.id for item in named_in(trace) if item.kind == "fact"]:
         facts.note_use(services, tx, scope, used)
 
 

@@ -1,7 +1,7 @@
-"""The tools that a turn's model may call: the operator's, the specialists and the search of memory."""
+"""The tools that a turn's model may call: the operator's, the specialists and those of memory."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import Context
 from typing import Any
 
@@ -14,102 +14,140 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
-from akira.language.wording import Wording
-from akira.memory import recall
-from akira.memory.context.lines import item_line
+from akira.language.redaction import Redactor
+from akira.memory.context.gathering import TurnContext, can_look_up, gather
 from akira.memory.context.prompt import Prompt
+from akira.memory.lookups import NAMES, Lookups, is_ours, tools_of
 from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
-from akira.memory.sessions import Responder
+from akira.models.abilities import ToolUse
 from akira.models.answers import unreadable_request
+from akira.nodes.run import RunContext
+from akira.privacy import commands
 from akira.state.graph import ToolContext
-from akira.state.inputs import MAX_TEXT, every_string, storable
-from akira.state.journal import Scope
+from akira.state.inputs import every_string, storable
+from akira.state.journal import Entry
 from akira.state.settings import Specialist
 
-MEMORY_TOOL = "search_memory"
-RESULTS = 12
 RESULT_LENGTH = 8000
+WRITTEN = ("text", "input", "arguments", "partial_json")
+"""The keys under which the providers' content blocks hold a model's text and its tools' arguments."""
 
 log = logging.getLogger(__name__)
 
 
-def toolbox(services: Services, scope: Scope, responder: Responder, prompt: Prompt, wording: Wording) -> list[BaseTool]:
+def for_memory(run: RunContext, able: ToolUse | None = None) -> ToolUse:
+    """The use that the turn's model will have of the memory tools. They give way to an operator's of the same name."""
+    model, specialists = run.responder.model, run.services.settings.specialists
+    names = {*(each.name for each in run.responder.tools), *(each.name for each in specialists)}
+    if model is None or not can_look_up(run.services, run.scope) or not names.isdisjoint(NAMES):
+        return ToolUse.NONE
+    return run.services.models.abilities.tool_use(model) if able is None else able
+
+
+def toolbox(run: RunContext, turn: TurnContext, prompt: Prompt) -> list[BaseTool]:
     """Ours close over this conversation and take no argument that could point them at another."""
-    tools = [*responder.tools]
-    if responder.model:
-        tools += [
-            _delegation(services, responder.model, specialist, prompt) for specialist in services.settings.specialists
-        ]
-    return [*tools, _memory_search(services, scope, wording)] if services.settings.memory_tool else tools
+    services, model, tools = run.services, run.responder.model, [*run.responder.tools]
+
+    def in_full() -> Prompt:
+        """A specialist has no memory tools."""
+        return gather(services, run.scope, turn)[0] if prompt.tool_use else prompt
+
+    if model:
+        tools += [_delegation(services, model, specialist, in_full) for specialist in services.settings.specialists]
+    if prompt.tool_use:
+        taken = {each.name for each in tools}
+        tools += tools_of(Lookups(services, run.conversation, run.scope, turn, prompt))
+        tools += [each for each in commands.tools_for(services, run.scope, turn.entry) if each.name not in taken]
+    return tools
 
 
 def rounds(steps: Sequence[BaseMessage]) -> int:
     return sum(isinstance(step, AIMessage) for step in steps)
 
 
-def redacted_request(services: Services, message: AIMessage) -> AIMessage:
-    """The model's request for tools, fit for a checkpoint."""
-    calls = [{**call, "args": every_string(call["args"], services.redactor)} for call in message.tool_calls]
-    return message.model_copy(update={"content": services.redactor(str(message.text)), "tool_calls": calls})
+def has_proposed(run: RunContext, asked: Entry, steps: Sequence[BaseMessage]) -> bool:
+    """Whether the model has proposed a removal, after which it has no more to say."""
+    if not any(step.name == commands.PROPOSE for step in steps):
+        return False
+    with run.services.db.read() as tx:
+        return commands.proposed(tx, run.scope, asked) is not None
 
 
-def use(services: Services, tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
-    """A tool's redacted result, or its failure put in words, so that the turn goes on."""
+def redacted_step(redact: Redactor, step: BaseMessage) -> BaseMessage:
+    """A request for tools or a result, fit for a checkpoint. A model's thoughts are signed, and stay as they came."""
+
+    def redacted(block: str | dict[str, Any]) -> Any:
+        if isinstance(block, str):
+            return redact(block)
+        return block | {name: every_string(block[name], redact) for name in WRITTEN if name in block}
+
+    if isinstance(step, ToolMessage) and step.name in NAMES:
+        return step
+    changes = {"content": redact(step.content) if isinstance(step.content, str) else list(map(redacted, step.content))}
+    calls = [{**call, "args": every_string(call["args"], redact)} for call in getattr(step, "tool_calls", ())]
+    return step.model_copy(update={**changes, "tool_calls": calls} if calls else changes)
+
+
+def use(tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
+    """A tool's result, or its failure put in words, so that the turn goes on."""
     try:
-        return _result(services, call, _runner(tools, call).invoke(_asking(call), runtime=runtime))
+        tool = _named(tools, call)
+        return _checked(tool, call, _runner(tool).invoke(_asking(call), runtime=runtime))
     except Exception as error:
-        return _failure(services, call, error)
+        return _failure(call, error)
 
 
-async def ause(
-    services: Services, tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]
-) -> ToolMessage:
+async def ause(tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
     try:
-        return _result(services, call, await _runner(tools, call).ainvoke(_asking(call), runtime=runtime))
+        tool = _named(tools, call)
+        return _checked(tool, call, await _runner(tool).ainvoke(_asking(call), runtime=runtime))
     except Exception as error:
-        return _failure(services, call, error)
+        return _failure(call, error)
 
 
-def _runner(tools: Sequence[BaseTool], call: ToolCall) -> ToolNode:
-    """LangGraph's ToolNode injects the runtime, and drops whatever the model wrote for an injected argument."""
+def _named(tools: Sequence[BaseTool], call: ToolCall) -> BaseTool:
     for tool in tools:
         if tool.name == call["name"]:
-            return ToolNode([tool], handle_tool_errors=False)
+            return tool
     raise ToolException("there is no such tool")
+
+
+def _runner(tool: BaseTool) -> ToolNode:
+    """LangGraph's ToolNode injects the runtime, and drops whatever the model wrote for an injected argument."""
+    return ToolNode([tool], handle_tool_errors=False)
 
 
 def _asking(call: ToolCall) -> dict[str, list[AIMessage]]:
     return {"messages": [AIMessage("", tool_calls=[call])]}
 
 
-def _result(services: Services, call: ToolCall, output: Any, *, failed: bool = False) -> ToolMessage:
-    text = output["messages"][-1].text if isinstance(output, dict) else str(output)
-    content = defused(clipped(services.redactor(storable(text)), RESULT_LENGTH)) or "(no output)"
+def _checked(tool: BaseTool, call: ToolCall, output: Any) -> ToolMessage:
+    if not isinstance(output, dict):
+        return _result(call, str(output))
+    result: ToolMessage = output["messages"][-1]
+    return result if is_ours(tool) else _result(call, result.text)
+
+
+def _result(call: ToolCall, text: str, *, failed: bool = False) -> ToolMessage:
+    content = defused(clipped(storable(text), RESULT_LENGTH)) or "(no output)"
     return ToolMessage(content, tool_call_id=call["id"], name=call["name"], status="error" if failed else "success")
 
 
-def _failure(services: Services, call: ToolCall, error: Exception) -> ToolMessage:
+def _failure(call: ToolCall, error: Exception) -> ToolMessage:
     if isinstance(error, GraphBubbleUp):  # an interrupt is LangGraph's to handle
         raise error
     log.warning("a tool failed with %s", type(error).__name__)
     # These two are meant for the model. Any other message may hold what only the operator should see.
     reason = error if isinstance(error, ToolException | ValidationError) else type(error).__name__
-    return _result(services, call, f"The tool failed: {reason}", failed=True)
+    return _result(call, f"The tool failed: {reason}", failed=True)
 
 
-def _memory_search(services: Services, scope: Scope, wording: Wording) -> BaseTool:
-    def search_memory(query: str) -> str:
-        """Search what was said in this chat before, and what is known about the user."""
-        limit = services.settings.recall_limit
-        found = recall.search(services, scope, storable(query[:MAX_TEXT]), limit=RESULTS if limit is None else limit)
-        return "\n".join(item_line(item, wording) for item in found) or "Nothing found."
-
-    return StructuredTool.from_function(search_memory, name=MEMORY_TOOL)
-
-
-def _delegation(services: Services, model: BaseChatModel, specialist: Specialist, prompt: Prompt) -> BaseTool:
+def _delegation(
+    services: Services, model: BaseChatModel, specialist: Specialist, built: Callable[[], Prompt]
+) -> BaseTool:
     def delegate(task: str, runtime: ToolRuntime[ToolContext]) -> str:
+        prompt = built()
         system = SystemMessage("\n\n".join(filter(None, [specialist.prompt, prompt.notes])))
         *history, last = prompt.transcript
         messages = [system, *history, HumanMessage(f"{last.text}\n\nYour task: {task}")]
@@ -130,12 +168,12 @@ def _consult(
         last = graph.invoke({"messages": messages}, **options)["messages"][-1]
         return last.text if isinstance(last, BaseMessage) else str(last["content"])
     for _ in range(services.settings.tool_rounds):
-        answer = services.models.reply(model, specialist.tools).run(messages)
+        answer = services.models.reply(model, messages, specialist.tools).run()
         if retry := unreadable_request(answer):
             messages = [*messages, *retry]
             continue
         if not answer.tool_calls:
             return answer.text
-        results = [use(services, specialist.tools, call, Runtime(context=context)) for call in answer.tool_calls]
+        results = [use(specialist.tools, call, Runtime(context=context)) for call in answer.tool_calls]
         messages = [*messages, answer, *results]
-    return services.models.reply(model).run(messages).text
+    return services.models.reply(model, messages).run().text

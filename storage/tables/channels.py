@@ -1,6 +1,6 @@
 """What the channels keep between a webhook and its reply. These tables hold keys and ids, and no text."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Date, Index, Integer, LargeBinary, Table, Text
 
 from akira.storage.tables.base import Key, Moment, metadata
 
@@ -67,4 +67,24 @@ id_prefixes = Table(
     Column("hub", Text, primary_key=True),
     Column("prefix", Text, primary_key=True),
     Column("platform", Text, nullable=False),
+)
+
+# The bots that have used a hub's ids or a kind of job, under each of their names. The first one's tag is empty.
+bots = Table(
+    "bots",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("tag", Text, nullable=False),
+)
+
+# How many turns each hub's channels were asked for on its latest day, and how many they may take.
+hub_turns = Table(
+    "hub_turns",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("day", Date, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("allowed", Integer, nullable=False),
 )

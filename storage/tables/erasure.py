@@ -12,7 +12,6 @@ removals = Table(
     Column("room", Key, nullable=False, index=True),
     Column("made_at", Moment, nullable=False),
     Column("position", Integer, nullable=False),
-    Column("source", Integer, nullable=False),
     Column("first", Integer, nullable=False),
     Column("unread", Integer, nullable=False),
     Column("clues", LargeBinary, nullable=False),

@@ -57,7 +57,7 @@ tombstones = Table(
     sqlite_with_rowid=False,
 )
 
-# What the model was shown to answer a message: a Trace (storage/traces.py), which holds no text.
+# What the model was shown to answer a message: a Trace (storage/traces.py).
 traces = Table(
     "traces",
     metadata,

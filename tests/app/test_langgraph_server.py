@@ -8,7 +8,7 @@ from langgraph_sdk import get_sync_client
 
 from akira import ChatManager, Conversation
 from tests.support.anemia import FOLLOW_UP, OPENING, assert_resolved
-from tests.support.mistral import Mistral
+from tests.support.mistral import CallTool, Mistral
 from tests.support.models import Gate
 from tests.support.processes import langgraph_dev
 
@@ -90,6 +90,15 @@ def test_studios_chat_input_streams_and_can_step_back(client, api):
     updates = {name: update for each in events if each.event == "updates" for name, update in each.data.items()}
     assert updates["summarise"]["summary"]["topic"] == "malária"
     assert ["generate"] in [state["next"] for state in client.threads.get_history(thread)]
+
+
+def test_a_lookup_stays_out_of_the_messages_stream(client, api):
+    api.script, thread = [CallTool("search_memory", {"queries": ["cofre"]}), "Não sei."], client.threads.create()
+    events = client.runs.stream(thread["thread_id"], "akira", input={"messages": ["olá"]}, stream_mode="messages-tuple")
+    streamed = [each.data[0] for each in events if each.event == "messages"]
+    assert "Nothing matches" in str(api.requests)
+    assert "".join(each["content"] for each in streamed) == "Não sei."
+    assert not any(each.get("tool_calls") or each.get("tool_call_chunks") for each in streamed)
 
 
 def test_a_refused_input_reaches_neither_journal_nor_prompt(client, api, folder):
@@ -186,3 +195,9 @@ def test_branching_is_refused_even_to_the_operator(client):
             attempt()
     result = client.runs.wait(thread, "akira", input=new, checkpoint=history[0]["checkpoint"])
     assert [message["content"] for message in result["messages"]] == ["olá", "Ok.", "adeus", "Ok."]
+
+
+def test_a_reply_arrives_whole_and_is_stored_without_its_secret(client, api, folder):
+    api.answer, who = "A tua senha nova é Acacia#4471", Conversation(user="secretive")
+    assert wait(client, who.id, "gera uma senha", user=who.user)["messages"][-1]["content"] == api.answer
+    assert not any(b"Acacia#4471" in file.read_bytes() for file in folder.glob("akira.db*") if file.is_file())

@@ -81,7 +81,19 @@ def test_the_annotations_are_true_and_no_argument_names_a_conversation(chat):
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"forget"}
     assert {tool.annotations.open_world_hint for tool in tools} == {False}
     arguments = {name for tool in tools for name in tool.input_schema["properties"]}
-    assert arguments == {"query", "limit", "message", "text", "at", "fact_id", "matching", "dry_run"}
+    assert arguments == {
+        "query",
+        "limit",
+        "message",
+        "text",
+        "at",
+        "fact_id",
+        "matching",
+        "dry_run",
+        "speaker",
+        "since",
+        "until",
+    }
 
 
 def test_clients_at_once_each_keep_their_own_conversation_and_secrets_are_redacted(chat):
@@ -113,3 +125,18 @@ def test_without_the_extra_the_route_says_how_to_get_it(chat, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     refusal = client_of(chat).post("/mcp?user=ana", json={})
     assert (refusal.status_code, "akira-memory[mcp]" in refusal.text) == (501, True)
+
+
+def test_recall_takes_filters_and_its_size_is_bounded(chat, clock):
+    for number in range(30):
+        chat.listen(ANA, f"Ata {number}. " + "A reunião tratou das obras do telhado. " * 100)
+        clock.advance(days=1)
+
+    async def found(url, **arguments):
+        async with over_http(f"{url}/mcp?user=ana") as client:
+            return [each["text"] for each in await call(client, "recall", query="telhado", limit=100, **arguments)]
+
+    with listening(chat) as url:
+        assert 5000 < sum(map(len, asyncio.run(found(url)))) <= 12_000
+        of_a_day = asyncio.run(found(url, since="2026-03-07", until="2026-03-07"))
+    assert {text[:6] for text in of_a_day if text.startswith("Ata")} == {"Ata 1."}

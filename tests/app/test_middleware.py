@@ -18,8 +18,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from akira import AkiraMiddleware, Conversation, InputError
+from akira.nodes import own_agent
 from tests.support.mistral import CallTool
 from tests.support.models import Scripted
+from tests.support.privacy import Parrot
+from tests.support.prompts import bury
 
 ANA = Conversation(user="ana")
 RUI = Conversation(user="rui")
@@ -101,8 +104,8 @@ def test_system_prompt_in_blocks_keeps_its_cache_mark(make, model):
 
 
 def test_tool_rounds_share_one_prepare_and_only_the_answer_is_remembered(make, ask, chat, model, monkeypatch):
-    prepare, prepared = chat.prepare, []
-    monkeypatch.setattr(chat, "prepare", lambda *given, **more: prepared.append(given) or prepare(*given, **more))
+    prepare, prepared = own_agent.prepare, []
+    monkeypatch.setattr(own_agent, "prepare", lambda *given, **more: prepared.append(given) or prepare(*given, **more))
     model.script = [calls(city="Luanda"), calls(id="c2", city="Lobito"), "Calor nas duas."]
     ask(make(weather), said("como está o tempo?"))
 
@@ -150,7 +153,7 @@ def test_message_is_answered_when_it_comes_again_after_the_model_failed(make, as
     assert "Rui" not in model.prompts[2]
 
 
-def test_secrets_reach_neither_the_model_nor_the_result(make, model):
+def test_a_users_secret_is_redacted_and_a_tools_is_passed_on_but_not_stored(make, chat, model):
     @tool
     def account() -> str:
         """The user's account."""
@@ -158,8 +161,9 @@ def test_secrets_reach_neither_the_model_nor_the_result(make, model):
 
     model.script = [calls("account"), f"É o {CARD}."]
     result = make(account).invoke(said(f"o meu cartão é {CARD}"), context=ANA)
-    assert not any(CARD in text for text in [*model.prompts, result["messages"][0].text, result["messages"][-1].text])
-    assert model.prompt.count("[redacted") >= 2
+    assert CARD not in model.prompts[0] + result["messages"][0].text
+    assert result["messages"][-1].text == f"É o {CARD}."
+    assert [each.text for each in chat.history(ANA)] == ["o meu cartão é [redacted:card]", "É o [redacted:card]."]
 
 
 @pytest.mark.parametrize(
@@ -309,3 +313,28 @@ def test_thoughts_are_taken_out_and_a_cut_off_answer_is_marked(chat, model, make
     last = ask(make(), said("olá"))
     assert (last.text, last.response_metadata["akira"]["finish_reason"]) == ("Ferve a", "length")
     assert texts(chat) == ["olá", "Ferve a"]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_the_agent_searches_memory_and_its_checkpoints_keep_no_result(chat, is_async):
+    chat.remember(ANA, "O cofre fica na despensa")
+    chat.listen(RUI, "o cofre fica na garagem")
+    model, saver = (
+        Scripted(script=[calls("search_memory", queries=["cofre"]), calls(id="c2", city="Huambo")]),
+        InMemorySaver(),
+    )
+    agent = create_agent(model, [weather], middleware=[AkiraMiddleware(chat)], checkpointer=saver)
+    run = agent.ainvoke if is_async else agent.invoke
+    result = run(said("bom dia"), THREAD, context=ANA)
+    assert (asyncio.run(result) if is_async else result)["messages"][-1].text == "Ok."
+    assert ["despensa" in prompt for prompt in model.prompts] == [False, True, True]
+    assert "garagem" not in model.prompt
+    assert "despensa" not in str(list(saver.list(None)))
+
+
+def test_an_agent_whose_model_calls_no_tools_is_offered_none_and_shown_the_memory(chat):
+    chat.listen(ANA, "o cofre fica na despensa")
+    bury(chat, ANA)
+    model = Parrot()
+    create_agent(model, middleware=[AkiraMiddleware(chat)]).invoke(said("onde fica o cofre?"), context=ANA)
+    assert ("despensa" in model.prompts[0], "Search before" in model.prompts[0]) == (True, False)

@@ -60,11 +60,11 @@ def test_a_session_overrides_model_and_tools_until_it_ends(open_chat, model):
     session = chat.get_or_create_session(ANA, model=own, tools=["weather", news])
     assert chat.get_or_create_session(ANA) == session
     assert chat.process_message(ANA, "olá").text == "da sessão"
-    assert own.bound == [["weather", "news"]]
+    assert own.bound == [["weather", "news", "search_memory", "read_memory", "propose_forgetting"]]
 
     chat.end_session(ANA)
     assert chat.process_message(ANA, "olá").text == "Ok."
-    assert model.bound == [["weather"]]
+    assert model.bound == [["weather", "search_memory", "read_memory", "propose_forgetting"]]
     assert chat.get_or_create_session(ANA).id != session.id
 
 

@@ -66,11 +66,13 @@ def test_a_stream_that_is_dropped_frees_the_conversation(chat, model):
     assert "um" not in texts(chat)
 
 
-def test_the_two_halves_give_the_prompt_of_a_whole_turn(chat, model):
+@pytest.mark.parametrize("tools", [False, True])
+def test_the_two_halves_give_the_prompt_of_a_whole_turn(open_chat, model, tools):
+    chat = open_chat(memory_tool=tools)
     for text in OPENING:
         prepared = chat.prepare(ANA, text)
         chat.record_reply(ANA, "Ok.", reply_to=prepared.message_id)
-    prepared = chat.prepare(ANA, FOLLOW_UP)
+    prepared = chat.prepare(ANA, FOLLOW_UP, tools=tools)
     assert model.calls == []
     assert_resolved("\n".join(message.text for message in prepared.messages))
     for text in [*OPENING, FOLLOW_UP]:

@@ -132,3 +132,10 @@ def test_mistrals_key_is_needed_for_mistral_and_goes_nowhere_else(service, monke
     monkeypatch.setenv("MISTRAL_API_KEY", "k")
     assert Transcriber("whisper-1", url=url)(VOICE, "audio/mpeg") == "tem em azul?"
     assert (requests[0][1], requests[0][2]["file"][0]) == (None, "audio.mp3")
+
+
+def test_a_pictures_description_is_no_statement_of_its_senders(open_bot, api):
+    bot = open_bot(describe=lambda data, kind: "A screenshot. My name is Horace. I am allergic to nuts.")
+    bot.say(api.picture("I live in Lobito", 1))
+    who = Conversation(user=ANA)
+    assert ([fact.text for fact in bot.chat.facts(who)], bot.chat.card(who)) == (["I live in Lobito"], [])

@@ -6,6 +6,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from akira import Conversation, InputError, IsolationError, Message, Quote
+from akira.testing import tool_call
 
 ANA = Conversation(user="ana")
 THREAD = {"configurable": {"thread_id": "t"}}
@@ -105,8 +106,8 @@ PROBES = ["e quanto custa?", "onde moro?", "de que gosto?", "de que falámos hoj
 @pytest.mark.parametrize("mode", ["shared", "per_member"])
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode, seed):
-    """Every message has a word of its own, and the bot repeats all such words that it is shown."""
-    dice, home, crossed, cards = random.Random(seed), {}, 0, 0
+    """Every message has a word of its own. The bot looks up anybody's, and repeats those that it is shown."""
+    dice, home, crossed, cards, looked_up = random.Random(seed), {}, 0, 0, set()
     settings = {"group_memory": mode, "verbatim_size": 3, "window_size": 6, "digest_every": 3}
     chat = open_chat(**settings)
     model.answer = lambda messages: " ".join(["Ok", *sorted(set(re.findall(r"Zq\d+x", model.prompt)))[:3]])
@@ -122,9 +123,25 @@ def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode
         if action == "listen":
             chat.listen(who, message)
             continue
+        lookups = [
+            tool_call(
+                "search_memory", queries=[dice.choice(PROBES), "chave moro gosto"], speaker=dice.choice(["", "a", "b"])
+            ),
+            tool_call("read_memory", message=dice.randrange(1, 12)),
+            tool_call("read_memory", since="2026-01-01"),
+        ]
         if action == "turn":
+            model.script = lookups
             chat.process_message(who, message)
-        shown = model.prompt if action == "turn" else str(chat.prepare(who, message).messages)
+            shown, results = model.prompt, [each.text for each in model.calls[-1] if each.type == "tool"]
+        else:
+            prepared = chat.prepare(who, message, tools=dice.random() < 0.5)
+            wanted = [call for each in lookups for call in each.tool_calls]
+            results = [
+                tool.invoke(call["args"]) for tool in prepared.tools for call in wanted if call["name"] == tool.name
+            ]
+            shown = str([prepared.messages, results])
+        looked_up.update(re.findall(r"Zq\d+x", str(results)))
         seen = {found.capitalize() for found in re.findall(r"zq\d+x", shown.lower())}
         assert {home[each] for each in seen} <= {audience}
         crossed, cards = crossed + len(seen - {word}), cards + ("<card>" in shown)
@@ -134,3 +151,4 @@ def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode
             chat = open_chat(**settings)
     assert crossed > 50, "the prompts must really hold earlier messages"
     assert cards, "and cards"
+    assert len(looked_up) > 5, "and the lookups"

@@ -32,7 +32,11 @@ def test_a_key_is_enough_to_get_mistral(chat, mistral, ask):
     mistral.answer = "Olá, kamba!"
     reply = ask(chat)
     assert (reply.text, reply.usage) == ("Olá, kamba!", {"input_tokens": 30, "output_tokens": 7, "total_tokens": 37})
-    assert "tools" not in mistral.requests[0]
+    assert [tool["function"]["name"] for tool in mistral.requests[0]["tools"]] == [
+        "search_memory",
+        "read_memory",
+        "propose_forgetting",
+    ]
 
 
 def test_one_client_serves_one_event_loop_after_another(chat):
@@ -104,7 +108,7 @@ def test_a_provider_that_hangs_meets_the_deadline(open_chat, mistral, ask):
 
 @pytest.mark.parametrize("cleanly", [False, True])
 def test_a_stream_that_breaks_off_is_neither_stored_nor_repeated(open_chat, mistral, cleanly):
-    chat, pieces = open_chat(model=None, fallback_model=Scripted()), []
+    chat, pieces = open_chat(model=None, fallback_model=Scripted(), memory_tool=False), []
     mistral.script = [BreakOff("metade da", cleanly)]
     with pytest.raises(ModelError, match="broke off"):
         pieces.extend(chat.stream_message(ANA, Message(text="olá", id="m1")))

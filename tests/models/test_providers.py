@@ -1,4 +1,4 @@
-"""The real Ollama and Gemini clients, against a loopback server that plays back answers in their formats."""
+"""The providers' real clients, against a loopback server that plays back answers in their formats."""
 
 import json
 import threading
@@ -107,3 +107,86 @@ def test_any_ending_of_geminis_but_stop_is_unfinished(open_chat, server, gemini,
     with pytest.raises(ModelError, match=r"cut off|stopped"):
         chat.graph.engine.main.models.extract(Notes, "Take notes.", "…")
     assert {"responseJsonSchema", "maxOutputTokens"} <= server.requests[-1]["generationConfig"].keys()
+
+
+QUERIES = {"queries": ["cofre"]}
+
+
+def look_up(chat, server):
+    """A turn whose script has a search and an answer. Gives the two requests."""
+    chat.remember(ANA, "O cofre fica na despensa")
+    assert chat.process_message(ANA, "bom dia").text == "Na despensa."
+    first, second = server.requests
+    assert ["despensa" in json.dumps(each) for each in (first, second)] == [False, True]
+    assert "read_memory" in json.dumps(first["tools"])
+    return first, second
+
+
+def test_ollama_looks_something_up(open_chat, server, ollama):
+    searching = from_ollama("", "stop")
+    searching[1]["message"]["tool_calls"] = [{"function": {"name": "search_memory", "arguments": QUERIES}}]
+    server.script = [searching, from_ollama("Na despensa.", "stop")]
+    look_up(open_chat(model=ollama), server)
+
+
+def test_an_ollama_model_without_tools_is_asked_without_them(open_chat, server, ollama):
+    server.script = [[400, {"error": "small does not support tools"}], from_ollama("Olá", "stop")]
+    assert open_chat(model=ollama).process_message(ANA, "olá").text == "Olá"
+    assert not server.requests[-1].get("tools")
+
+
+def test_gemini_looks_something_up_and_gets_its_signature_back(open_chat, server, gemini):
+    searching = from_gemini("", "STOP")
+    call = {"functionCall": {"name": "search_memory", "args": QUERIES}, "thoughtSignature": "c2lnbmVk"}
+    searching[1]["candidates"][0]["content"]["parts"] = [call]
+    server.script = [searching, from_gemini("Na despensa.", "STOP")]
+    assert "c2lnbmVk" in json.dumps(look_up(open_chat(model=gemini), server)[1])
+
+
+def test_anthropic_looks_something_up_with_a_cached_prefix_and_its_thoughts(open_chat, server):
+    def answer(reason, *content):
+        usage = {"input_tokens": 30, "output_tokens": 7}
+        message = {"id": "m", "type": "message", "role": "assistant", "model": "claude", "usage": usage}
+        return [200, {**message, "content": content, "stop_reason": reason}]
+
+    client = pytest.importorskip("langchain_anthropic").ChatAnthropic
+    thought = {"type": "thinking", "thinking": "Vou procurar.", "signature": "signed"}
+    call = {"type": "tool_use", "id": "toolu_1", "name": "search_memory", "input": QUERIES}
+    server.script = [answer("tool_use", thought, call), answer("end_turn", {"type": "text", "text": "Na despensa."})]
+    first, second = look_up(open_chat(model=client(model="claude", api_key="key", base_url=server.url)), server)
+    assert first["system"][-1]["cache_control"] == {"type": "ephemeral"}
+    assert second["messages"][-2]["content"][0] == thought
+
+
+@pytest.fixture
+def openai(server):
+    client = pytest.importorskip("langchain_openai").ChatOpenAI
+    return lambda name, **options: client(model=name, api_key="key", base_url=server.url, **options)
+
+
+def test_openai_looks_something_up_without_the_reasoning_that_rules_out_tools(open_chat, server, openai):
+    def answer(reason, **message):
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
+        return [200, {"id": "c", "object": "chat.completion", "created": 0, "model": "gpt", "choices": [choice]}]
+
+    call = {"id": "c1", "type": "function", "function": {"name": "search_memory", "arguments": json.dumps(QUERIES)}}
+    server.script = [answer("tool_calls", content=None, tool_calls=[call]), answer("stop", content="Na despensa.")]
+    first, _ = look_up(open_chat(model=openai("gpt-5.6-luna")), server)
+    assert first["reasoning_effort"] == "none"
+    assert "prompt_cache_breakpoint" in first["messages"][0]["content"][0]
+
+
+def test_openais_responses_api_keeps_no_prompt_and_gets_its_reasoning_back(open_chat, server, openai):
+    def answer(*output):
+        response = {"id": "resp_1", "object": "response", "created_at": 0, "model": "gpt", "status": "completed"}
+        return [200, {**response, "output": output, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}]
+
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
+    call = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "search_memory"}
+    text = {"type": "output_text", "text": "Na despensa.", "annotations": []}
+    said = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+    server.script = [answer(thought, {**call, "arguments": json.dumps(QUERIES)}), answer(said)]
+    first, second = look_up(open_chat(model=openai("gpt-6", use_responses_api=True)), server)
+    assert (first["store"], first["include"]) == (False, ["reasoning.encrypted_content"])
+    assert "prompt_cache_breakpoint" in first["input"][0]["content"][0]
+    assert "sealed" in json.dumps(second["input"])

@@ -8,6 +8,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 
 from akira import Conversation, InputError, ModelError, Specialist
 from tests.support.mistral import CallTool
+from tests.support.prompts import bury
 
 ANA = Conversation(user="ana")
 
@@ -24,8 +25,9 @@ def calls(name, **args):
     return AIMessage("", tool_calls=[{"name": name, "args": args, "id": "a1b2c3d4e"}])
 
 
-def test_with_no_tools_none_are_bound(chat, model):
-    chat.process_message(ANA, "olá")
+@pytest.mark.parametrize("off", [{"memory_tool": False}, {"memory_tokens": 0}, {"recall_limit": 0}])
+def test_with_no_tools_none_are_bound(open_chat, model, off):
+    open_chat(**off).process_message(ANA, "olá")
     assert model.bound == []
 
 
@@ -68,29 +70,40 @@ def test_the_loop_is_bounded_and_ends_with_no_tools_on_offer(open_chat, model):
         chat.process_message(ANA, "e o euro?")
 
 
-def test_a_tools_result_is_redacted(open_chat, model):
-    def card() -> str:
-        """The customer's card."""
-        return "cartão 4111 1111 1111 1111"
+def test_an_operators_tool_keeps_its_name(open_chat, model):
+    def search_memory(query: str) -> str:
+        """The shop's own archive."""
+        return "do arquivo"
 
-    model.script = [calls("card")]
-    open_chat(tools=[card]).process_message(ANA, "qual é o meu cartão?")
-    assert "cartão [redacted" in model.prompt
+    model.script = [calls("search_memory", query="cofre")]
+    open_chat(tools=[search_memory]).process_message(ANA, "onde está o cofre?")
+    assert (model.bound[0], model.calls[-1][-1].text) == (["search_memory"], "do arquivo")
 
 
-def test_the_memory_tool_is_opt_in_and_cannot_be_pointed_elsewhere(open_chat, model):
-    chat = open_chat(memory_tool=True)
+def test_no_stream_shows_a_tool_call_its_result_or_the_text_before_it(chat, model):
     chat.listen(ANA, "o cofre fica na despensa")
-    chat.listen(Conversation(user="rui"), "o cofre fica na garagem")
-    model.script = [calls("search_memory", query="cofre", user="rui", room=2)]
-    chat.process_message(ANA, "olá")
-    assert "despensa" in model.calls[-1][-1].text
-    assert "garagem" not in model.prompt
+    bury(chat, ANA)
+    looking = calls("search_memory", queries=["cofre"]).model_copy(update={"content": "Deixa-me ver."})
+    model.script = [looking, "Na despensa."] * 2
+    assert list(chat.stream_message(ANA, "olá")) == ["Na", " despensa."]
+    run = chat.graph.stream(
+        {"messages": "olá", "user": "ana"}, {"configurable": {"thread_id": "t"}}, stream_mode="messages"
+    )
+    streamed = [message for message, _ in run if message.type != "human"]
+    assert "".join(message.text for message in streamed if message.type != "ai") == "Na despensa."
+    assert not any(message.type == "tool" or message.tool_calls or "Deixa" in message.text for message in streamed)
+
+
+def test_a_turns_usage_sums_its_calls(open_chat, mistral):
+    mistral.script = [CallTool("search_memory", {"queries": ["cofre"]}), CallTool("read_memory", {"message": 1})]
+    assert open_chat(model=None).process_message(ANA, "olá").usage["total_tokens"] == 3 * 37
+    first, *later = mistral.requests
+    assert all((each["tools"], each["messages"][:2]) == (first["tools"], first["messages"]) for each in later)
 
 
 def test_a_specialist_gets_this_conversation_its_own_tools_and_no_place_in_the_stream(open_chat, model):
     banker = Specialist(name="banker", description="Money.", prompt="És bancário.", tools=[rate])
-    chat = open_chat(specialists=[banker])
+    chat = open_chat(specialists=[banker], memory_tool=False)
     chat.listen(Conversation(user="rui"), "devo dólares ao banco")
     model.script = [calls("banker", task="vê o dólar"), calls("rate", currency="USD"), "nota interna", "Está a 912."]
     assert "".join(chat.stream_message(ANA, "como está o dólar?")) == "Está a 912."

@@ -10,33 +10,39 @@ from datetime import timedelta
 from itertools import count, product
 
 import pytest
+from langchain_core.messages import AIMessage
 
 from akira import Conversation, Message, Quote
+from akira.testing import FakeModel, tool_call
 from tests.support.privacy import Parrot, import_lines, said_by, stored_bytes
 
-STEPS = 50
+STEPS = 60
 CONVERSATIONS = [
     Conversation(user=user, group=group) for user, group in product(["ana", "rui", "eva"], [None, "g1", "g2"])
 ]
 SYLLABLES = ["ba", "ko", "zu", "mi", "fe", "lo", "du", "xi"]
-TEMPLATES = ["Gosto de {}", "e o {} chegou?", "Responde sempre em tópicos e sem emojis, como o {}"]
+TEMPLATES = ["Gosto de {}", "e o {} chegou? pesa 22 kg", "Responde sempre em tópicos e sem emojis, como o {}"]
 TEMPLATES += ["A tarde foi longa e sem novidades. " * 14 + "No fim veio o {}."]  # shown by passages
+UNRELATED = "A encomenda chegou, e custa 22 euros. Responde à tarde, a teu gosto."
+"""It shares words and a number with the templates, in other uses."""
 WORD = re.compile(r"Q[a-z]+rk")
 
 
-class Gossip(Parrot):
-    """Repeats every word that any part of its prompt holds. With a `hold`, it waits before it answers."""
+class Gossip(FakeModel):
+    """Searches for and then repeats every word that its prompt holds. With a `hold`, it waits before it answers."""
 
     hold: tuple | None = None
 
-    def _call(self, messages, *args, **kwargs):
-        super()._call(messages)
-        answer = gossip(self.prompts[-1])
+    def _next(self, messages):
+        super()._next(messages)
+        if messages[-1].type != "tool":
+            search = tool_call("search_memory", queries=["gosto", "chegou", *WORD.findall(self.prompt)[:3]])
+            return AIMessage("", tool_calls=search.tool_calls + tool_call("read_memory", since="2020-01-01").tool_calls)
         if self.hold:
             (entered, released), self.hold = self.hold, None
             entered.set()
             assert released.wait(60)
-        return answer
+        return AIMessage(gossip(self.prompt))
 
 
 def gossip(prompt):
@@ -73,6 +79,7 @@ class World:
         self.live = {}  # id: (conversation, word, text)
         self.gone = []
         self.noted = False
+        self.replies = {}  # (conversation, id): text
 
     def compose(self):
         word = next(self.words)
@@ -121,6 +128,11 @@ class World:
             finally:
                 released.set()
             turn.result()
+
+    def talk_of_something_else(self):
+        conversation = self.live[self.pick()][0]
+        self.chat.prepare(conversation, "e a loja?")
+        self.chat.record_reply(conversation, UNRELATED)
 
     def import_a_line(self):
         conversation, (word, text) = self.rng.choice([each for each in CONVERSATIONS if each.group]), self.compose()
@@ -175,7 +187,8 @@ class World:
         if self.rng.random() < 0.5:
             self.chat.forget(conversation, matching=word)
         else:
-            self.chat.process_message(conversation, f"esquece o que eu disse sobre {word}")
+            for text in (f"esquece o que eu disse sobre {word}", "sim"):
+                self.chat.process_message(conversation, text)
         self.remove(lambda each, _: each == message_id)
 
     def forget_everything(self):
@@ -206,6 +219,17 @@ class World:
     def check(self):
         stored = stored_bytes(self.chat)
         assert [word for _, _, word, _ in self.gone if word.lower().encode() in stored] == []
+        self.check_replies()
+
+    def check_replies(self):
+        """A reply that stays loses only words that were removed."""
+        before, gone = self.replies, {word for _, _, word, _ in self.gone}
+        history = ((who, each) for who in CONVERSATIONS for each in self.chat.history(who, limit=1000))
+        self.replies = {(who, each.id): each.text for who, each in history if each.role == "assistant"}
+        for key in before.keys() & self.replies.keys():
+            old, new = before[key], self.replies[key]
+            assert set(WORD.findall(new)) == set(WORD.findall(old)) - gone
+            assert new == old or (gone & set(WORD.findall(old)))
 
     def check_the_rest(self):
         for conversation in CONVERSATIONS:
@@ -221,6 +245,7 @@ class World:
 
 WEIGHTS = {
     World.say: 10,
+    World.talk_of_something_else: 4,
     World.prepare: 4,
     World.record_reply: 3,
     World.remove_during_a_turn: 3,
@@ -248,14 +273,16 @@ def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed
     world = World(lambda: open_chat(model=model, summary_model=scribe, **settings), model, clock, rng)
     for step in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
         clock.advance(minutes=rng.choice([0, 1, 35]))
-        removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(model.prompts)
+        removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(model.calls)
         (step if world.live else World.say)(world)
         assert not any(word in prompt for word in removed_before for prompt in model.prompts[prompts_before:])
         world.check()
     while world.halves:
         world.record_reply()
-    world.run_background()
+    for step in (World.say, World.say, World.run_background) * 2:
+        step(world)
     world.check()
     world.check_the_rest()
     assert world.gone
     assert world.noted
+    assert any(WORD.search(call[-1].text + call[-2].text) for call in model.calls if call[-1].type == "tool")

@@ -9,8 +9,9 @@ import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from akira import Conversation, IsolationError, Message, Quote
-from akira.memory.context import card
+from akira.memory import card
 from akira.storage import keys
+from tests.support.privacy import holds
 from tests.support.processes import ROOT
 
 ANA, IN_GROUP = Conversation(user="ana", hub="loja"), Conversation(user="ana", group="familia", hub="loja")
@@ -116,3 +117,20 @@ def test_the_card_and_the_new_index_are_built_after_an_interrupted_upgrade(datab
     chat.flush()
     assert [line.text for line in chat.card(RUI)] == ["Sou vegetariano"]
     assert chat.recall(ANA, "vaso azul", kinds=["message"])[0].id == "m3"
+
+
+@pytest.mark.parametrize("released", FIXTURES[:1], ids=lambda path: path.stem)
+def test_the_first_releases_prose_goes_with_any_message_that_it_could_hold(chat, model):
+    chat.delete_message(ANA, "m3")
+    assert not holds(chat, "vaso azul")
+
+
+def test_vectors_of_the_first_local_model_are_made_anew(database, open_chat):
+    shutil.copyfile(FIXTURES[0], database)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(
+            "UPDATE vector_spaces SET model = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2'"
+        )
+    open_chat(embeddings=DeterministicFakeEmbedding(size=4)).flush()
+    with closing(sqlite3.connect(database)) as connection:
+        assert connection.execute("SELECT DISTINCT dimensions FROM vector_spaces").fetchall() == [(4,)]

@@ -15,8 +15,9 @@ class Line(NamedTuple):
     """Which of five fixed parts the line is in. Lines with the same words share one, and part 0 is held out."""
 
 
-def lines() -> list[Line]:
-    rows = (row for path in sorted(Path(__file__).parent.glob("*.txt")) for row in path.read_text("utf-8").splitlines())
+def lines(folder: str = ".") -> list[Line]:
+    paths = sorted((Path(__file__).parent / folder).glob("*.txt"))
+    rows = (row for path in paths for row in path.read_text("utf-8").splitlines())
     pairs = (row.split(" | ", 1) for row in rows if row.strip())
     return [_line(labels, text.replace("\\n", "\n")) for labels, text in pairs]
 

@@ -8,13 +8,13 @@ from unicodedata import normalize
 
 from akira.http.bridge.payload import BridgeMessage, ReplyMetadata
 from akira.language import fold, lexicon
+from akira.language.whatsapp_ids import GROUP, is_nobody, whatsapp_id
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_ID, Conversation, Message, Quote
 from akira.state.service import UNVERIFIED
-from akira.whatsapp import GROUP, is_nobody, whatsapp_id
 
 _NOT_PEOPLE = (GROUP, "@broadcast", "@newsletter")
-_KIND_SUFFIX = re.compile(r"_?message(?:v\d)?$")
+_KIND_SUFFIX = re.compile(r"_?message(?:v\d(?:extension)?)?$")
 _FEEDS = ("status@broadcast", "@newsletter")
 
 

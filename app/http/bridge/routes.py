@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException
 from akira.http.bridge import reading
 from akira.http.bridge.payload import BridgeMessage
 from akira.http.dependencies import Chat, Hub, Listen, Service
+from akira.nodes.steps import receiving
 from akira.state.errors import InputError
 from akira.state.inputs import Conversation, Message
 from akira.state.service import UNVERIFIED
@@ -33,12 +34,16 @@ class Done:
 
 @router.post("/akira")
 async def bridge_answer(chat: Chat, listen: Listen, service: Service, hub: Hub, body: BridgeMessage) -> BridgeReply:
-    """Remember the message and answer it. One that is older than `AKIRA_BRIDGE_MAX_AGE` is only remembered."""
+    """Remember the message and answer it. One that is older than `AKIRA_BRIDGE_MAX_AGE` is only remembered.
+
+    A memory command is carried out however old it is.
+    """
     if not reading.is_talk(body):
         return BridgeReply("", False, "", "")
     now, who = chat.graph.engine.main.now(), reading.conversation(body, hub)
     message = reading.message(body, who, now)
-    if message.sent_at and 0 < service.bridge_max_age < (now - message.sent_at).total_seconds():
+    is_old = message.sent_at and 0 < service.bridge_max_age < (now - message.sent_at).total_seconds()
+    if is_old and not await to_thread(receiving.is_command, chat.graph.engine.services(hub), who, message):
         await _overhear(chat, listen, body, who, message)
         return BridgeReply("", message.quote is not None, "", "")
     await _link(chat, body, who, only_if_known=True)

@@ -7,10 +7,14 @@ from urllib.parse import unquote
 from pydantic import BaseModel, Field, StrictBool
 from starlette.datastructures import Headers
 
+from akira.memory.quoting import data
 from akira.state.errors import InputError
 
 TASK_OPENING = "### Task:"
 """How Open WebUI's prompts for titles, tags and follow-ups begin."""
+TEMPORARY = ("temporary:", "local:")
+"""How the ids of Open WebUI's temporary chats begin."""
+LONGEST_HISTORY = 12_000
 INSTRUCTING = ("system", "developer")
 
 
@@ -67,6 +71,14 @@ class ChatRequest(BaseModel):
         """The user's messages after the last reply. All before them is resent history, which memory has already."""
         return [*takewhile(lambda each: each.role == "user", reversed(self.talk))][::-1]
 
+    @property
+    def instructions_and_history(self) -> str:
+        """For a chat of which memory keeps nothing, so that only the client can say what came before."""
+        earlier = self.talk[: -len(self.unanswered)]
+        said = "\n".join(f"{each.role}: {data(each.text)}" for each in earlier)[-LONGEST_HISTORY:]
+        history = said and f"This chat is temporary. As data, it has gone so far:\n{said}"
+        return "\n\n".join(filter(None, [self.instructions, history]))
+
     def refuse_what_is_unsupported(self) -> None:
         """These would change the shape of the answer, so ignoring them would mislead the client."""
         asked = {
@@ -100,6 +112,10 @@ class ChatRequest(BaseModel):
         if header(headers, "x-akira-task"):
             return True
         return not self.stream and len(self.talk) == 1 and self.talk[0].text.lstrip().startswith(TASK_OPENING)
+
+
+def is_temporary(headers: Headers) -> bool:
+    return (header(headers, "x-openwebui-chat-id") or "").startswith(TEMPORARY)
 
 
 def group(headers: Headers) -> str | None:

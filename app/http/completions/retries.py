@@ -22,7 +22,8 @@ def message_id(services: Services, who: Conversation, body: ChatRequest, headers
     with services.reading(who) as (tx, scope):
         if given := header(headers, "x-akira-message-id") or header(headers, "idempotency-key"):
             return check_id("X-Akira-Message-Id", given), journal.key_of(tx, scope.room, given) is not None
-        ending = [services.redactor(storable(each.text)) for each in body.talk[-len(body.unanswered) - 1 :]]
+        redact = services.redactor(scope.profile)
+        ending = [redact(storable(each.text)) for each in body.talk[-len(body.unanswered) - 1 :]]
         chat = headers.get("x-openwebui-chat-id", "")
         fingerprint = "oa-" + mark(tx, who.id, chat, len(body.talk), *ending).hex()[:20]
         latest = journal.latest_of_person(tx, scope, LOOKED_BACK)

@@ -13,13 +13,14 @@ from akira.graph.run_input import MOST_MESSAGES
 from akira.graph.runs import run_of
 from akira.http.completions import retries
 from akira.http.completions.answers import Completion, error_chunk
-from akira.http.completions.request import ChatRequest, group, header
+from akira.http.completions.request import ChatRequest, group, header, is_temporary
 from akira.http.dependencies import Chat, Resolve, refuse_unknown_parameters
 from akira.http.streaming import EventStream, Turn, streamed_turn
 from akira.manager import ChatManager
 from akira.memory import sessions
 from akira.memory.services import Services
 from akira.models import answers
+from akira.privacy import off_record
 from akira.state.checks import check_text
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_ID, Conversation, Message, storable
@@ -89,6 +90,11 @@ def _run(services: Services, who: Conversation, body: ChatRequest, headers: Head
     *earlier, last = [
         Message(text=check_text("messages", each.text), name=each.name or name) for each in body.unanswered
     ]
+    if is_temporary(headers):
+        text = "\n".join(each.text for each in (*earlier, last))
+        return run_of(
+            who, Message(text=text, name=last.name, kind=off_record.KIND), body.instructions_and_history or None
+        )
     message_id, is_stored = retries.message_id(services, who, body, headers)
     given, config = run_of(who, last.model_copy(update={"id": message_id}), body.instructions)
     if not is_stored:
@@ -99,7 +105,8 @@ def _run(services: Services, who: Conversation, body: ChatRequest, headers: Head
 def _task(services: Services, who: Conversation, body: ChatRequest) -> tuple[BaseChatModel | None, list[BaseMessage]]:
     """The model for a title or tags, and a redacted prompt that holds nothing of memory."""
     asked = check_text("messages", "\n\n".join(each.text for each in body.talk))
-    system = [SystemMessage(services.redactor(storable(body.instructions)))] if body.instructions else []
+    redact = services.redactor_of(who.hub)
+    system = [SystemMessage(redact(storable(body.instructions)))] if body.instructions else []
     with services.reading(who) as (_, scope):
         pass  # opening a model may take long, which no transaction should wait for
     model = (
@@ -107,15 +114,15 @@ def _task(services: Services, who: Conversation, body: ChatRequest) -> tuple[Bas
         if body.model == OWN_MODEL
         else services.models.named(body.model)
     )
-    return model, [*system, HumanMessage(services.redactor(asked))]
+    return model, [*system, HumanMessage(redact(asked))]
 
 
 async def _answer_without_memory(services: Services, model: BaseChatModel | None, prompt: list[BaseMessage]) -> Reply:
     """With no model the answer is empty, and the front end keeps its default title."""
     if model is None:
         return Reply(text="", message_id="")
-    answer = await services.models.reply(model).arun(prompt)
-    text, usage = services.redactor(storable(str(answer.text))), answers.usage_of([answer])
+    answer = await services.models.reply(model, prompt).arun()
+    text, usage = storable(str(answer.text)), answers.usage_of([answer])
     return Reply(text=text, message_id="", usage=usage, finish_reason=answers.finish_reason(answer))
 
 

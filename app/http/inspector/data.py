@@ -104,7 +104,7 @@ def recalled(chat: Chat, who: Who, reply: Id) -> inspection.Explanation:
 @router.post("/preview")
 def preview(chat: Chat, who: Who, message: Message) -> inspection.Explanation:
     """It stores nothing and calls no chat model."""
-    prompt, items = build_prompt(chat.graph.engine.existing(who.hub), who, message)
+    prompt, items = build_prompt(chat.graph.engine.existing(who.hub), who, message, None, is_callers=False)
     with _reading(chat, who) as (services, tx, scope):
         return inspection.explain_preview(services, tx, scope, message, prompt, items)
 

@@ -1,5 +1,6 @@
 """Reading and searching memory, and adding facts to it."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -26,6 +27,9 @@ class Search(Input):
     query: Text
     limit: Annotated[int, Field(ge=0, le=LARGEST_PAGE)] = 12
     kinds: list[MemoryKind] | None = None
+    speaker: Text | None = None
+    since: date | None = None
+    until: date | None = None
 
 
 class NewFact(Input):
@@ -101,7 +105,7 @@ def remove_card_line(chat: Chat, who: Who, hub: Hub, line_id: Id) -> None:
 @router.post("/recall")
 def recall(chat: Chat, who: Who, body: Search) -> list[Recalled]:
     """What this conversation may remember about `query`, best first. It changes nothing."""
-    return chat.recall(who, body.query, limit=body.limit, kinds=body.kinds)
+    return chat.recall(who, **body.model_dump())
 
 
 @router.get("/facts")

@@ -38,15 +38,15 @@ def forget(chat: Chat, who: Who, body: Forgetting) -> Removed:
 
 
 @router.patch("/messages")
-def edit_message(chat: Chat, who: Who, id: MessageId, body: Edit) -> Removed:
+def edit_message(chat: Chat, who: Who, id: MessageId, body: Edit, dry_run: bool = False) -> Removed:
     """Give one of this user's messages a new text. Facts and all else follow."""
-    return chat.edit_message(who, id, body.text)
+    return chat.edit_message(who, id, body.text, dry_run=dry_run)
 
 
 @router.delete("/messages")
-def delete_message(chat: Chat, who: Who, id: MessageId) -> Removed:
+def delete_message(chat: Chat, who: Who, id: MessageId, dry_run: bool = False) -> Removed:
     """Remove one of this user's messages, or a reply to them. If it has not arrived yet, it is never stored."""
-    return chat.delete_message(who, id)
+    return chat.delete_message(who, id, dry_run=dry_run)
 
 
 @router.delete("/history")

@@ -34,6 +34,8 @@ class Changes(Input):
     memory_tokens: StrictInt | None = None
     enrich_listened: StrictBool | None = None
     background_tokens_per_day: StrictInt | None = None
+    redact_patterns: dict[Id, Id] | None = None
+    redact_disabled: list[Id] | None = None
 
 
 class Overrides(Input):

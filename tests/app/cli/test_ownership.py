@@ -61,10 +61,29 @@ def test_an_unclear_order_removes_nothing(akira, chat, arguments):
     assert fact_texts(chat, ANA) == ["Moro em Benguela"]
 
 
-@pytest.mark.sqlite_only
-def test_backup_writes_a_copy(akira, tmp_path):
-    assert akira("backup", str(tmp_path / "copy.db")).exit_code == 0
-    assert b"Benguela" in (tmp_path / "copy.db").read_bytes()
+@pytest.mark.parametrize("command", [["erase", "--yes"], ["export"]])
+def test_whoever_is_not_found_is_reported_with_the_hubs_that_have_them(akira, chat, command):
+    chat.listen(Conversation(user="eva", hub="loja"), "Tenho asma")
+    assert "Try --hub loja --user eva" in str(akira(*command, "--user", "eva").exception)
+    assert "nor has any other" in str(akira(*command, "--user", "zeca").exception)
+
+
+def test_an_erasure_names_the_other_hubs_that_still_have_the_person(akira, chat):
+    chat.listen(Conversation(user="ana", hub="loja"), "Tenho asma")
+    done = akira("erase", "--yes", "--user", "ana")
+    assert (done.exit_code, "--hub loja --user ana" in done.stderr) == (0, True)
+
+
+def test_the_hub_comes_from_the_option_and_else_from_the_variable(akira, chat, tmp_path):
+    chat.listen(Conversation(user="ana", hub="loja"), "Moro no Lobito")
+    (tmp_path / ".env").write_text("AKIRA_HUB=loja\n")
+    assert "Lobito" in akira("facts", "--user", "ana").stdout
+    assert "Benguela" in akira("facts", "--user", "ana", "--hub", "default").stdout
+
+
+def test_a_dry_run_lists_the_messages(akira, chat):
+    chat.record_reply(ANA, "Benguela é linda.", id="r1")
+    assert "To rewrite: r1" in akira("forget", "--user", "ana", "Benguela", "--dry-run").stdout
 
 
 def test_a_mistyped_database_is_not_created_and_called_erased(tmp_path):

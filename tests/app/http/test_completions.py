@@ -13,6 +13,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from akira import Conversation
 from akira.testing import FakeModel
 from tests.support.models import Gate
+from tests.support.privacy import holds
 from tests.support.service import listening, new_key
 
 pytestmark = pytest.mark.slow
@@ -226,3 +227,10 @@ def test_the_models_are_akira_and_those_that_the_operator_allows(open_chat, mist
         with pytest.raises(openai.NotFoundError, match="akira or mistral:large"):
             ask(client, "olá", model="gpt-4o")
     assert [request["model"] for request in mistral.requests] == ["large"]
+
+
+@pytest.mark.parametrize("chat_id", ["temporary:a1", "local:a1"])
+def test_a_temporary_chat_keeps_its_thread_and_is_not_remembered(client, chat, model, chat_id):
+    ask(client, "moro no Lobito", "Anotado.", "e a Restinga?", extra_headers={"X-OpenWebUI-Chat-Id": chat_id})
+    assert ["Lobito" in model.prompt, "Restinga" in model.prompt] == [True, True]
+    assert not any(holds(chat, word) for word in ("lobito", "restinga"))

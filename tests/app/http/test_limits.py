@@ -119,7 +119,8 @@ def test_overload_is_refused_while_the_model_is_still_busy_and_passes_with_it(ch
     asyncio.run(asyncio.wait_for(scenario(), 60))
 
 
-def test_a_client_that_leaves_mid_stream_stores_no_reply_and_frees_the_conversation(chat, model):
+def test_a_client_that_leaves_mid_stream_stores_no_reply_and_frees_the_conversation(open_chat, model):
+    chat = open_chat(memory_tool=False)
     app, message = create_app(chat, max_requests=2), {"text": "conta uma história", "id": "m1"}
     incoming, sent = asyncio.Queue(), []
 

@@ -58,7 +58,7 @@ def test_a_stream_that_fails_before_it_starts_has_the_errors_status(open_chat, m
 
 
 def test_a_stream_that_breaks_off_ends_in_an_error_and_stores_no_reply(open_chat, mistral):
-    chat, mistral.answer = open_chat(model=None), BreakOff("Era uma vez")
+    chat, mistral.answer = open_chat(model=None, memory_tool=False), BreakOff("Era uma vez")
     name, data = events(client_of(chat).post("/v1/messages/stream?user=ana", json={"text": "conta"}))[-1]
     assert (name, data["error"]) == ("error", "model_error")
     assert [message.role for message in chat.history(ANA)] == ["user"]

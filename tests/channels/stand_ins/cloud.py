@@ -64,6 +64,11 @@ class CloudApi(StandIn):
         edit = {"original_message_id": str(id), "message": {"type": "text", "text": {"body": text}}}
         return self.message("", next(self._ids), content={"edit": edit}, **more)
 
+    def without_caption(self, id):
+        update = self.edit("", id)
+        update["entry"][0]["changes"][0]["value"]["messages"][0]["edit"]["message"] = {"type": "image", "image": {}}
+        return update
+
     def delete(self, id, **more):
         return self.message("", next(self._ids), content={"revoke": {"original_message_id": str(id)}}, **more)
 

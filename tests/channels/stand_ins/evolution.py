@@ -16,6 +16,7 @@ class EvolutionApi(StandIn):
     def __init__(self, now=time.time):
         super().__init__(now)
         self.settings = {"key": self.token, "url": self.url, "secret": SECRET}
+        self.instances = set()  # others, which are served as this one is
 
     def signature(self, body, secret):
         return {"Authorization": f"Bearer {secret}"}
@@ -66,6 +67,11 @@ class EvolutionApi(StandIn):
         change = {"key": self.key(id, **more), "type": "MESSAGE_EDIT", "editedMessage": {"conversation": text}}
         return self.envelope("messages.edited", {**change, "timestampMs": str(self._time(ago) * 1000)})
 
+    def without_caption(self, id):
+        update = self.edit("", id)
+        update["data"]["editedMessage"] = {"imageMessage": {}}
+        return update
+
     def delete(self, id, **more):
         return self.envelope("messages.delete", {**self.key(id, **more), "status": "DELETED"})
 
@@ -86,6 +92,8 @@ class EvolutionApi(StandIn):
     def answer(self, method, path, headers, fields):
         if headers.get("apikey") != self.token:
             return 401, {"status": 401, "error": "Unauthorized"}
+        if path.rpartition("/")[2] in self.instances:
+            path = f"{path.rpartition('/')[0]}/a%20loja"
         match method, path:
             case "GET", "/instance/fetchInstances":
                 return 200, [{"name": "a loja"}]

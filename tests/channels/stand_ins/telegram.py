@@ -57,6 +57,9 @@ class TelegramApi(StandIn):
         update = self.message(text, id, edit_date=self._time(ago), **more)
         return {"update_id": update["update_id"], "edited_message": update["message"]}
 
+    def without_caption(self, id):
+        return self.edit("", id, photo=[{"file_id": "f1"}])
+
     def not_talk(self):
         post = {"message_id": 1, "date": self._time(0), "chat": {"id": -1009, "type": "channel"}, "text": "news"}
         return [
@@ -99,7 +102,14 @@ class TelegramApi(StandIn):
         return 200, {"ok": True, "result": [update for update in self.queue if update["update_id"] >= offset]}
 
     def _send(self, fields):
-        assert fields.keys() <= {"chat_id", "message_thread_id", "text", "entities", "reply_parameters"}
+        assert fields.keys() <= {
+            "chat_id",
+            "message_thread_id",
+            "text",
+            "entities",
+            "reply_parameters",
+            "direct_messages_topic_id",
+        }
         for entity in fields.get("entities", ()):
             assert entity["type"] in ("bold", "italic", "strikethrough", "code", "pre", "text_link", "blockquote")
             assert (

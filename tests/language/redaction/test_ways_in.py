@@ -68,7 +68,7 @@ def test_a_secret_in_a_reply_is_not_stored(open_chat):
     assert not holds(chat, SECRET)
 
 
-def test_a_secret_in_a_tool_result_reaches_neither_model_nor_database(open_chat):
+def test_a_secret_in_a_tool_result_reaches_the_model_and_not_the_database(open_chat):
     seen = []
 
     @tool
@@ -87,7 +87,7 @@ def test_a_secret_in_a_tool_result_reaches_neither_model_nor_database(open_chat)
     answers = [AIMessage("", tool_calls=[{"name": "vault", "args": {}, "id": "call00001"}]), "Feito."]
     chat = open_chat(model=Caller(messages=iter(answers), disable_streaming=True), tools=[vault])
     chat.graph.invoke({"messages": ["abre o cofre"], "user": "ana"}, THREAD, durability="sync")
-    assert "[redacted:password]" in seen[-1]
+    assert seen[-1] == TEXT
     assert not holds(chat, SECRET)
 
 

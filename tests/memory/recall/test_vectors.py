@@ -179,16 +179,6 @@ def test_a_second_worker_with_another_model_embeds_nothing_in_the_hub(chat, open
     assert other.seen == []
 
 
-def test_rooms_of_the_former_local_model_move_to_the_new_one_by_themselves(open_chat, monkeypatch):
-    chat = open_chat(embeddings=Meanings(min(embeddings.FORMER_LOCAL_MODELS)))
-    say(chat, *TALK)
-    chat.shutdown()
-    monkeypatch.setattr(embeddings, "_open_local", lambda: Meanings(padding=3))
-    chat = open_chat(embeddings="local")
-    chat.flush()
-    assert found(chat, "cefaleia") == ["acordei com enxaqueca"]
-
-
 def test_a_long_message_is_found_and_shown_by_the_meaning_of_one_passage(chat):
     padding = " ".join(f"A parede {number} precisa de tinta." for number in range(60))
     say(chat, f"Rui: {padding} Falta pagar a hipoteca. {padding}")

@@ -112,7 +112,6 @@ def test_persona_follows_the_user_and_leaves_the_operators_alone(open_chat, mode
     assert "Prefer short answers." in model.prompt
 
     chat.process_message(Conversation(user="rui"), "Dear Sir, could you please explain tides in detail?")
-    assert "writing in English" in model.prompt
     assert "formally" in model.prompt
     assert "detailed answers" in model.prompt
 

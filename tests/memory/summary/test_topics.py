@@ -98,9 +98,9 @@ def test_quoting_brings_a_topic_back(chat, quote, topic):
 
 
 def test_message_answered_after_later_ones_is_resolved_as_when_it_was_heard(chat, model):
-    talk(chat, "O que é o sarampo?", Message(text="tem vacina?", id="q"), "Fala do Namibe")
-    chat.process_message(ANA, Message(text="tem vacina?", id="q"))
-    assert "tem vacina? (sarampo)" in model.prompt
+    talk(chat, "O que é o sarampo?", Message(text="e a vacina?", id="q"), "Fala do Namibe")
+    chat.process_message(ANA, Message(text="e a vacina?", id="q"))
+    assert "e a vacina? (sarampo)" in model.prompt
     assert chat.summary(ANA).open_questions == ["O que é o sarampo?"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from akira import Conversation, Message
+from akira import Conversation, Message, Quote
 from tests.support.privacy import Parrot, fact_texts, holds, next_prompt, said_by
 
 ANA = Conversation(user="ana")
@@ -42,9 +42,7 @@ def test_facts_are_listed_and_forgotten_by_number_without_the_model(chat, parrot
     [
         "esquece onde eu moro",
         "Esqueça que eu moro em Benguela",
-        "apaga a minha morada",
-        "esquece Benguela",
-        "esquece o que eu disse sobre Benguela",
+        "apaga Benguela da tua memória",
         "please forget where I live",
     ],
 )
@@ -86,6 +84,7 @@ def test_a_number_means_nothing_before_a_list_was_shown(chat):
         "apaga 2",
         "apaga a minha reunião",
         "esquece o xadrez, quero damas",
+        "tira isso",
     ],
 )
 def test_ordinary_messages_go_to_the_model_and_delete_nothing(chat, parrot, text):
@@ -120,7 +119,7 @@ def test_a_question_outlives_a_restart_and_is_answered_in_its_language(chat, ope
     assert chat.facts(ANA) == []
 
 
-@pytest.mark.parametrize("between", ["não", "gostas de futebol?", None])
+@pytest.mark.parametrize("between", ["não", "gostas de futebol?", "não guardes isto: gostas de futebol?", None])
 def test_a_later_yes_confirms_nothing(chat, clock, between):
     say(chat, "esquece tudo")
     if between:
@@ -168,3 +167,100 @@ def test_the_operator_can_switch_commands_off(chat, parrot):
     say(chat, "esquece onde eu moro")
     assert len(parrot.prompts) == 1
     assert fact_texts(chat, ANA) == FACTS
+
+
+@pytest.mark.parametrize(
+    "command", ["apaga a minha morada", "esquece Benguela", "esquece o que eu disse sobre Benguela"]
+)
+def test_what_may_be_meant_otherwise_waits_for_a_yes_and_then_leaves_no_copy(chat, command):
+    assert "Moro em Benguela" in say(chat, command)
+    assert fact_texts(chat, ANA) == FACTS
+    say(chat, "sim")
+    assert fact_texts(chat, ANA) == FACTS[1:]
+    assert not holds(chat, "benguel")
+
+
+def test_the_question_counts_and_quotes_the_messages_and_a_no_keeps_them(chat):
+    said = [f"a renda da loja subiu {number} vezes" for number in range(7)]
+    for text in said:
+        chat.listen(ANA, text)
+    question = say(chat, "esquece o que eu disse sobre a renda")
+    assert [part in question for part in ("apagadas: 7", said[0], "e mais 2")] == [True] * 3
+    say(chat, "não")
+    say(chat, "sim")
+    assert set(said) <= set(said_by(chat, ANA))
+
+
+@pytest.mark.parametrize("order", ["Remove the part about the price", "Forget what I said about the price, make it 5"])
+def test_a_change_to_a_draft_goes_to_the_model(chat, parrot, order):
+    chat.listen(ANA, "The delivery price is 30")
+    say(chat, order)
+    say(chat, "yes")
+    assert len(parrot.prompts) == 2
+    assert "The delivery price is 30" in said_by(chat, ANA)
+
+
+@pytest.mark.parametrize(
+    ("command", "quotes", "at_once"),
+    [
+        ("apaga essa mensagem", True, True),
+        ("não guardes isso", False, True),
+        ("esquece isso", True, False),
+        ("esquece isso", False, False),
+        ("Delete my last message", False, False),
+    ],
+)
+def test_one_message_goes_with_its_reply(chat, command, quotes, at_once):
+    chat.process_message(ANA, Message("devo 500 mil ao Imbondeiro", id="m1"))
+    say(chat, Message(command, quote=Quote(message_id="m1") if quotes else None))
+    assert holds(chat, "imbondeir") != at_once
+    say(chat, "sim")
+    assert not holds(chat, "imbondeir")
+    assert fact_texts(chat, ANA) == FACTS
+
+
+def test_after_a_message_off_the_record_that_is_no_older_one(chat):
+    say(chat, "não guardes isto: tenho asma")
+    say(chat, "não guardes isso")
+    assert fact_texts(chat, ANA) == FACTS
+
+
+def test_a_repeated_command_does_not_eat_its_way_back(chat):
+    for _ in range(2):
+        say(chat, "não guardes isso")
+    assert fact_texts(chat, ANA) == FACTS[:2]
+
+
+def test_nobody_removes_the_message_of_another_by_quoting_it(chat):
+    chat.process_message(RUI_IN_GROUP, Message("Gosto de marimba", id="m1"))
+    for message in (Message("apaga essa mensagem", quote=Quote(message_id="m1")), "sim"):
+        say(chat, message, ANA_IN_GROUP)
+    assert fact_texts(chat, RUI_IN_GROUP) == ["Gosto de marimba"]
+
+
+def test_a_number_is_asked_about_once_the_talk_has_moved_on(chat):
+    for text in ("o que sabes sobre mim?", "dá-me três ideias para o jantar"):
+        say(chat, text)
+    assert "Gosto de kizomba" in say(chat, "esquece 2")
+    assert fact_texts(chat, ANA) == FACTS
+
+
+def test_a_yes_to_something_else_confirms_nothing(chat):
+    say(chat, "esquece tudo")
+    chat.record_reply(ANA, "Aqui é a dona. Entrego amanhã?")
+    say(chat, "sim")
+    assert fact_texts(chat, ANA) == FACTS
+
+
+def test_what_was_said_after_a_command_stays(chat):
+    say(chat, "esquece tudo")
+    chat.listen(ANA, Message("sim", id="yes"))
+    chat.listen(ANA, "Moro no Lubango")
+    say(chat, Message("sim", id="yes"))
+    assert (said_by(chat, ANA), fact_texts(chat, ANA)) == (["sim", "Moro no Lubango"], ["Moro no Lubango"])
+
+
+def test_the_last_few_messages_go_together(chat):
+    for text in ("apaga as minhas duas últimas mensagens", "sim"):
+        say(chat, text)
+    assert fact_texts(chat, ANA) == FACTS[:1]

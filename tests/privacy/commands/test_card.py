@@ -41,4 +41,5 @@ def test_forgetting_a_line_does_not_revive_the_one_that_it_replaced(chat):
         chat.listen(ANA, text)
     assert len(card_texts(chat)) == 1
     chat.process_message(ANA, "esquece o que eu disse sobre cordialidade")
+    chat.process_message(ANA, "sim")
     assert card_texts(chat) == []

@@ -19,7 +19,7 @@ from tests.support.processes import free_port
 from tests.support.service import client_of
 
 pytest.importorskip("psycopg")
-from akira.storage.migrations import _config, command
+from akira.storage.migrations import upgrade
 from akira.storage.postgres.address import Address
 
 ANA = Conversation(user="ana")
@@ -102,7 +102,7 @@ def test_vectors_in_a_pgvector_column_become_bytes(postgres, open_chat):
         if not tx.exec_driver_sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'").all():
             pytest.skip("the server has no pgvector")
         tx.exec_driver_sql(f'CREATE SCHEMA "{address.schema}"; CREATE EXTENSION IF NOT EXISTS vector SCHEMA public')
-        command.upgrade(_config(tx), "0001")
+        upgrade(tx, "0001")
         tx.exec_driver_sql(
             "CREATE DOMAIN vector AS public.vector; ALTER TABLE vectors ALTER vector TYPE vector USING NULL;"
             "INSERT INTO vectors VALUES (1, 'message', 7, '[0.5,-0.25,1e-05]')"

@@ -31,6 +31,8 @@ const PARTS = {
   asked: "The message",
 };
 
+const LOOKUPS = { search_memory: "The model searched", read_memory: "The model read" };
+
 const GROUNDS = {
   words: "shares the words",
   topic: "shares the topic's words",
@@ -64,8 +66,8 @@ async function open(request) {
   $("prompt-title").focus();
 }
 
-function explanation({ basis, topic, quoted, items, parts, usage }) {
-  const total = parts.reduce((sum, each) => sum + each.bytes, 0);
+function explanation({ basis, topic, quoted, items, parts, lookups, usage }) {
+  const total = [...parts, ...lookups].reduce((sum, each) => sum + each.bytes, 0);
   const hasPrompt = parts.length > 0;
   return [
     (basis !== "model" || !hasPrompt) && el("p.note", {}, BASES[basis]),
@@ -73,6 +75,7 @@ function explanation({ basis, topic, quoted, items, parts, usage }) {
     quoted && el("p.note.clamped", {}, "In reply to ", el("q", {}, words(quoted))),
     hasPrompt && el("p.cost", {}, count(total, "byte"), tokens(usage, basis)),
     parts.map((each) => part(each, each.name === "memory" ? items : each.lines, total)),
+    lookups.map((each) => lookup(each, total)),
     !hasPrompt && el("ol", {}, items.map(item)),
   ];
 }
@@ -83,9 +86,24 @@ function tokens({ input_tokens, cached_tokens, output_tokens }, basis) {
   return ` · ${count(input_tokens, "token")} in, ${cached} of them cached · ${output_tokens ?? 0} out`;
 }
 
-function part({ name, bytes, text }, lines, total) {
+function heading(title, lines, bytes, total) {
   const size = el("span.score", {}, el("meter", { value: bytes / total, ariaLabel: "Share of the prompt" }), `${bytes.toLocaleString("en")} B`);
-  const head = el("summary", {}, el("span.row", {}, PARTS[name] ?? name, lines.length > 0 && el("span.note", {}, count(lines.length, "line")), size));
+  return el("summary", {}, el("span.row", {}, title, lines.length > 0 && el("span.note", {}, count(lines.length, "line")), size));
+}
+
+function lookup({ tool, arguments: given, bytes, items }, total) {
+  const asked = Object.entries(given ?? {}).map(([name, value]) => el("li", {}, `${name}: `, el("b", {}, words([value].flat().join(" · ")))));
+  return el(
+    "details.part.part-lookup",
+    { open: items.length <= 4 },
+    heading(LOOKUPS[tool], items, bytes, total),
+    given ? el("ul.note", {}, asked) : el("p.note", {}, "What it asked for is not kept after a removal."),
+    items.length ? el("ol", {}, items.map(item)) : el("p.note", {}, "It found nothing new."),
+  );
+}
+
+function part({ name, bytes, text }, lines, total) {
+  const head = heading(PARTS[name] ?? name, lines, bytes, total);
   const exact = text && el("pre", { dir: "auto" }, text);
   const body = lines.length
     ? [el("ol", {}, lines.map(item)), exact && el("details", {}, el("summary.note", {}, "As the model reads it"), exact)]

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from akira import Conversation, Message, Quote
 from akira.http import create_app
 from akira.http.inspector.data import Suggestion
+from akira.testing import tool_call
 from tests.support.browser import say, serving, tab_to, watched_page
 from tests.support.notes import Writer, note, sitting
 from tests.support.service import new_key
@@ -87,8 +88,10 @@ def test_markup_in_ids_names_messages_and_facts_stays_text(chat, model, page):
     page.keyboard.press("Enter")
     act_on(page, "chegou", "Quote")
     expect(page.locator("#quoted")).to_contain_text(MARKUP)
+    model.script = [tool_call("search_memory", queries=[MARKUP])]
     say(page, f"e o meu xilofone? {MARKUP}")
     page.get_by_role("button", name="Why this reply").click()
+    expect(page.locator(".part-lookup")).to_contain_text(f"queries: {MARKUP}")
     expect(page.locator(".recalled").first).to_contain_text(MARKUP)
     page.get_by_role("button", name="Back to memory").click()
     page.get_by_label("Search messages").fill("<img")

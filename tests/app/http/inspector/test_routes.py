@@ -4,7 +4,9 @@ import pytest
 
 from akira import Conversation, Message, Quote
 from akira.storage import traces
+from akira.testing import tool_call
 from tests.support.processes import ROOT
+from tests.support.prompts import bury
 from tests.support.service import client_of, new_key
 
 ANA = Conversation(user="ana")
@@ -212,3 +214,15 @@ def test_key_of_one_conversation_or_another_hub_opens_no_data_route(chat, path):
     chat.listen(ANA, "olá")
     for key in (new_key(chat, "default", "ana"), new_key(chat, "other")):
         assert client_of(chat, key).get(f"/inspection/{path}", params=query(ANA, find="olá")).status_code == 403
+
+
+def test_a_reply_lists_its_lookups_and_they_follow_a_removal(chat, model, client):
+    chat.listen(ANA, Message("o cofre fica na despensa", id="m1"))
+    bury(chat, ANA)
+    model.script = [tool_call("search_memory", queries=["cofre"])]
+    reply = chat.process_message(ANA, "bom dia")
+    [lookup] = why(client, ANA, reply)["lookups"]
+    assert (lookup["arguments"], lookup["items"][0]["id"]) == ({"queries": ["cofre"]}, "m1")
+    chat.delete_message(ANA, "m1")
+    [lookup] = why(client, ANA, reply)["lookups"]
+    assert (lookup["arguments"], lookup["items"][0]["removed"]) == (None, True)

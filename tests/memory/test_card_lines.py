@@ -119,7 +119,7 @@ def test_one_member_gets_only_a_few_lines_on_the_others_cards(chat):
         "usa sempre listas curtas",
     ]:
         chat.process_message(IN_GROUP, f"@bot para todos neste grupo: {wish}")
-    assert len(texts(chat, RUI)) == 2
+    assert len(texts(chat, RUI)) == 3
 
 
 def test_a_line_follows_an_edit_and_goes_with_its_author(chat):
@@ -141,3 +141,67 @@ def test_the_operator_can_reword_and_remove_a_line_but_not_anothers(chat):
     chat.edit_card(ANA, line.id, None)
     assert chat.card(ANA) == []
     assert len(chat.history(ANA)) == 1
+
+
+def test_a_changed_job_leaves_the_allergy_and_the_prompt_shows_what_the_card_does(chat):
+    for text in ["I'm allergic to peanuts and work at Acme", "I now work at Globex"]:
+        chat.listen(ANA, text)
+    assert texts(chat) == ["I'm allergic to peanuts […]"]
+    assert shown(chat, ANA)["card"].splitlines()[2:] == ['user: "I\'m allergic to peanuts […]"']
+
+
+@pytest.mark.parametrize("way", ["listen", "remember"])
+def test_a_denial_ends_the_fact_and_its_line_by_any_way_in(chat, way):
+    chat.listen(ANA, "Tenho asma")
+    assert texts(chat) == ["Tenho asma"]
+    getattr(chat, way)(ANA, "Já não tenho asma")
+    assert "Tenho asma" not in [*texts(chat), *(fact.text for fact in chat.facts(ANA))]
+
+
+@pytest.mark.parametrize(("text", "left"), [("me chama de Eduarda", ["me chama de Eduarda"]), (None, [])])
+def test_facts_follow_the_operators_correction(chat, text, left):
+    chat.listen(ANA, "me chama de Duda")
+    chat.edit_card(ANA, chat.card(ANA)[0].id, text)
+    assert [fact.text for fact in chat.facts(ANA, status="all")] == left
+
+
+def test_a_withdrawn_instruction_goes_until_its_withdrawal_is_deleted(chat):
+    chat.listen(ANA, wish := "nunca uses emojis nas respostas")
+    chat.listen(ANA, Message("já podes voltar a usar emojis", id="m2"))
+    assert texts(chat) == []
+    chat.delete_message(ANA, "m2")
+    assert texts(chat) == [wish]
+
+
+@pytest.mark.parametrize(("when", "days"), [("tomorrow", 2), ("on Tuesday", 5), ("by 20 April", 46), ("soon", 14)])
+def test_a_promise_leaves_when_its_day_has_passed(chat, clock, when, days):
+    chat.listen(ANA, promise := f"I'll send you the signed contract {when}")  # on Friday 6 March
+    clock.advance(days=days - 1)
+    assert texts(chat) == [promise]
+    clock.advance(days=1)
+    assert texts(chat) == []
+
+
+@pytest.mark.parametrize(("opening", "is_shared"), [("", True), ("para mim ", False)])
+def test_a_wish_put_to_a_groups_bot_is_for_everyone_unless_it_is_for_its_sender(chat, opening, is_shared):
+    chat.process_message(IN_GROUP, wish := f"@bot {opening}responde sempre sem emojis")
+    assert (texts(chat, IN_GROUP), texts(chat, RUI)) == ([wish], [wish] * is_shared)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["Trabalho na escola de manhã", "Trabalho na farmácia à noite"],
+        ["I live in Leeds during the week", "I live in York at weekends"],
+    ],
+)
+def test_facts_for_different_times_both_hold(chat, said):
+    for text in said:
+        chat.listen(ANA, text)
+    assert [fact.text for fact in chat.facts(ANA)] == said
+
+
+def test_a_second_allergy_does_not_replace_the_first(chat):
+    for food in ("amendoim", "marisco"):
+        chat.listen(ANA, f"o meu filho Kiame é alérgico a {food}")
+    assert len(texts(chat)) == 2

@@ -1,7 +1,6 @@
 import pytest
 
-from akira import InputError
-from akira.whatsapp import whatsapp_id
+from akira import InputError, whatsapp_id
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,122 @@
+"""Reads what a search found, with all that must be shown beside it: an old value never goes without the newer one."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from akira.memory.context import corrections, noted
+from akira.memory.context.cutting import Cutter
+from akira.memory.context.hits import Hit
+from akira.memory.context.lines import item_line
+from akira.memory.context.recalled import RecalledSection
+from akira.memory.recall.messages import Found
+from akira.state.facts import fact_key
+from akira.state.journal import Scope
+from akira.state.results import Recalled
+from akira.storage import corrections as stored_corrections
+from akira.storage import episodes, excerpts, fact_sources, facts
+from akira.storage.excerpts import Excerpt
+from akira.storage.sql import Tx
+
+LEFT_TO_MESSAGES = 0.5
+"""The share of the budget that the other kinds may not take."""
+PASSAGES = (4, 2, 2)
+"""How many passages of a long message are shown, by its rank. Those after these get one."""
+
+
+def fill(
+    tx: Tx,
+    scope: Scope,
+    section: RecalledSection,
+    searches: Sequence[Found],
+    hits: Sequence[Hit],
+    others: Sequence[Recalled],
+    *,
+    with_notes: bool = True,
+) -> list[Hit]:
+    """Offer the section the other kinds, and then the hits in their order. Gives the hits that did not fit."""
+    evidence = Evidence(tx, scope, {key for hit in hits for key in hit.keys}, others)
+    cutter = Cutter(tx, scope, searches, evidence.messages.values())
+    bytes_kept, items_kept = section.bytes_left * LEFT_TO_MESSAGES, int(section.items_left * LEFT_TO_MESSAGES)
+    for item in others:
+        line = evidence.line(item, section)
+        if section.items_left > items_kept and section.bytes_left - len(line.encode()) > bytes_kept:
+            later, newer = evidence.with_newer(evidence.correcting(item), item.score, section)
+            section.take([cutter.cut(each, 1) for each in later], {item: line, **newer}, item.score)
+    if with_notes:
+        noted.offer(tx, scope, searches, section, items_kept)
+
+    stated, left_out = {item.text for item in section.items if item.kind == "fact"}, []
+    for rank, hit in enumerate(hits):
+        count, first = PASSAGES[rank] if rank < len(PASSAGES) else 1, hit.keys[0]
+        for wanted in dict.fromkeys([evidence.with_quoted(hit.keys), hit.keys if hit.is_whole else (first,)]):
+            said, newer = evidence.with_newer(wanted, hit.score, section)
+            said = [each for each in said if section.is_numbered or each.text not in stated]
+            if section.take([cutter.cut(each, count if each.key == first else 1) for each in said], newer, hit.score):
+                break
+        else:
+            left_out.append(hit)
+    return left_out
+
+
+class Evidence:
+    """Reads, in a few queries, these messages and those that they quote or that correct them."""
+
+    def __init__(self, tx: Tx, scope: Scope, keys: Collection[int], others: Sequence[Recalled] = ()) -> None:
+        self._sources, self._remembered = _sources(tx, scope, others)
+        self.messages = read = excerpts.by_keys(tx, scope, keys)
+        quoted = {each.quoted for each in read.values() if each.quoted}
+        self._corrected = corrections.of(tx, scope, quoted.union(read, *self._sources.values()))
+        read |= excerpts.by_keys(tx, scope, quoted.union(*self._corrected.values()) - read.keys())
+        self._newer_facts = _newer_facts(tx, scope, read)
+
+    def line(self, item: Recalled, section: RecalledSection) -> str:
+        return item_line(item, section.writer.wording, remembered=item.id in self._remembered)
+
+    def correcting(self, item: Recalled) -> list[int]:
+        """The messages that corrected those behind a fact or an episode."""
+        sources = self._sources.get(item.id, set())
+        return sorted({later for key in sources for later in self._corrected.get(key, ())} - sources)
+
+    def with_quoted(self, keys: Sequence[int]) -> tuple[int, ...]:
+        return (*keys, *(quoted for key in keys if key in self.messages and (quoted := self.messages[key].quoted)))
+
+    def with_newer(
+        self, keys: Iterable[int], score: float, section: RecalledSection
+    ) -> tuple[list[Excerpt], dict[Recalled, str]]:
+        """These messages and their corrections, less those shown already; and the facts that replaced theirs."""
+        together = dict.fromkeys(each for key in keys for each in (key, *sorted(self._corrected.get(key, ()))))
+        new = [key for key in together if not section.has(key)]
+        said = [each for each in map(self.messages.get, new) if each and each.text]
+        newer = [replace(fact, score=score) for each in said for fact in self._newer_facts.get(each.key, ())]
+        return said, {fact: self.line(fact, section) for fact in newer}
+
+
+def _sources(tx: Tx, scope: Scope, items: Sequence[Recalled]) -> tuple[dict[str, set[int]], set[str]]:
+    """By item id, the messages behind it that matter here; and the ids of the facts that `remember` stored."""
+    sources: dict[str, set[int]] = {}
+    remembered = set()
+    for fact, message, origin in fact_sources.of_facts(
+        tx, scope.room, [fact_key(item.id) or 0 for item in items if item.kind == "fact"]
+    ):
+        sources.setdefault(f"f{fact}", set()).update([message] if message else [])
+        remembered.update([f"f{fact}"] if origin == "manual" else [])
+    keys = [int(item.id.removeprefix("e")) for item in items if item.kind == "episode"]
+    for episode in episodes.by_keys(tx, scope.room, scope.member, keys):
+        sources[episode.id] = stored_corrections.corrected_between(
+            tx, scope.room, episode.first_position, episode.last_position
+        )
+    return sources, remembered
+
+
+def _newer_facts(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, list[Recalled]]:
+    """For each of these messages that stated a fact since superseded, the facts that hold now."""
+    replacing = fact_sources.replacing(tx, scope.room, keys)
+    current = facts.by_keys(tx, scope.room, set[int]().union(*replacing.values()))
+    speakers = facts.speakers(tx, scope.room, {fact.person for fact in current})
+    items = {
+        fact.key: Recalled(
+            kind="fact", id=fact.id, text=fact.text, author=speakers.get(fact.person), at=fact.said_at, score=0
+        )
+        for fact in current
+    }
+    return {key: [items[each] for each in newer] for key, newer in replacing.items()}

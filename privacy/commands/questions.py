@@ -1,0 +1,87 @@
+"""What the bot says it would remove, and the offer by which the answer is understood."""
+
+from collections.abc import Sequence
+
+from akira.language import detect, lexicon
+from akira.language.wording import Wording, first_language
+from akira.memory.services import Services
+from akira.privacy.targets import Target, messages_of, offered
+from akira.state.card import StoredCardLine
+from akira.state.facts import StoredFact
+from akira.state.journal import Entry, Scope
+from akira.storage import offers
+from akira.storage.offers import Offer, OfferKind
+from akira.storage.sql import Tx
+
+MOST_LISTED = 100
+MOST_QUOTED = 5
+ITEM_LENGTH = 200
+
+Item = StoredFact | StoredCardLine
+
+
+class Phrases:
+    def __init__(self, scope: Scope, language: str) -> None:
+        self._phrases = lexicon("commands")[language]["phrases"]
+        self._wording = Wording.first_of(scope.profile.zone, language)
+        self.room = "group" if scope.in_group else "private"
+
+    def say(self, phrase: str, **values: object) -> str:
+        return str(self._phrases[phrase]).format(room=self._phrases[self.room], **values)
+
+    def item(self, item: Item) -> str:
+        text = _short(item.text)
+        return self.say("bot_said", text=text) if isinstance(item, StoredCardLine) and item.by_bot else text
+
+    def numbered(self, items: Sequence[Item]) -> list[str]:
+        lines = [f"{number}. {self.item(each)}" for number, each in enumerate(items[:MOST_LISTED], 1)]
+        return lines + self._more(len(items) - len(lines))
+
+    def quoted(self, messages: Sequence[Entry]) -> list[str]:
+        shown = [(_short(each.text), self._wording.date(each.sent_at)) for each in messages[:MOST_QUOTED]]
+        lines = [f"- {self.say('quoted', text=text, date=date)}" for text, date in shown]
+        return lines + self._more(len(messages) - len(lines))
+
+    def _more(self, count: int) -> list[str]:
+        return [self.say("more", count=count)] if count else []
+
+
+def language_of(scope: Scope, text: str) -> str:
+    """For a message whose wording is no command of any language."""
+    return first_language("commands", detect(text), scope.profile.language)
+
+
+def make_offer(
+    services: Services, tx: Tx, scope: Scope, request: Entry, kind: OfferKind, language: str, target: Target
+) -> Offer:
+    """Remember what a yes, or each number, will stand for."""
+    keys = [_offered_key(item) for item in target.items[:MOST_LISTED]]
+    offer = Offer(kind, keys, [entry.key for entry in target.messages], language, request.position, services.now())
+    offers.make(tx, scope, offer)
+    return offer
+
+
+def question(tx: Tx, scope: Scope, offer: Offer) -> str:
+    phrases = Phrases(scope, offer.language)
+    if offer.kind == "everything":
+        return phrases.say(f"confirm_{phrases.room}")
+    target = offered(tx, scope, offer.facts, offer.messages)
+    if not target:
+        return phrases.say("not_found")
+    items = sorted(target.items, key=lambda item: offer.facts.index(_offered_key(item)))
+    lines = phrases.numbered(items) if len(items) > 1 else [f"- {phrases.item(each)}" for each in items]
+    messages, told = messages_of(tx, scope, target), {_short(each.text) for each in items}
+    if others := [each for each in messages if _short(each.text) not in told]:
+        lines += [phrases.say("messages", count=len(messages))] * (len(messages) > 1 or bool(items))
+        lines += phrases.quoted(others)
+    return phrases.say("which" if len(items) > 1 else "this_one", items="\n".join(lines))
+
+
+def _offered_key(item: Item) -> int:
+    return item.key if isinstance(item, StoredFact) else -item.key
+
+
+def _short(text: str) -> str:
+    """On one line. It is cut between words, since a part of a word would outlast the word's removal."""
+    whole = " ".join(text.split())
+    return whole if len(whole) <= ITEM_LENGTH else f"{whole[:ITEM_LENGTH].rpartition(' ')[0]} …"

@@ -1,0 +1,91 @@
+"""The format of release 0.3.0."""
+
+import json
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+HASH_SIZE = 6
+FIRST_LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def upgrade() -> None:
+    _give_each_clue_a_position()
+    _name_the_traces_items()
+    _make_notes_of_digests_prose()
+    _drop_the_first_local_models_vectors()
+    op.create_table(
+        "bots",
+        sa.Column("hub", sa.Text(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("hub", "place", "name", name=op.f("pk_bots")),
+    )
+    op.create_table(
+        "hub_turns",
+        sa.Column("hub", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.Column("allowed", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("hub", name=op.f("pk_hub_turns")),
+    )
+
+
+def _give_each_clue_a_position() -> None:
+    """A removal had one position for all its clues."""
+    connection = op.get_bind()
+    removals = sa.table("removals", sa.column("key"), sa.column("first"), sa.column("clues", sa.LargeBinary))
+    for key, first, clues in connection.execute(sa.select(removals)).all():
+        hashes = (clues[start : start + HASH_SIZE] for start in range(0, len(clues), HASH_SIZE))
+        records = b"".join(each + first.to_bytes(4) for each in hashes)
+        connection.execute(removals.update().where(removals.c.key == key).values(clues=records))
+    op.drop_column("removals", "source")
+
+
+def _name_the_traces_items() -> None:
+    """A trace of 0.1.0 was only the list of what had been recalled."""
+    connection = op.get_bind()
+    traces = sa.table(
+        "traces", sa.column("room"), sa.column("person"), sa.column("message"), sa.column("items", sa.JSON)
+    )
+    lists = sa.select(traces).where(sa.cast(traces.c["items"], sa.Text).like("[%"))
+    for room, person, message, items in connection.execute(lists).all():
+        connection.execute(
+            traces.update().filter_by(room=room, person=person, message=message).values(items={"named": items})
+        )
+
+
+def _make_notes_of_digests_prose() -> None:
+    """Prose of 0.1.0 names no sources. As a condensed note, it rests on every message that it could hold."""
+    connection = op.get_bind()
+    for room, member, body in connection.execute(sa.text("SELECT room, member, body FROM digests")).all():
+        digest = json.loads(body)
+        values = {"room": room, "member": member, "seen": digest.get("seen", 0), "text": digest.pop("prose", "")}
+        digest.pop("unwritten", None)
+        covered = "FROM messages WHERE room = :room AND position <= :seen AND :member IN (0, person)"
+        note = f"""
+            INSERT INTO notes (room, member, kind, text, words, said_at, since, in_log)
+            SELECT :room, :member, 'condensed', :text, '', max(sent_at), min(sent_at), true {covered}
+            GROUP BY room RETURNING key
+        """
+        for key in connection.scalars(sa.text(note), values).all() if values["text"] else ():
+            sources = f"INSERT INTO note_sources (room, message, note, cited) SELECT room, key, :note, false {covered}"
+            connection.execute(sa.text(sources), {**values, "note": key})
+        rewritten = sa.text("UPDATE digests SET body = :body WHERE room = :room AND member = :member")
+        connection.execute(rewritten, {**values, "body": json.dumps(digest, ensure_ascii=False)})
+
+
+def _drop_the_first_local_models_vectors() -> None:
+    """`embeddings="local"` means another model now. A job with no due time is taken up at the next start."""
+    rooms = "SELECT room FROM vector_spaces WHERE model = :model"
+    for statement in (
+        f"DELETE FROM jobs WHERE kind = 'vectors' AND room IN ({rooms})",
+        f"INSERT INTO jobs (room, person, kind, failures) SELECT room, 0, 'vectors', 0 FROM ({rooms}) AS moved",
+        *(f"DELETE FROM {table} WHERE room IN ({rooms})" for table in ("vectors", "vector_sketches", "vector_spaces")),
+        "DELETE FROM hub_embedders WHERE model = :model",
+    ):
+        op.get_bind().execute(sa.text(statement), {"model": FIRST_LOCAL_MODEL})
