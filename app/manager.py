@@ -15,30 +15,28 @@ from akira import privacy
 from akira.graph import build_graph
 from akira.graph.engine import DRAIN_SECONDS, Clock
 from akira.graph.runs import Pieces, run_of
-from akira.memory import card, episodes, facts, history, knowledge, notes, profiles, recall, sessions, summary
+from akira.memory import card, episodes, facts, history, knowledge, profiles, recall, sessions, summary
 from akira.memory.history import known
+from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
 from akira.models.thinking import without_thinking
 from akira.nodes import own_agent
 from akira.nodes.preview import preview
 from akira.nodes.steps import receiving
 from akira.privacy.keys import revoke_bound
-from akira.state.card import CardLine
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
 from akira.state.concurrency import async_version, to_the_end
-from akira.state.episodes import Episode
 from akira.state.errors import InputError
-from akira.state.facts import MAX_FACT, MAX_TAGS, Fact, FactStatus
 from akira.state.imports import DateOrder, ImportOptions, ImportReport, Progress
 from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Moment, Text
 from akira.state.journal import Scope
 from akira.state.knowledge import KnowledgeReport
 from akira.state.messages import from_ai
-from akira.state.notes import Note
 from akira.state.ownership import Removed
 from akira.state.recall import ReindexReport
 from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
 from akira.state.summary import MentalSummary
+from akira.state.views import MAX_FACT, MAX_TAGS, CardLine, Episode, Fact, FactStatus, Note
 from akira.storage import backup, directory, journal, keys
 from akira.storage.sql import Tx
 

@@ -14,9 +14,9 @@ from akira.http.errors import explained
 from akira.manager import ChatManager
 from akira.memory.context.transcript import shortened
 from akira.state.errors import AkiraError, InputError
-from akira.state.facts import Fact
 from akira.state.inputs import Conversation
 from akira.state.results import Recalled
+from akira.state.views import Fact
 
 try:
     from mcp.server.mcpserver import Context, MCPServer

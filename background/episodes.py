@@ -17,8 +17,8 @@ def run(services: Services, scope: Scope) -> None:
         closed = stored.to_summarise(tx, room, episodes.silent_since(services), EPISODES_A_RUN)
         told = [(episode, episodes.tell(tx, room, episode)) for episode in closed]
     with services.db.write(room) as tx:
-        for episode, (account, terms) in told:
-            stored.set_account(tx, room, episode, account, terms)
+        for episode, account in told:
+            stored.set_account(tx, room, episode, *account)
         if stored.to_summarise(tx, room, episodes.silent_since(services), 1):
             episodes.schedule(tx, room, services.now())
         elif ended_at := stored.first_to_fall_silent(tx, room):

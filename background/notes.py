@@ -6,14 +6,13 @@ from typing import NamedTuple
 from akira.background.asking import ask, may_ask
 from akira.memory import episodes, recall
 from akira.memory.facts import proposals
-from akira.memory.notes import checks, consequences, keeping, log, stretches
+from akira.memory.notes import checks, log, stretches, writer
 from akira.memory.notes.request import INSTRUCTIONS, Written, request
 from akira.memory.notes.stretches import MESSAGES_A_CALL, Stretch
 from akira.memory.services import Services
 from akira.state.journal import Scope
 from akira.storage import episodes as stored_episodes
 from akira.storage import jobs
-from akira.storage import notes as stored
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
@@ -30,7 +29,7 @@ def run(services: Services, scope: Scope) -> None:
     if not may_ask(services, scope, job):
         return
     with services.db.read() as tx:
-        rereads = stored.rereads(tx, scope.room, MESSAGES_A_CALL)
+        rereads = stored_episodes.rereads(tx, scope.room, MESSAGES_A_CALL)
         if rereads:
             stretch = stretches.stretch_to_reread(tx, scope, rereads)
         elif (stretch := stretches.next_stretch(services, tx, scope)) is None:
@@ -44,7 +43,7 @@ def run(services: Services, scope: Scope) -> None:
         if stretch and found:
             _store(services, tx, stretches.scope_of(scope, stretch.episode), stretch, found)
         if stretch is None or stretch.reaches is None:
-            stored.drop_rereads(tx, scope.room, stretch.new if stretch else rereads[:1])
+            stored_episodes.drop_rereads(tx, scope.room, stretch.new if stretch else rereads[:1])
         elif gave_up and stretch.is_last:
             # It stays unread, so the digest keeps its key sentences and `akira enrich` can try it again.
             stored_episodes.close_to_model(tx, scope.room, stretch.episode.key)
@@ -58,7 +57,7 @@ def _checked(stretch: Stretch, answer: Written) -> _Yield:
 
 
 def _store(services: Services, tx: Tx, scope: Scope, stretch: Stretch, found: _Yield) -> None:
-    consequences.apply(tx, scope, stretch, keeping.keep(tx, scope, found.notes))
+    writer.keep(tx, scope, stretch, found.notes)
     numbered = {number: entry for number, entry in enumerate(stretch.entries, 1) if entry.key in stretch.new}
     proposals.record(services, tx, scope.room, found.answer.facts, numbered, stretch.own)
     if found.summary:

@@ -5,22 +5,31 @@ fact, no `!pattern` may, and at most one more fact than there are plain patterns
 nothing may be found.
 """
 
+import atexit
 import re
 import sys
+import tempfile
 import time
-from collections import defaultdict
-from dataclasses import asdict
-from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
+from akira import ChatManager, Conversation
 from akira.language import fold
 from akira.memory.facts.extraction import extract
-from akira.memory.facts.ledger import versions
-from akira.state.facts import Statement
 
 HELD_OUT = Path(__file__).with_name("facts.txt")
 REPEATS = 20
+
+
+@cache
+def _manager() -> ChatManager:
+    folder = tempfile.TemporaryDirectory()
+    chat = ChatManager(database=f"{folder.name}/facts.db", model="none", embeddings="none")
+    atexit.register(folder.cleanup)
+    atexit.register(chat.shutdown)
+    return chat
 
 
 class Case(NamedTuple):
@@ -30,13 +39,10 @@ class Case(NamedTuple):
 
     def found(self) -> list[str]:
         """The texts of the facts that are active after the messages."""
-        slots = defaultdict(list)
-        for number, message in enumerate(self.messages):
-            sent_at = datetime.fromtimestamp(number, UTC)
-            for claim in extract(message):
-                said = Statement(**asdict(claim), person=1, message=number, said_at=sent_at, origin="rule")
-                slots[claim.slot].append(said)
-        return [each.text for said in slots.values() for each in versions(said).values() if not each.superseded_at]
+        chat, who = _manager(), Conversation(user=uuid4().hex)
+        for message in self.messages:
+            chat.listen(who, message)
+        return [fact.text for fact in chat.facts(who)]
 
     def passes(self) -> bool:
         texts = [fold(text) for text in self.found()]

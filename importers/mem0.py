@@ -13,9 +13,9 @@ from akira.importers.fields import AnyId, Time, in_utc, parse
 from akira.importers.json_lines import Objects
 from akira.importers.records import choose_chat, listed
 from akira.state.errors import InputError
-from akira.state.facts import MAX_FACT, MAX_TAGS
 from akira.state.imports import ImportOptions
 from akira.state.inputs import Id, Optionally, Text
+from akira.state.views import MAX_FACT, MAX_TAGS
 
 
 class OldFact(NamedTuple):

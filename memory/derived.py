@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from akira.memory import card, notes, recall
-from akira.memory.context import corrections
+from akira.memory import card, changes, recall
+from akira.memory.notes import writer as notes
 from akira.memory.services import Services
 from akira.state.journal import Entry, Scope
-from akira.storage import card as stored_card
-from akira.storage import corrections as stored_corrections
-from akira.storage import index_states, journal
+from akira.storage import index_states, journal, memories
 from akira.storage.sql import Tx
 
 MESSAGES_A_WRITE = 250
@@ -21,12 +19,14 @@ def add(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> N
 
 
 def remove(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
-    """Take back what was derived from entries, which are given with the text that they had."""
-    keys = [entry.key for entry in entries]
+    """Take back what was derived from entries, which are given with the text that they had.
+
+    What they state as facts is left to `facts.unlearn` or `facts.detach`, since a cleared history keeps its facts.
+    """
     recall.unindex(services, tx, scope, entries)
-    notes.remove(services, tx, scope, entries)
-    stored_card.remove_of_messages(tx, scope.room, keys)
-    stored_corrections.remove(tx, scope.room, keys)
+    keys = {entry.key for entry in entries}
+    notes.before_removal(services, tx, scope, keys)
+    memories.erase(tx, scope.room, keys, ("cites", "borrows", "corrects"))
 
 
 def rebuild_next(services: Services, scope: Scope) -> bool:
@@ -58,4 +58,4 @@ def rebuild_next(services: Services, scope: Scope) -> bool:
 
 def _add_context(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     card.learn(tx, scope, entries)
-    corrections.link(tx, scope, entries)
+    changes.link(tx, scope, entries)

@@ -13,8 +13,8 @@ from akira.language import words
 from akira.language.terms import terms
 from akira.privacy.masking import literal_clues, telling_terms, value_terms
 from akira.privacy.pieces import codes, opening, pairs, pieces
-from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
+from akira.state.memories import StoredFact
 from akira.storage import directory, removal
 from akira.storage.sql import Tx
 

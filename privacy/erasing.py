@@ -4,17 +4,17 @@ import time
 from collections.abc import Collection
 from functools import partial
 
+from akira.memory import facts
 from akira.memory.services import NOBODY, Services
 from akira.privacy.clues import EVERYTHING, Loss
 from akira.privacy.masking import value_terms
-from akira.privacy.messages import drop_facts, values_of
+from akira.privacy.messages import values_of
 from akira.privacy.removal import GIVE_WAY, bury, in_batches, keep_clues, take_out
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.ownership import Removed
 from akira.storage import directory, removal, tombstones
-from akira.storage import facts as stored_facts
 from akira.storage.sql import Tx
 
 
@@ -90,7 +90,7 @@ def _empty(services: Services, room: int) -> Removed:
 def _erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
     """Take one person out of a room that stays. Their facts go with the first batch, and their name with the last."""
     room, person = scope.room, scope.person
-    known = stored_facts.of_person(tx, room, person)
+    known = facts.of_person(tx, scope)
     members = directory.members(tx, room)
     names = {entry.name for entry in entries if entry.role == "user" and entry.name}
     names |= {member.name for member in members if member.person == person and member.name}
@@ -102,7 +102,7 @@ def _erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: S
         user_ids=user_ids,
         names=names - namesakes,
     )
-    drop_facts(tx, scope, known)
+    facts.drop_all(tx, room, person)
     removed = take_out(services, tx, scope, loss)
     if len(entries) < removal.BATCH:
         removal.clear_person(tx, room, person)

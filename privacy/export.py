@@ -5,10 +5,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from akira.memory import facts, notes, summary
+from akira.memory import facts, summary
+from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
-from akira.storage import card, chats, directory, removal
+from akira.state.memories import StoredCardLine
+from akira.storage import chats, directory, memories, removal
 from akira.storage.sql import Tx
 
 FORMAT = "akira-export"
@@ -47,11 +49,10 @@ def _add_room(services: Services, tx: Tx, scope: Scope, group: str | None, docum
     picture = None if scope.in_group else summary.current(services, tx, scope)
     document["conversations"].append({"group": group, "name": name, "summary": picture})
     document["facts"] += [{"group": group, **to_jsonable_python(fact)} for fact in facts.listed(services, tx, scope)]
-    current = {line.key for line in card.open_lines(tx, scope.room, scope.person, everyones=False)}
     document["card"] += [
         {"group": group, "id": line.id, "kind": line.kind, "text": line.text, "said_at": line.said_at}
-        | {"sources": [ids[line.message]], "origin": line.origin, "current": line.key in current}
-        for line in sorted(card.of_person(tx, scope.room, scope.person), key=lambda line: line.key)
+        | {"sources": [ids[line.message]], "origin": line.origin, "current": line.is_current}
+        for line in memories.of_person(tx, scope.room, StoredCardLine, scope.person)
         if line.text and line.message in ids
     ]
     document["notes"] += [{"group": group, **to_jsonable_python(note)} for note in notes.own(tx, scope)]

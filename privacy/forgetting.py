@@ -4,21 +4,17 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from akira.memory import facts
-from akira.memory.card import BY_THE_OPERATOR
 from akira.memory.services import Services
 from akira.privacy.clues import Loss
 from akira.privacy.masking import Finder, telling_terms, value_terms
-from akira.privacy.messages import drop_early_edits, drop_facts, lost_since, terms_of_facts, values_of
+from akira.privacy.messages import drop_early_edits, lost_since, terms_of_facts, values_of
 from akira.privacy.removal import in_batches, removing, take_out
 from akira.privacy.targets import Target, target_by_words
-from akira.state.card import StoredCardLine
-from akira.state.facts import Statement
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
+from akira.state.memories import StoredCardLine, StoredFact
 from akira.state.ownership import Removed
-from akira.storage import card as stored_card
-from akira.storage import directory, early_edits, journal, removal, tombstones
-from akira.storage import facts as stored_facts
+from akira.storage import directory, early_edits, journal, memories, removal, tombstones
 from akira.storage.sql import Tx
 
 
@@ -45,16 +41,16 @@ def forget_matching(services: Services, conversation: Conversation, query: str, 
 
 def forget(services: Services, tx: Tx, scope: Scope, target: Target, command: Entry | None = None) -> Removed:
     """Remove the target with its older versions and its sources. The `command` that asked for it loses its words."""
-    lines = [facts.line(tx, scope.room, fact) for fact in target.facts]
+    lines = [facts.history(tx, scope.room, fact) for fact in target.facts]
     keys = {key for line in lines for key in line.messages}
     known = [version for line in lines for version in line.versions]
     quoted = journal.by_keys(tx, scope, {line.message for line in target.lines})
     messages = {entry.key: entry for entry in (*target.messages, *quoted)}
-    known += stored_facts.stated_in(tx, scope.room, {*keys, *messages})
+    known += facts.stated_in(tx, scope.room, {*keys, *messages})
     sources = journal.by_keys(tx, scope, keys)
-    facts.drop(tx, scope.room, [fact.key for fact in target.facts])
+    facts.drop(tx, scope.room, target.facts)
     others = [entry for entry in messages.values() if entry.key not in keys]
-    facts.unlearn(services, tx, scope, others)
+    facts.unlearn(tx, scope.room, [each.key for each in others])
     values = values_of(lost_since(tx, scope, known)) | (target.words if others else set())
     values |= _reworded_terms(target.lines, messages)
     _keep_other_facts(tx, scope, sources, Finder(values))
@@ -76,8 +72,8 @@ def forget_everything(services: Services, scope: Scope, command: Entry) -> Remov
     """All that the person had in this room before the message that confirmed it. The caller sweeps."""
 
     def step(tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
-        known = stored_facts.of_person(tx, scope.room, scope.person)
-        drop_facts(tx, scope, known)
+        known = facts.of_person(tx, scope)
+        facts.drop_all(tx, scope.room, scope.person)
         tombstones.cut_off(tx, [tombstones.of_member(tx, scope.room, scope.person)], services.now())
         drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
         removed = take_out(services, tx, scope, Loss(deleted=entries, values=values_of(known), facts=known))
@@ -100,10 +96,10 @@ def _reworded_terms(lines: Sequence[StoredCardLine], messages: Mapping[int, Entr
 def _revise_card(tx: Tx, scope: Scope, deleted: Sequence[Entry], values: Set[str]) -> None:
     """Forgetting revives no line that a deleted message had replaced, and spares no line that was reworded."""
     finder = Finder(values)
-    removal.keep_lines_closed(tx, scope.room, [entry.key for entry in deleted], BY_THE_OPERATOR)
-    for line in stored_card.of_person(tx, scope.room, scope.person) if values else ():
+    memories.keep_replaced(tx, [entry.key for entry in deleted], StoredCardLine)
+    for line in memories.of_person(tx, scope.room, StoredCardLine, scope.person) if values else ():
         if line.origin != "rule" and finder.found_in(line.text):
-            stored_card.change(tx, scope.room, [line.key], text=finder.blanked(line.text, values))
+            memories.save(tx, replace(line, text=finder.blanked(line.text, values)))
 
 
 def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
@@ -114,17 +110,9 @@ def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
 def _keep_other_facts(tx: Tx, scope: Scope, sources: Sequence[Entry], values: Finder) -> None:
     """One message may give a name and an age. The other fact stays, unless its wording holds the forgotten value."""
     keys = {entry.key for entry in sources}
-    slots = {fact.slot for fact in stored_facts.stated_in(tx, scope.room, keys)}
-    said = [each for slot in slots for each in stored_facts.statements(tx, scope.room, scope.person, slot)]
-    _withdraw(tx, scope, [each for each in said if each.message in keys and values.found_in(each.text)])
+    stated = memories.from_messages(tx, scope.room, StoredFact, keys)
+    facts.drop(tx, scope.room, [fact for source, fact in stated if values.found_in((source.wording or {})["text"])])
     facts.detach(tx, scope.room, keys)
-
-
-def _withdraw(tx: Tx, scope: Scope, said: Sequence[Statement]) -> None:
-    """Remove statements with their facts."""
-    senses = {(each.slot, each.sense) for each in said}
-    known = [fact for slot, _ in senses for fact in stored_facts.of_slot(tx, scope.room, scope.person, slot)]
-    facts.drop(tx, scope.room, {fact.key for fact in known if (fact.slot, fact.sense) in senses})
 
 
 def _without_name(tx: Tx, scope: Scope, values: Finder, deleted: Sequence[Entry]) -> dict[int, tuple[Entry, Entry]]:

@@ -8,7 +8,8 @@ from akira.memory.services import Services
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Scope
-from akira.storage import directory, journal, merging, removal
+from akira.state.memories import Account, CondensedNotes, KeySentence, StoredNote
+from akira.storage import directory, journal, memories, merging, removal
 from akira.storage.sql import Tx
 
 
@@ -48,11 +49,13 @@ def _join_private_rooms(services: Services, tx: Tx, source: Scope, target: Scope
     for message_id, key, other_key in merging.shared_ids(tx, source.room, target.room):
         ours, theirs = journal.by_key(tx, source, key), journal.by_key(tx, target, other_key)
         if ours and theirs and ours.text == theirs.text:  # one message, delivered under both of the person's ids
-            facts.unlearn(services, tx, source, [ours])
+            facts.unlearn(tx, source.room, [ours.key])
             derived.remove(services, tx, source, [ours])
             removal.delete_messages(tx, source.room, [ours])
         else:
             merging.rename(tx, source.room, message_id, key, f"linked-{token_hex(8)}")
+    for view in (StoredNote, CondensedNotes, Account, KeySentence):  # they follow from sittings, which are drawn anew
+        memories.remove(tx, [item.key for item in memories.of_room(tx, source.room, view)])
     merging.move_person(tx, source.room, source.person, target.person)
     position = merging.move_room(tx, source.room, target.room, target.person)
     while moved := journal.after(tx, target, position, removal.BATCH):

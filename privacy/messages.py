@@ -1,6 +1,5 @@
 """Editing and deleting messages. Each person reaches only their own, and the bot's replies to them."""
 
-from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import timedelta
@@ -14,12 +13,11 @@ from akira.privacy.clues import Loss, terms_and_codes
 from akira.privacy.masking import value_terms
 from akira.privacy.removal import in_batches, removing, take_out
 from akira.privacy.sweeping import announce, sweep
-from akira.state.facts import StoredFact
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.memories import StoredFact
 from akira.state.ownership import Removed
-from akira.storage import early_edits, jobs, journal, removal, tombstones, vectors
-from akira.storage import facts as stored_facts
+from akira.storage import early_edits, jobs, journal, memories, removal, tombstones
 from akira.storage.sql import Tx
 
 EARLY_EDITS_KEPT = timedelta(days=7)
@@ -44,8 +42,8 @@ def delete_message(
 
 def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Removed:
     """Some of the person's exchanges go, with the facts that only they supported."""
-    known = stored_facts.stated_in(tx, scope.room, [entry.key for entry in entries])
-    facts.unlearn(services, tx, scope, entries)
+    known = facts.stated_in(tx, scope.room, [entry.key for entry in entries])
+    facts.unlearn(tx, scope.room, [each.key for each in entries])
     lost = lost_since(tx, scope, known)
     return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost), facts=lost)) + Removed(
         facts=len(lost)
@@ -73,8 +71,8 @@ def edit_message(
         if old is None or old.text == text or off_record.is_placeholder(old):
             return Removed()
         new, spared = replace(old, text=text, metadata=old.metadata | (metadata or {})), terms_and_codes(text)
-        known = stored_facts.stated_in(tx, scope.room, [old.key])
-        facts.unlearn(services, tx, scope, [old])
+        known = facts.stated_in(tx, scope.room, [old.key])
+        facts.unlearn(tx, scope.room, [old.key])
         facts.learn(services, tx, scope, [new])
         lost = lost_since(tx, scope, known)
         removal.bury_new_line(tx, scope.room, new)
@@ -118,18 +116,12 @@ def _edit_early(services: Services, tx: Tx, scope: Scope, message_id: str, text:
     return Removed(rewritten=replaced.messages)
 
 
-def drop_facts(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> None:
-    """All of the person's facts in the room, which are `known`, and every statement of theirs."""
-    vectors.remove(tx, scope.room, "fact", [fact.key for fact in known])
-    removal.clear_facts(tx, scope.room, scope.person)
-
-
 def lost_since(tx: Tx, scope: Scope, known: Sequence[StoredFact]) -> list[StoredFact]:
     """Those of the person's facts that they no longer have."""
-    senses = defaultdict(set)
-    for fact in known:
-        senses[fact.slot].add(fact.sense)
-    left = {(slot, sense) for slot in senses for sense in removal.senses_kept(tx, scope, slot, senses[slot])}
+    slots = (
+        memories.of_slot(tx, scope.room, [StoredFact], scope.person, slot) for slot in {each.slot for each in known}
+    )
+    left = {(fact.slot, fact.sense) for some in slots for fact in some}
     return list({fact.key: fact for fact in known if (fact.slot, fact.sense) not in left}.values())
 
 
@@ -140,7 +132,7 @@ def values_of(lost: Sequence[StoredFact]) -> set[str]:
 def terms_of_facts(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Set[str]:
     """Those of the messages' terms that the person's current facts have."""
     said = {term for entry in entries for term in terms(entry.text)}
-    return set[str]().union(*stored_facts.matches(tx, scope.room, [scope.person], said).values())
+    return facts.terms_held(tx, scope, said)
 
 
 def _own(tx: Tx, scope: Scope, message_id: str) -> Entry | None:

@@ -1,14 +1,11 @@
-"""Taking removed text out of mental summaries and digests, and leaving the rest of them alone."""
+"""Taking removed text out of mental summaries, and leaving the rest of them alone."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from akira.memory.quoting import clipped
-from akira.memory.summary.digest import LONGEST_SENTENCE
 from akira.memory.summary.following import REPLAYED
 from akira.privacy.masking import Finder, value_terms
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.summary import Digest, KeySentence
+from akira.state.journal import Entry, Scope
 from akira.storage import summaries
 from akira.storage.sql import Tx
 
@@ -22,10 +19,6 @@ def revise(tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Changes, val
     lost |= {term for old, new in changes for term in _terms(old) - _terms(new)}
     finder = Finder(lost)
     _drop_summaries(tx, scope, [*deleted, *(old for old, _ in changes)], finder)
-    for member, digest in summaries.digests_in(tx, scope.room).items():
-        gone = [entry for entry in deleted if member in (WHOLE_ROOM, entry.person)]
-        if (revised := _revised(digest, gone, changes)) != digest:
-            summaries.replace_digest(tx, scope.room, member, revised)
 
 
 def _terms(entry: Entry) -> set[str]:
@@ -47,19 +40,3 @@ def _drop_summaries(tx: Tx, scope: Scope, touched: Sequence[Entry], lost: Finder
             if state.refined or any(entry.key in keys for entry in latest):
                 outdated.append(person)
     summaries.drop(tx, scope.room, outdated)
-
-
-def _revised(digest: Digest, deleted: Sequence[Entry], changes: Changes) -> Digest:
-    gone, changed = {entry.key for entry in deleted}, {new.key: new for _, new in changes}
-    revised = digest.model_copy()
-    revised.sentences = [
-        _following(each, changed.get(each.message)) for each in digest.sentences if each.message not in gone
-    ]
-    return revised
-
-
-def _following(sentence: KeySentence, entry: Entry | None) -> KeySentence:
-    if entry is None:
-        return sentence
-    text = sentence.text if sentence.text in entry.text else clipped(entry.text.strip(), LONGEST_SENTENCE)
-    return sentence.model_copy(update={"text": text, "speaker": entry.speaker})

@@ -14,12 +14,9 @@ from akira.memory.services import Services
 from akira.privacy import occurrences
 from akira.privacy.masking import Finder, telling_terms, value_terms
 from akira.privacy.off_record import is_placeholder
-from akira.state.card import StoredCardLine
-from akira.state.facts import StoredFact
 from akira.state.journal import Draft, Entry, Scope
-from akira.storage import card as stored_card
-from akira.storage import facts as stored_facts
-from akira.storage import journal, removal
+from akira.state.memories import StoredCardLine, StoredFact
+from akira.storage import journal, memories, removal
 from akira.storage.sql import Tx
 
 # Any word for one of these means the fact. Under other tags, "o meu gato" must not take the fact about the dog.
@@ -87,22 +84,22 @@ def is_personal_detail(query: str) -> bool:
 
 def offered(tx: Tx, scope: Scope, keys: Sequence[int], messages: Sequence[int] = ()) -> Target:
     """What is left of the items and the messages of an offer."""
-    lines = [line for line in stored_card.of_person(tx, scope.room, scope.person) if -line.key in keys]
-    known = stored_facts.by_keys(tx, scope.room, [key for key in keys if key > 0])
+    known = memories.by_keys(tx, scope.room, StoredFact, keys)
+    lines = memories.by_keys(tx, scope.room, StoredCardLine, keys)
     return Target(known, journal.by_keys(tx, scope, messages), lines=lines)
 
 
 def messages_of(tx: Tx, scope: Scope, target: Target) -> list[Entry]:
     """Every message that would go with the target, in the order sent."""
-    keys = {key for fact in target.facts for key in facts.line(tx, scope.room, fact).messages}
+    keys = {key for fact in target.facts for key in facts.history(tx, scope.room, fact).messages}
     keys.update((line.message for line in target.lines), (entry.key for entry in target.messages))
     return sorted(journal.by_keys(tx, scope, keys), key=lambda entry: (entry.sent_at, entry.position))
 
 
 def remembered(tx: Tx, scope: Scope) -> Target:
     """The person's current facts, and those of their card's lines that say more."""
-    known = [fact for fact in stored_facts.of_person(tx, scope.room, scope.person) if fact.superseded_at is None]
-    lines = stored_card.open_lines(tx, scope.room, scope.person, everyones=False)
+    known = [fact for fact in facts.of_person(tx, scope) if fact.is_current]
+    lines = memories.of_person(tx, scope.room, StoredCardLine, scope.person, only_current=True)
     return Target(known, lines=sorted(_beyond(tx, scope, lines, known), key=lambda line: (line.said_at, line.key)))
 
 
@@ -111,7 +108,7 @@ def _beyond(tx: Tx, scope: Scope, lines: Sequence[StoredCardLine], known: Sequen
     keys = {fact.key for fact in known}
 
     def says_more(line: StoredCardLine) -> bool:
-        stated = [fact.text for fact in stored_facts.stated_in(tx, scope.room, [line.message]) if fact.key in keys]
+        stated = [fact.text for fact in facts.stated_in(tx, scope.room, [line.message]) if fact.key in keys]
         return not stated or not telling_terms([line.text]) <= telling_terms(stated)
 
     return list(filter(says_more, lines))
@@ -126,7 +123,7 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
     def says_it(text: str) -> bool:
         return bool(asked) and finder.found_in(text) == asked
 
-    known = stored_facts.of_person(tx, scope.room, scope.person)
+    known = facts.of_person(tx, scope)
     # "Luanda" names a value, and finds it in an older version too. "Onde moro" asks a question.
     named = [fact for fact in known if says_it(fact.text) and finder.found_in(fact.value)]
     nearest = [] if named else facts.matching(services, tx, scope, query)
@@ -136,11 +133,11 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
     if asked <= tags.generic_terms():
         # With only a verb to go by, its form counts: "onde moro" is not about "a minha irmã mora no Porto".
         said = [entry for entry in said if set(content_words(query)) <= set(content_words(entry.text))]
-    lines = stored_card.open_lines(tx, scope.room, scope.person, everyones=False)
+    lines = memories.of_person(tx, scope.room, StoredCardLine, scope.person, only_current=True)
     lines = [line for line in lines if says_it(line.text) and not asked <= tags.generic_terms()]
     if named or said or lines:
-        current = {fact.slot for fact in named if fact.superseded_at is None}
-        named = [fact for fact in named if not (fact.superseded_at and fact.slot in current)]
+        current = {fact.slot for fact in named if fact.is_current}
+        named = [fact for fact in named if fact.is_current or fact.slot not in current]
         return Target(named, said, asked, lines=_beyond(tx, scope, lines, named))
     return Target(nearest, words=asked, doubtful=bool(nearest))
 

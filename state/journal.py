@@ -87,7 +87,7 @@ class Entry(Draft):
 
     key: int
     position: int
-    """Its place in the room, from 1, in order of run_input. Cursors are positions."""
+    """Its place in the room, from 1, in order of arrival. Cursors are positions."""
     parent: int | None = None
     topic: str | None = None
     topic_changed: bool = False
@@ -102,3 +102,34 @@ class Links:
     topic: str | None
     topic_changed: bool
     relevance: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Span:
+    """Which messages an episode holds: those of its member that are within both its times and its positions."""
+
+    member: int
+    started_at: datetime
+    ended_at: datetime
+    first_position: int
+    last_position: int
+    sealed: bool = False
+    """`end_session` closed it."""
+    for_model: bool = False
+    """A model may read it."""
+    mined_to: int = 0
+    """The position up to which a model has read it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredEpisode(Span):
+    key: int
+    summarised: bool
+    """Its account is in the store. That is so once it has closed, and until it changes."""
+
+    @property
+    def id(self) -> str:
+        return f"e{self.key}"
+
+    def is_closed(self, silent_since: datetime) -> bool:
+        return self.sealed or self.ended_at < silent_since

@@ -144,19 +144,9 @@ class SummaryState(BaseModel):
     """It has taken something from other members' messages."""
 
 
-class KeySentence(BaseModel):
-    message: int
-    person: int = 0
-    at: datetime
-    speaker: str | None
-    text: str
-    weight: float
-
-
 class Digest(BaseModel):
-    """What a room said before its verbatim messages."""
+    """How far a room's messages have been folded into key sentences."""
 
-    sentences: list[KeySentence] = []
     seen: int = 0
     """The journal's position at the last fold. What arrived later is not covered, whenever it was sent."""
     through: tuple[datetime, int] | None = None

@@ -13,7 +13,6 @@ from akira.state.errors import StorageError
 from akira.storage import journal, migrations
 from akira.storage.checkpointer import Checkpointer
 from akira.storage.locks import Locks
-from akira.storage.prepared import Plans, PreparedConnection
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import secrets
 
@@ -34,7 +33,6 @@ class Database(ABC):
         self.engine = engine
         self.new_work = threading.Event()
         """Set after a commit that scheduled a job."""
-        self._plans = Plans()
         self._secret = b""
         self._closed = threading.Event()
         self._read_at: tuple[int, int] | None = None
@@ -120,8 +118,8 @@ class Database(ABC):
     def _connection(self) -> Iterator[Tx]:
         if self._closed.is_set():
             raise StorageError("the database is closed: the manager was shut down")
-        with self.explaining(), PreparedConnection(self.engine, self._plans) as tx:
-            tx.info.update(secret=self._secret, heads={})
+        with self.explaining(), self.engine.connect() as tx:
+            tx.info.update(secret=self._secret, heads={}, new_work=False)  # `info` stays with the pooled connection
             yield tx
 
     def _is_current(self) -> bool:

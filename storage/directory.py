@@ -1,5 +1,6 @@
 """From the ids that callers use to the internal keys of people and rooms."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -16,6 +17,9 @@ _ALIAS = select(aliases).where(aliases.c.mark == bindparam("mark"))
 _ALIASES = select(aliases).where(aliases.c.mark.in_([bindparam("user"), bindparam("group")]))
 _MEMBERS = select(conversations.c.person, conversations.c.user_id, conversations.c.name).where(
     conversations.c.room == bindparam("room")
+)
+_SPEAKERS = select(conversations.c.person, func.coalesce(conversations.c.name, conversations.c.user_id)).where(
+    conversations.c.room == bindparam("room"), conversations.c.person.in_(bindparam("people", expanding=True))
 )
 _NEW_PERSON = insert(people).returning(people.c.key)
 _NEW_ROOM = insert(rooms).returning(rooms.c.key)
@@ -105,6 +109,11 @@ def note_speaker(tx: Tx, room: int, speaker: Member, at: datetime) -> None:
 
 def members(tx: Tx, room: int) -> list[Member]:
     return [Member(*row) for row in tx.execute(_MEMBERS, {"room": room})]
+
+
+def speakers(tx: Tx, room: int, people: Collection[int]) -> dict[int, str]:
+    """What to call these people in this room."""
+    return dict(tx.execute(_SPEAKERS, {"room": room, "people": list(people)}).all()) if people else {}
 
 
 def user_id(tx: Tx, room: int, person: int) -> str | None:

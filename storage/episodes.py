@@ -1,16 +1,14 @@
-"""Reading and writing episodes."""
+"""Reading and writing episodes, and which of their messages the notes pass has to read."""
 
 import dataclasses
 from collections.abc import Collection
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from sqlalchemy import (
     Boolean,
     ColumnElement,
-    Executable,
     Select,
     and_,
     bindparam,
@@ -20,20 +18,22 @@ from sqlalchemy import (
     or_,
     select,
     text,
-    union_all,
+    true,
     update,
 )
 
-from akira.state.episodes import Account, Span, StoredEpisode
-from akira.state.journal import WHOLE_ROOM, Entry
-from akira.storage import journal
-from akira.storage.sql import Tx, unindexed
-from akira.storage.tables.episodes import episode_terms, episodes
+from akira.state.journal import WHOLE_ROOM, Entry, Span, StoredEpisode
+from akira.state.memories import Account, Source
+from akira.storage import journal, memories
+from akira.storage.packed import batches
+from akira.storage.sql import Tx, insert_missing, unindexed
 from akira.storage.tables.journal import messages
+from akira.storage.tables.memories import episodes, note_rereads
 
 MOST_CANDIDATES = 50
 
-_episode, _term, _message = episodes.c, episode_terms.c, messages.c
+_episode, _message, _reread = episodes.c, messages.c, note_rereads.c
+_IS_UNSUMMARISED = text("NOT summarised")  # as its index spells it
 _NEWEST_FIRST = (_episode.started_at.desc(), _episode.key.desc())
 _COLUMNS = select(*(_episode[field.name] for field in fields(StoredEpisode)))
 _IN_ROOM = _COLUMNS.where(_episode.room == bindparam("room"))
@@ -47,7 +47,7 @@ _BY_KEYS = _COLUMNS.where(
     _episode.member == bindparam("member"),
 )
 _IS_CLOSED = or_(_episode.sealed, _episode.ended_at < bindparam("silent_since"))
-_UNSUMMARISED = _IN_ROOM.where(_episode.account.is_(None))
+_UNSUMMARISED = _IN_ROOM.where(_IS_UNSUMMARISED)
 _TO_SUMMARISE = _UNSUMMARISED.where(_IS_CLOSED).order_by(_episode.key.desc()).limit(bindparam("limit"))
 _TO_SUMMARISE_OF_MEMBER = _TO_SUMMARISE.where(unindexed(_episode.member) == bindparam("member"))
 _IS_LONG = and_(
@@ -68,7 +68,7 @@ _LAST_KEY = (
 )
 _PROLONG = (
     update(episodes)
-    .where(_episode.key == _LAST_KEY.scalar_subquery(), ~_episode.sealed, _episode.account.is_(None))
+    .where(_episode.key == _LAST_KEY.scalar_subquery(), ~_episode.sealed, _IS_UNSUMMARISED)
     .where(_episode.ended_at.between(bindparam("since"), bindparam("start")))
     .values(
         ended_at=bindparam("end"),
@@ -88,34 +88,39 @@ def add(tx: Tx, room: int, span: Span) -> None:
     tx.execute(insert(episodes), {"room": room, **_row(span)})
 
 
-def replace(tx: Tx, room: int, key: int, span: Span) -> None:
+def replace(tx: Tx, room: int, old: StoredEpisode, span: Span) -> None:
     """Change which messages an episode holds. Its account no longer stands."""
-    tx.execute(update(episodes).where(_is(room, key)), {**_row(span), "account": None})
-    tx.execute(delete(episode_terms).where(_term.episode == key))
+    tx.execute(update(episodes).where(_is(room, old.key)), {**_row(span), "summarised": False})
+    _drop_account(tx, room, old)
 
 
-def remove(tx: Tx, room: int, key: int) -> None:
-    tx.execute(delete(episodes).where(_is(room, key)))
-    tx.execute(delete(episode_terms).where(_term.episode == key))
+def remove(tx: Tx, room: int, old: StoredEpisode) -> None:
+    tx.execute(delete(episodes).where(_is(room, old.key)))
+    _drop_account(tx, room, old)
 
 
 def seal(tx: Tx, room: int, key: int) -> None:
     tx.execute(update(episodes).where(_is(room, key)).values(sealed=True))
 
 
-def set_account(tx: Tx, room: int, episode: StoredEpisode, account: Account, terms: Collection[str]) -> None:
-    """Does nothing if the episode has grown since it was read."""
-    unchanged = and_(_episode.last_position == episode.last_position, _episode.account.is_(None))
-    change = update(episodes).where(_is(room, episode.key), unchanged).values(account=asdict(account))
-    if tx.execute(change).rowcount and terms:
-        row = {"room": room, "member": episode.member, "episode": episode.key}
-        tx.execute(insert(episode_terms), [{**row, "term": term} for term in terms])
+def account_of(tx: Tx, room: int, episode: StoredEpisode) -> Account | None:
+    return next(iter(memories.of_slot(tx, room, [Account], WHOLE_ROOM, episode.id)), None)
 
 
-def drop_account(tx: Tx, room: int, episode: StoredEpisode) -> None:
-    unchanged = _episode.last_position == episode.last_position
-    if tx.execute(update(episodes).where(_is(room, episode.key), unchanged).values(account=None)).rowcount:
-        tx.execute(delete(episode_terms).where(_term.episode == episode.key))
+def set_account(
+    tx: Tx, room: int, episode: StoredEpisode, account: Account, sources: Collection[Source], terms: Collection[str]
+) -> None:
+    """Does nothing if the episode has grown since it was read, or if rules would overwrite an account."""
+    may_write = true() if account.origin == "model" else _IS_UNSUMMARISED
+    unchanged = _is(room, episode.key), _episode.last_position == episode.last_position
+    if tx.execute(update(episodes).where(*unchanged, may_write).values(summarised=True)).rowcount:
+        _drop_account(tx, room, episode)
+        memories.add(tx, room, account, sources, terms)
+
+
+def _drop_account(tx: Tx, room: int, episode: StoredEpisode) -> None:
+    if account := account_of(tx, room, episode):
+        memories.remove(tx, [account.key])
 
 
 def note_read(tx: Tx, room: int, episode: StoredEpisode, position: int) -> None:
@@ -153,15 +158,6 @@ def by_keys(tx: Tx, room: int, member: int, keys: Collection[int]) -> list[Store
     return _read(tx, _BY_KEYS, room=room, member=member, keys=list(keys)) if keys else []
 
 
-def postings(tx: Tx, room: int, member: int, terms: Collection[str], limit: int) -> dict[str, list[int]]:
-    """For each of the terms that is indexed, the keys of the latest episodes with it."""
-    found: dict[str, list[int]] = {}
-    values = {f"term_{number}": term for number, term in enumerate(terms)}
-    for term, key in tx.execute(_postings(len(values)), {"room": room, "member": member, "limit": limit, **values}):
-        found.setdefault(term, []).append(key)
-    return found
-
-
 def to_summarise(
     tx: Tx, room: int, silent_since: datetime, limit: int, member: int | None = None
 ) -> list[StoredEpisode]:
@@ -173,7 +169,7 @@ def to_summarise(
 
 def first_to_fall_silent(tx: Tx, room: int) -> datetime | None:
     """The earliest end among episodes with no account."""
-    query = select(_episode.ended_at).where(_episode.room == room, _episode.account.is_(None))
+    query = select(_episode.ended_at).where(_episode.room == room, _IS_UNSUMMARISED)
     ended_at: datetime | None = tx.scalar(query.order_by(_episode.ended_at).limit(1))
     return ended_at
 
@@ -244,16 +240,20 @@ def moments(tx: Tx, room: int, span: Span) -> list[tuple[datetime, int]]:
     return [(at, position) for at, position in tx.execute(query.order_by(_message.sent_at, _message.position))]
 
 
-@cache
-def _postings(count: int) -> Executable:
-    """One statement with a limit for each term, so that a common term costs no more than a rare one."""
-    scoped = select(_term.term, _term.episode).where(
-        _term.room == bindparam("room"), _term.member == bindparam("member")
-    )
-    latest_first = scoped.order_by(_term.episode.desc()).limit(bindparam("limit"))
-    return union_all(
-        *(select(latest_first.where(_term.term == bindparam(f"term_{n}")).subquery()) for n in range(count))
-    )
+def ask_reread(tx: Tx, room: int, message_keys: Collection[int]) -> None:
+    for batch in batches(message_keys):
+        stored = select(messages.c.room, messages.c.key).where(messages.c.key.in_(batch))
+        if rows := [{"room": room, "message": key} for its_room, key in tx.execute(stored) if its_room == room]:
+            tx.execute(insert_missing(tx, note_rereads), rows)
+
+
+def rereads(tx: Tx, room: int, limit: int) -> list[int]:
+    return list(tx.scalars(select(_reread.message).where(_reread.room == room).order_by(_reread.message).limit(limit)))
+
+
+def drop_rereads(tx: Tx, room: int, message_keys: Collection[int]) -> None:
+    for batch in batches(message_keys):
+        tx.execute(delete(note_rereads).where(_reread.room == room, _reread.message.in_(batch)))
 
 
 def _within(span: Span) -> ColumnElement[bool]:
@@ -274,5 +274,4 @@ def _row(span: Span) -> dict[str, Any]:
 
 
 def _read(tx: Tx, query: Select[Any], **values: Any) -> list[StoredEpisode]:
-    rows = tx.execute(query, values).mappings()
-    return [StoredEpisode(**{**row, "account": row["account"] and Account(**row["account"])}) for row in rows]
+    return [StoredEpisode(**row) for row in tx.execute(query, values).mappings()]

@@ -14,8 +14,8 @@ from sqlalchemy import bindparam, delete, exists, or_, select
 from akira.storage import packed, spellings
 from akira.storage.sql import Tx, mark
 from akira.storage.tables.directory import rooms
-from akira.storage.tables.facts import facts
 from akira.storage.tables.journal import messages
+from akira.storage.tables.memories import memories
 from akira.storage.tables.recall import index_pages, index_postings
 
 BLOCK = 1 << 14
@@ -142,7 +142,7 @@ def clear_block(tx: Tx, room: int, block: int) -> None:
 
 def rooms_of(tx: Tx, hub: str) -> list[int]:
     """The hub's rooms that anything was said or remembered in."""
-    used = or_(rooms.c.last_position > 0, exists().where(facts.c.room == rooms.c.key))
+    used = or_(rooms.c.last_position > 0, exists().where(memories.c.room == rooms.c.key))
     return list(tx.scalars(select(rooms.c.key).where(rooms.c.hub == hub, used).order_by(rooms.c.key)))
 
 

@@ -190,6 +190,10 @@ def at_positions(tx: Tx, scope: Scope, positions: Collection[int]) -> list[Entry
     return _AT_POSITIONS(tx, scope, positions=list(positions)) if positions else []
 
 
+def positions(tx: Tx, keys: Collection[int]) -> list[int]:
+    return list(tx.scalars(select(_column.position).where(_column.key.in_(keys)))) if keys else []
+
+
 def answer_to(tx: Tx, scope: Scope, key: int) -> Entry | None:
     return _only(_ANSWER(tx, scope, key=key))
 

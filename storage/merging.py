@@ -9,6 +9,7 @@ from akira.storage.removal import tables_with
 from akira.storage.sql import Tx
 from akira.storage.tables.directory import aliases, rooms, threads
 from akira.storage.tables.journal import message_ids, messages, tombstones
+from akira.storage.tables.memories import memories
 
 
 def add_alias(tx: Tx, hub: str, alias: str, person: int, room: int) -> None:
@@ -46,6 +47,8 @@ def rename(tx: Tx, room: int, old_id: str, key: int, new_id: str) -> None:
 def move_room(tx: Tx, source: int, target: int, person: int) -> int:
     """Put a person's rows after those of their other room, and drop what is derived. Returns the old last position."""
     ours, theirs = journal.head(tx, source), journal.head(tx, target)
+    # The other room's vectors may come from another model.
+    tx.execute(update(memories).filter_by(room=source).values(vector=None))
     shifted = messages.c.position + theirs.position
     tx.execute(update(messages).filter_by(room=source).values(room=target, position=shifted))
     for table in (*tables_with("room", "person"), threads):

@@ -19,8 +19,8 @@ OfferKind = Literal["listing", "choice", "everything"]
 
 class Offer(NamedTuple):
     kind: OfferKind
-    facts: Sequence[int]
-    """Their keys, in the order shown. A line of the card stands among them as the negative of its key."""
+    memories: Sequence[int]
+    """The keys of the facts and card lines, in the order shown."""
     messages: Sequence[int]
     """The keys of the messages that go with a yes to all of it."""
     language: str

@@ -5,16 +5,16 @@ from datetime import datetime
 
 from sqlalchemy import Table, Text, bindparam, cast, delete, func, or_, select, union, update
 
-from akira.state.journal import Entry, Scope
+from akira.state.journal import Entry
+from akira.state.memories import StoredFact
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
 from akira.storage.packed import batches
 from akira.storage.sql import Tx, unindexed
 from akira.storage.tables import metadata
-from akira.storage.tables.context import card_lines
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
-from akira.storage.tables.facts import fact_statements, fact_terms, facts
 from akira.storage.tables.journal import jobs, message_ids, messages, traces
+from akira.storage.tables.memories import memories
 
 BATCH = 200
 """Messages that one transaction removes or moves: other writers wait no longer than that takes."""
@@ -151,24 +151,6 @@ def forget_name(tx: Tx, room: int, person: int) -> None:
     tx.execute(update(conversations).filter_by(room=room, person=person).values(name=None))
 
 
-def senses_kept(tx: Tx, scope: Scope, slot: str, senses: Collection[str]) -> set[str]:
-    """Those of the senses for which the person has a fact in this slot."""
-    query = select(facts.c.sense).filter_by(room=scope.room, person=scope.person, slot=slot)
-    return {sense for batch in batches(senses) for sense in tx.scalars(query.where(facts.c.sense.in_(batch)))}
-
-
-def keep_lines_closed(tx: Tx, room: int, keys: Collection[int], closed_by: int) -> None:
-    """The card lines that these messages closed would open again when they go."""
-    for batch in batches(keys):
-        theirs = card_lines.c.room == room, card_lines.c.closed_by.in_(batch)
-        tx.execute(update(card_lines).where(*theirs).values(closed_by=closed_by))
-
-
-def clear_facts(tx: Tx, room: int, person: int) -> None:
-    for table in (facts, fact_statements, fact_terms):
-        tx.execute(delete(table).filter_by(room=room, person=person))
-
-
 def clear_person(tx: Tx, room: int, person: int) -> None:
     for column in ("person", "member"):
         for table in tables_with("room", column):
@@ -179,10 +161,12 @@ def clear_person(tx: Tx, room: int, person: int) -> None:
 
 def clear_room(tx: Tx, room: int) -> int:
     """Empty the room, whose messages have their tombstones. Returns how many facts it had."""
-    gone = {table.name: tx.execute(delete(table).where(table.c.room == room)).rowcount for table in tables_with("room")}
+    facts = tx.execute(delete(memories).filter_by(room=room, view=StoredFact.VIEW)).rowcount
+    for table in tables_with("room"):
+        tx.execute(delete(table).where(table.c.room == room))
     tx.execute(update(rooms).where(rooms.c.key == room).values(group_id=None))
     tx.execute(update(aliases).where(aliases.c.room == room, aliases.c.person.is_(None)).values(alias=None))
-    return gone["facts"]
+    return facts
 
 
 def clear_settings(tx: Tx, hub: str, group: str) -> None:

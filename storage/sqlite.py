@@ -83,6 +83,7 @@ class SqliteDatabase(Database):
             raise StorageError(f"{self.path}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
         connection = sqlite3.connect(self.path, timeout=WRITE_WAIT, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA secure_delete=ON")
+        connection.execute("PRAGMA foreign_keys=ON")
         # A commit is on the disk when it returns. On macOS only the second setting makes that so.
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA fullfsync=ON")
@@ -188,7 +189,7 @@ class SqliteDatabase(Database):
 
 def _begin(tx: Tx, statement: str) -> None:
     tx.begin()
-    tx.connection.cursor().execute(statement)  # for the reason that `prepared` gives
+    tx.connection.cursor().execute(statement)
 
 
 def _switch_to_wal(connection: sqlite3.Connection, deadline: float) -> bool:

@@ -6,11 +6,12 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, func, select, tuple_, update
 
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.memories import KeySentence
 from akira.state.summary import Digest, SummaryState
-from akira.storage import journal
+from akira.storage import journal, memories
 from akira.storage.sql import Tx, upsert
 from akira.storage.tables.journal import messages
-from akira.storage.tables.summary import digests, summaries
+from akira.storage.tables.memories import digests, summaries
 
 _message = messages.c
 _MIND = select(summaries.c.body).where(summaries.c.room == bindparam("room"), summaries.c.person == bindparam("person"))
@@ -83,21 +84,11 @@ def drop(tx: Tx, room: int, people: Collection[int]) -> None:
         tx.execute(delete(summaries).where(summaries.c.room == room, summaries.c.person.in_(people)))
 
 
-def digests_in(tx: Tx, room: int) -> dict[int, Digest]:
-    """By member."""
-    rows = tx.execute(select(digests.c.member, digests.c.body).where(digests.c.room == room))
-    return {member: Digest.model_validate_json(body) for member, body in rows}
-
-
-def replace_digest(tx: Tx, room: int, member: int, digest: Digest) -> None:
-    body = digest.model_dump_json(exclude_defaults=True)
-    tx.execute(update(digests).filter_by(room=room, member=member).values(body=body))
-
-
 def clear(tx: Tx, scope: Scope) -> None:
     """Drop the room's summaries and digests."""
     tx.execute(delete(summaries).where(summaries.c.room == scope.room))
     tx.execute(delete(digests).where(digests.c.room == scope.room))
+    memories.remove(tx, [each.key for each in memories.of_room(tx, scope.room, KeySentence)])
 
 
 def drop_unfounded_topics(tx: Tx, scope: Scope) -> None:

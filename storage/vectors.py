@@ -1,33 +1,28 @@
-"""The vectors of a room's messages and facts. A message's row holds one for each of its passages, end to end."""
+"""The vectors of a room's messages, facts and notes. A message's row holds one for each of its passages, end to end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import (
-    ColumnElement,
-    Executable,
-    LargeBinary,
-    Row,
     bindparam,
     delete,
     exists,
     insert,
     select,
-    type_coerce,
     update,
 )
 
 from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.memories import Memory, StoredFact, StoredNote
 from akira.storage import journal, packed
 from akira.storage.sql import Tx, insert_missing, upsert
-from akira.storage.tables.facts import facts
 from akira.storage.tables.journal import messages
-from akira.storage.tables.recall import hub_embedders, vector_sketches, vector_spaces, vectors
+from akira.storage.tables.memories import memories
+from akira.storage.tables.recall import hub_embedders, message_vectors, vector_sketches, vector_spaces
 
-Kind = Literal["message", "fact", "note"]
 Floats = NDArray[np.float32]
 
 BLOCK = 128
@@ -36,21 +31,22 @@ SKETCH_WORDS = 8
 ORDINARY_SAMPLE = 32
 
 _SKETCH = np.dtype([("key", "<i8"), ("position", "<i8"), ("person", "<i8"), ("signs", "<u8", SKETCH_WORDS)])
-_vector, _sketch, _space = vectors.c, vector_sketches.c, vector_spaces.c
+_vector, _sketch, _space = message_vectors.c, vector_sketches.c, vector_spaces.c
 
 _SPACE = select(_space.model, _space.dimensions, _space.position).where(_space.room == bindparam("room"))
 _SKETCHES = select(_sketch.block, _sketch.data).where(_sketch.room == bindparam("room"))
 _LATEST_SKETCHES = _SKETCHES.order_by(_sketch.block.desc()).limit(BLOCKS_SCANNED)
-_OF_KIND = select(_vector.item, type_coerce(_vector.vector, LargeBinary)).where(
-    _vector.room == bindparam("room"), _vector.kind == bindparam("kind")
-)
-_VECTORS = _OF_KIND.where(_vector.item.in_(bindparam("keys", expanding=True)))
-_LATEST = _OF_KIND.order_by(_vector.item.desc()).limit(ORDINARY_SAMPLE)
+_IN_ROOM = select(_vector.message, _vector.vector).where(_vector.room == bindparam("room"))
+_VECTORS = _IN_ROOM.where(_vector.message.in_(bindparam("keys", expanding=True)))
+_LATEST = _IN_ROOM.order_by(_vector.message.desc()).limit(ORDINARY_SAMPLE)
 _HUBS_MODEL = select(hub_embedders.c.model).where(hub_embedders.c.hub == bindparam("hub"))
-_FACT_KEYS = (
-    select(facts.c.key)
-    .where(facts.c.room == bindparam("room"), facts.c.superseded_at.is_(None))
-    .order_by((facts.c.person == bindparam("person")).desc(), facts.c.key.desc())
+_item = memories.c
+_IS_SEARCHED = (_item.view == StoredNote.VIEW) | ((_item.view == StoredFact.VIEW) & _item.replaced_by.is_(None))
+_OF_MEMORIES = (
+    select(_item.key, _item.vector)
+    .where(_item.room == bindparam("room"), _item.view == bindparam("view"), _item.member == bindparam("member"))
+    .where(_item.vector.is_not(None), _IS_SEARCHED)
+    .order_by((_item.person == bindparam("first")).desc(), _item.said_at.desc())
     .limit(bindparam("limit"))
 )
 
@@ -64,9 +60,8 @@ class Space(NamedTuple):
 
 
 class Item(NamedTuple):
-    """A message or fact to embed. A fact's position is 0."""
+    """A message to embed, or with position 0 an item of the store."""
 
-    kind: Kind
     key: int
     position: int
     person: int
@@ -103,50 +98,47 @@ def count_waiting(tx: Tx, room: int) -> int:
 
 
 def messages_without(tx: Tx, room: int, after: int, limit: int) -> list[Item]:
-    """Messages past a position that are evidence and have no vector, in order of run_input."""
+    """Messages past a position that are evidence and have no vector, in order of arrival."""
     column = messages.c
     query = (
         select(column.key, column.position, column.person, column.text)
         .where(column.room == room, column.position > after, column.origin.in_(("live", "import")))
-        .where(_lacks(room, "message", column.key))
+        .where(~exists().where(_vector.room == room, _vector.message == column.key))
     )
-    return [Item("message", *row) for row in tx.execute(query.order_by(column.position).limit(limit))]
+    return [Item(*row) for row in tx.execute(query.order_by(column.position).limit(limit))]
 
 
-def facts_without(tx: Tx, room: int, limit: int) -> list[Item]:
-    column = facts.c
-    query = select(column.key, column.person, column.text).where(
-        column.room == room, column.superseded_at.is_(None), _lacks(room, "fact", column.key)
-    )
-    rows = tx.execute(query.order_by(column.key).limit(limit))
-    return [Item("fact", key, 0, person, text) for key, person, text in rows]
+def memories_without(tx: Tx, room: int, limit: int) -> list[Item]:
+    """Current facts, and notes with the words that they are asked for by."""
+    query = select(_item.key, _item.person, _item.text, _item.details).where(_item.room == room, _item.vector.is_(None))
+    query = query.where(_item.view.in_([StoredFact.VIEW, StoredNote.VIEW]), _IS_SEARCHED)
+    rows = tx.execute(query.order_by(_item.key).limit(limit))
+    return [Item(key, 0, person, f"{text} {details.get('words', '')}".strip()) for key, person, text, details in rows]
 
 
 def add(tx: Tx, room: int, embedded: Sequence[tuple[Item, Floats]]) -> None:
     """Each item comes with a row of numbers for each of its passages."""
-    if not embedded:
-        return
-    rows = [{"room": room, "kind": item.kind, "item": item.key, "vector": found.ravel()} for item, found in embedded]
-    tx.execute(insert(vectors), rows)
+    rows = []
     sketches: dict[tuple[int, ...], bytes] = defaultdict(bytes)
     for item, found in embedded:
-        if item.kind == "message":
+        data = found.astype("<f2").tobytes()
+        if item.position:
+            rows.append({"room": room, "message": item.key, "vector": data})
             records = [(item.key, item.position, item.person, _signs(vector)) for vector in found]
             sketches[room, item.position // BLOCK] += np.array(records, _SKETCH).tobytes()
-    packed.append(tx, vector_sketches, sketches)
-
-
-def remove(tx: Tx, room: int, kind: Kind, keys: Collection[int]) -> None:
-    """For messages call `remove_messages`, which covers their sketches too."""
-    for batch in packed.batches(keys):
-        tx.execute(delete(vectors).where(_vector.room == room, _vector.kind == kind, _vector.item.in_(batch)))
+        else:
+            tx.execute(update(memories).where(_item.key == item.key).values(vector=data))
+    if rows:
+        tx.execute(insert(message_vectors), rows)
+        packed.append(tx, vector_sketches, sketches)
 
 
 def remove_messages(tx: Tx, room: int, keys: Collection[int], positions: Sequence[int]) -> None:
     """Those that are still in the journal afterwards, edited, will be embedded again."""
     if not keys or space(tx, room) is None:
         return
-    remove(tx, room, "message", keys)
+    for batch in packed.batches(keys):
+        tx.execute(delete(message_vectors).where(_vector.room == room, _vector.message.in_(batch)))
     changed: dict[tuple[int, ...], bytes] = {}
     for blocks in packed.batches({position // BLOCK for position in positions}):
         for block, data in tx.execute(_SKETCHES.where(_sketch.block.in_(blocks)), {"room": room}):
@@ -158,13 +150,14 @@ def remove_messages(tx: Tx, room: int, keys: Collection[int], positions: Sequenc
 
 
 def clear(tx: Tx, room: int) -> None:
-    for table in (vectors, vector_sketches, vector_spaces):
+    tx.execute(update(memories).where(_item.room == room, _item.vector.is_not(None)).values(vector=None))
+    for table in (message_vectors, vector_sketches, vector_spaces):
         tx.execute(delete(table).where(table.c.room == room))
 
 
 def of_messages(tx: Tx, room: int, keys: Collection[int], dimensions: int) -> tuple[NDArray[np.int64], Floats]:
     """The vectors of these messages' passages, and for each the key of its message."""
-    rows = [row for batch in packed.batches(keys) for row in _read(tx, _VECTORS, room, "message", keys=batch)]
+    rows = [row for batch in packed.batches(keys) for row in tx.execute(_VECTORS, {"room": room, "keys": batch})]
     owners = np.repeat(
         np.array([key for key, _ in rows], np.int64), [len(data) // (2 * dimensions) for _, data in rows]
     )
@@ -172,15 +165,16 @@ def of_messages(tx: Tx, room: int, keys: Collection[int], dimensions: int) -> tu
 
 
 def latest(tx: Tx, room: int, dimensions: int) -> Floats:
-    return _floats(b"".join(data for _, data in _read(tx, _LATEST, room, "message"))).reshape(-1, dimensions)
+    return _floats(b"".join(data for _, data in tx.execute(_LATEST, {"room": room}))).reshape(-1, dimensions)
 
 
-def of_facts(tx: Tx, scope: Scope, limit: int) -> dict[int, Floats]:
-    """The vectors of current facts: the asker's own first, then the room's newest."""
-    keys = tx.scalars(_FACT_KEYS, {"room": scope.room, "person": scope.person, "limit": limit}).all()
-    return (
-        {key: _floats(data) for key, data in _read(tx, _VECTORS, scope.room, "fact", keys=list(keys))} if keys else {}
-    )
+def of_memories(
+    tx: Tx, room: int, view: type[Memory], member: int, limit: int, dimensions: int, first: int = WHOLE_ROOM
+) -> tuple[list[int], Floats]:
+    """The keys of a view's newest items that have a vector, and a row for each. Those of person `first` lead."""
+    values = {"room": room, "view": view.VIEW, "member": member, "first": first, "limit": limit}
+    rows = [row for row in tx.execute(_OF_MEMORIES, values) if len(row.vector) == 2 * dimensions]
+    return [key for key, _ in rows], _floats(b"".join(data for _, data in rows)).reshape(-1, dimensions)
 
 
 def nearest(tx: Tx, scope: Scope, vector: Floats, count: int) -> list[int]:
@@ -194,10 +188,6 @@ def nearest(tx: Tx, scope: Scope, vector: Floats, count: int) -> list[int]:
     return positions
 
 
-def _read(tx: Tx, query: Executable, room: int, kind: Kind, **values: object) -> Sequence[Row[int, bytes]]:
-    return tx.execute(query, {"room": room, "kind": kind, **values}).all()
-
-
 def _floats(data: bytes) -> Floats:
     return np.frombuffer(data, "<f2").astype(np.float32)
 
@@ -206,7 +196,3 @@ def _signs(vector: Floats) -> NDArray[np.uint64]:
     bits = np.zeros(SKETCH_WORDS * 64, bool)
     bits[: len(vector)] = vector[: len(bits)] > 0
     return np.packbits(bits).view("<u8")
-
-
-def _lacks(room: int, kind: Kind, key: ColumnElement[int]) -> ColumnElement[bool]:
-    return ~exists().where(_vector.room == room, _vector.kind == kind, _vector.item == key)

@@ -1,6 +1,6 @@
 """The card: the few quotations that are in every prompt of a conversation, whatever is asked."""
 
-from akira.memory.card.view import BY_THE_OPERATOR, Quotation, edit, listed, quotations
-from akira.memory.card.writer import LONGEST_LINE, add, learn
+from akira.memory.card.view import edit, listed, quotations
+from akira.memory.card.writer import LONGEST_LINE, add, learn, of_messages
 
-__all__ = ["BY_THE_OPERATOR", "LONGEST_LINE", "Quotation", "add", "edit", "learn", "listed", "quotations"]
+__all__ = ["LONGEST_LINE", "add", "edit", "learn", "listed", "of_messages", "quotations"]

@@ -3,21 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 from akira.language.dates import periods, relative_days
 from akira.language.reading import read
-from akira.memory import facts
+from akira.memory import changes, facts
 from akira.memory.card.writer import LIKELY, LONGEST_LINE, SIGNALS, SURE, overlap
-from akira.memory.context import corrections
 from akira.memory.quoting import clipped
 from akira.memory.services import Services
-from akira.state.card import CardKind, CardLine, StoredCardLine
 from akira.state.errors import InputError
 from akira.state.journal import WHOLE_ROOM, Scope
-from akira.storage import card as stored
-from akira.storage import excerpts, fact_sources
+from akira.state.memories import FOR_GOOD, StoredCardLine
+from akira.state.views import CardKind, CardLine
+from akira.storage import excerpts, memories
 from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
 
@@ -30,34 +30,36 @@ FROM_OTHER_MEMBERS = 6
 PROMISE_LASTS = timedelta(days=14)
 """Where it names no day."""
 AT_ONCE = timedelta(minutes=5)
-BY_THE_OPERATOR = 0
+EVERYONES_READ = 200
 
 _CLAUSE_END = re.compile(r"(?<=[,;.!?])\s+|\s+(?=(?:and|but|e|mas)\s)")
 
 
-class Quotation(NamedTuple):
+class ShownLine(NamedTuple):
     line: StoredCardLine
     text: str
     """The line less what its author has since changed, and then their correction of it."""
     sources: list[Excerpt]
 
 
-def quotations(tx: Tx, scope: Scope, now: datetime) -> list[Quotation]:
+def quotations(tx: Tx, scope: Scope, now: datetime) -> list[ShownLine]:
     """Oldest first. They depend on no question, so a provider can cache them."""
-    everyones = scope.in_group and scope.member == WHOLE_ROOM and scope.profile.group_instructions
-    found = stored.open_lines(tx, scope.room, scope.person, everyones=everyones)
+    found = memories.of_person(tx, scope.room, StoredCardLine, scope.person, only_current=True)
+    if scope.in_group and scope.member == WHOLE_ROOM and scope.profile.group_instructions:
+        everyones = memories.pinned(tx, scope.room, StoredCardLine, WHOLE_ROOM, EVERYONES_READ)
+        found += [line for line in everyones if line.person != scope.person]
     lines = _fitting([line for line in found if not _is_past(line, now, scope.profile.zone)], scope.person)
     keys = {line.message for line in lines}
-    corrected, stated = corrections.of(tx, scope, keys), fact_sources.of_messages(tx, scope.room, keys)
+    corrected, replaced = changes.corrections(tx, keys), changes.replaced_facts(tx, scope.room, keys)
     said = excerpts.by_keys(tx, scope, keys.union(*corrected.values()))
     shown = []
     for line in (line for line in lines if line.message in said):
-        outdated = [each.value for each in stated.get(line.message, ()) if each.superseded]
+        outdated = [fact.value for source, fact in replaced.get(line.message, ()) if source.overlaps(line.span)]
         later = [said[key] for key in sorted(corrected.get(line.message, set()) - keys) if key in said]
         later = [each for each in later if _corrects(each, line)][-1:]
         if text := _without(line, outdated):
             text = " / ".join([text, *(clipped(each.text, LONGEST_LINE) for each in later)])
-            shown.append(Quotation(line, text, [said[line.message], *later]))
+            shown.append(ShownLine(line, text, [said[line.message], *later]))
     return shown
 
 
@@ -82,9 +84,10 @@ def edit(services: Services, tx: Tx, scope: Scope, line_id: str, text: str | Non
     if line is None:
         raise InputError("line_id: this conversation's card has no such line")
     # A removed line keeps its row, so that rebuilding does not draw it from its message again.
-    changes = {"text": text, "origin": "operator"} if text else {"text": "", "closed_by": BY_THE_OPERATOR}
-    stored.change(tx, scope.room, [line.key], **changes)
-    facts.correct(services, tx, scope.room, line.message, line.text, text or "")
+    memories.save(
+        tx, replace(line, text=text, origin="operator") if text else replace(line, text="", replaced_by=FOR_GOOD)
+    )
+    facts.correct(services, tx, scope, line, text or "")
 
 
 def _fitting(lines: Sequence[StoredCardLine], asker: int) -> list[StoredCardLine]:

@@ -1,18 +1,18 @@
 """Draws the card's lines from messages by the learned signals, and closes those that a later message ends."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from akira.language import words
 from akira.language.mentions import without_bot
 from akira.language.reading import read
 from akira.language.terms import listed
-from akira.memory import facts
+from akira.memory import changes, facts
 from akira.memory.quoting import clipped
-from akira.state.card import CardDraft, CardKind
 from akira.state.journal import Entry, Scope
-from akira.storage import card as stored
-from akira.storage import journal
+from akira.state.memories import StoredCardLine, span_in
+from akira.state.views import CardKind
+from akira.storage import journal, memories
 from akira.storage.sql import Tx
 
 SIGNALS: dict[CardKind, str] = {
@@ -41,6 +41,8 @@ FEWEST_TERMS: dict[CardKind, int] = {"address": 1, "instruction": 1, "limit": 1,
 LONGEST_LINE = 240
 SENTENCES_READ = 12
 MOST_FROM_A_MESSAGE = 3
+LATEST_READ = 60
+"""Of one person's lines of one kind. A card shows far fewer."""
 KEPT = 0.7
 """The probability from which a message says that a promise is done."""
 ENDED_SUBJECT = 0.25
@@ -57,20 +59,28 @@ def learn(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
             _draw_answered(tx, scope, asked)
 
 
-def add(tx: Tx, scope: Scope, draft: CardDraft) -> None:
+def add(tx: Tx, scope: Scope, draft: StoredCardLine) -> None:
     """Store a line in place of its author's earlier ones that it says again."""
-    earlier = stored.open_of_kind(tx, scope.room, draft.person, draft.kind)
     replaced = [
-        line.key
-        for line in earlier
+        line
+        for line in _current(tx, scope, draft.person, draft.kind)
         if line.said_at <= draft.said_at and line.message != draft.message and line.by_bot == draft.by_bot
         if _replaces(draft, line.text)
     ]
-    stored.change(tx, scope.room, replaced, closed_by=draft.message)
-    stored.add(tx, scope.room, draft)
+    memories.replace(tx, replaced, memories.add(tx, scope.room, draft, [draft.source]))
 
 
-def _replaces(draft: CardDraft, earlier: str) -> bool:
+def of_messages(tx: Tx, room: int, keys: Collection[int]) -> list[StoredCardLine]:
+    """The lines that were drawn from these messages, ended ones too."""
+    return [line for _, line in memories.from_messages(tx, room, StoredCardLine, keys)]
+
+
+def _current(tx: Tx, scope: Scope, person: int, kind: CardKind) -> list[StoredCardLine]:
+    lines = memories.of_person(tx, scope.room, StoredCardLine, person, only_current=True)
+    return [line for line in lines if line.kind == kind][-LATEST_READ:]
+
+
+def _replaces(draft: StoredCardLine, earlier: str) -> bool:
     """In doubt both stay, with their dates. A second allergy is worded much as the first, and so is a second rule."""
     is_new_name = draft.kind == "address" and draft.confidence >= SURE
     return is_new_name or set(read(earlier).terms) <= set(read(draft.text).terms)
@@ -86,13 +96,13 @@ def _draw(tx: Tx, scope: Scope, entry: Entry, least: Mapping[CardKind, float]) -
     """A user's short message is quoted whole, since its sentences lean on one another; any other by the sentence."""
     by_bot = entry.role == "assistant"
     # Telling whose words they are takes a query, so it is asked only of the few messages that would give a line.
-    if not _kinds(scope, entry.said, by_bot, least) or stored.of_messages(tx, scope.room, [entry.key]):
+    if not _kinds(scope, entry.said, by_bot, least) or of_messages(tx, scope.room, [entry.key]):
         return
     text = entry.text if by_bot else facts.own_words(tx, scope, [entry]).get(entry.key, "")
     is_whole = len(text) <= LONGEST_LINE and not by_bot
     for said, kind, confidence in _kinds(scope, text, by_bot, least)[: 1 if is_whole else MOST_FROM_A_MESSAGE]:
         line = text if is_whole else clipped(said, LONGEST_LINE)
-        draft = CardDraft(
+        draft = StoredCardLine(
             person=entry.person,
             message=entry.key,
             kind=kind,
@@ -100,16 +110,16 @@ def _draw(tx: Tx, scope: Scope, entry: Entry, least: Mapping[CardKind, float]) -
             said_at=entry.sent_at,
             confidence=confidence,
             by_bot=by_bot,
-            for_everyone=least is TO_THE_BOT and _is_for_everyone(scope, kind, line),
+            span=span_in(entry.text, text if is_whole else said),
+            pinned=least is TO_THE_BOT and _is_for_everyone(scope, kind, line),
         )
         add(tx, scope, draft)
 
 
 def _draw_answered(tx: Tx, scope: Scope, asked: Entry) -> None:
     """The bot has answered this message of a group, so it was said to the bot even if it named nobody."""
-    drawn = stored.of_messages(tx, scope.room, [asked.key])
-    everyones = [line.key for line in drawn if _is_for_everyone(scope, line.kind, line.text)]
-    stored.change(tx, scope.room, everyones, for_everyone=True)
+    drawn = of_messages(tx, scope.room, [asked.key])
+    memories.save(tx, *(replace(line, pinned=True) for line in drawn if _is_for_everyone(scope, line.kind, line.text)))
     if asked.is_evidence and not drawn and not _releases(scope, asked):
         _draw(tx, scope, asked, TO_THE_BOT)
 
@@ -150,11 +160,11 @@ def _is_to_bot(tx: Tx, scope: Scope, entry: Entry) -> bool:
 def _close_ended(tx: Tx, scope: Scope, entry: Entry) -> bool:
     """Close what this message takes back, withdraws or says is done. True if it withdrew an instruction."""
     taken_back = facts.retracted(tx, replace(scope, person=entry.person), entry)
-    jokes = [line.key for line in stored.of_messages(tx, scope.room, [taken_back.key])] if taken_back else []
+    jokes = of_messages(tx, scope.room, [taken_back.key]) if taken_back else []
     is_kept = read(entry.said).signals["kept"] >= KEPT and not entry.forwarded
     kept = _on_its_subject(tx, scope, entry, "promise") if is_kept else []
     withdrawn = _on_its_subject(tx, scope, entry, "instruction") if _releases(scope, entry) else []
-    stored.change(tx, scope.room, [*jokes, *kept, *withdrawn], closed_by=entry.key)
+    changes.end(tx, scope.room, entry, [line for line in (*jokes, *kept, *withdrawn) if line.is_current])
     return bool(withdrawn)
 
 
@@ -163,12 +173,10 @@ def _releases(scope: Scope, entry: Entry) -> bool:
     return reading.signals["card_release"] >= LIKELY and not (entry.forwarded or reading.is_question)
 
 
-def _on_its_subject(tx: Tx, scope: Scope, entry: Entry, kind: CardKind) -> list[int]:
-    """The keys of the sender's earlier lines that the message quotes, or shares its words with."""
-    earlier = (each for each in stored.open_of_kind(tx, scope.room, entry.person, kind) if each.said_at < entry.sent_at)
-    return [
-        each.key for each in earlier if each.message == entry.quoted or overlap(each.text, entry.said) >= ENDED_SUBJECT
-    ]
+def _on_its_subject(tx: Tx, scope: Scope, entry: Entry, kind: CardKind) -> list[StoredCardLine]:
+    """The sender's earlier lines that the message quotes, or shares its words with."""
+    earlier = (each for each in _current(tx, scope, entry.person, kind) if each.said_at < entry.sent_at)
+    return [each for each in earlier if each.message == entry.quoted or overlap(each.text, entry.said) >= ENDED_SUBJECT]
 
 
 def overlap(one: str, other: str) -> float:

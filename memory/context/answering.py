@@ -10,7 +10,7 @@ from itertools import pairwise
 from akira.language import lexicon
 from akira.language.reading import read
 from akira.language.signals import LIKELY
-from akira.memory.context import corrections
+from akira.memory import changes
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
 from akira.memory.context.queries import MAY_FOLLOW_UP, is_recall_off
 from akira.memory.facts import tags
@@ -18,10 +18,10 @@ from akira.memory.recall import question, searching
 from akira.memory.recall.question import Question
 from akira.memory.recall.talk import SILENCE
 from akira.memory.services import Services
-from akira.state.facts import fact_key
 from akira.state.journal import Entry, Scope
+from akira.state.memories import StoredFact
 from akira.state.results import Recalled
-from akira.storage import excerpts, fact_sources, facts, journal
+from akira.storage import excerpts, journal, memories
 from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
 
@@ -55,18 +55,14 @@ def later(tx: Tx, scope: Scope, item: Recalled, asked: Entry) -> list[Recalled]:
     key = journal.key_of(tx, scope.room, item.id) if item.kind == "message" else None
     if key is None:
         return []
-    said = excerpts.by_keys(tx, scope, corrections.of(tx, scope, [key]).get(key, set()) - {asked.key}).values()
-    newer = facts.by_keys(tx, scope.room, fact_sources.replacing(tx, scope.room, [key]).get(key, ()))
-    names, score = facts.speakers(tx, scope.room, {fact.person for fact in newer}), item.score
+    said = excerpts.by_keys(tx, scope, changes.corrections(tx, [key]).get(key, set()) - {asked.key}).values()
+    score = item.score
     found = [
         Recalled(kind="message", id=each.id, text=each.text, author=each.speaker, at=each.sent_at, score=score)
         for each in sorted(said, key=lambda each: (each.sent_at, each.key))
         if _overlap(each.text, asked.text) or _plainly_corrects(each, item)
     ]
-    found += [
-        Recalled(kind="fact", id=fact.id, text=fact.text, author=names.get(fact.person), at=fact.said_at, score=score)
-        for fact in newer
-    ]
+    found += [replace(fact, score=score) for fact in changes.newer_facts(tx, scope.room, [key]).get(key, ())]
     return _distinct(found)[-LATER_SHOWN:]
 
 
@@ -113,7 +109,7 @@ def _called_for(tx: Tx, scope: Scope, entry: Entry, asked: Question, items: Sequ
     authors = {item.id: item.author or "" for item in items if item.kind == "fact"}
     return {
         fact.id
-        for fact in facts.by_keys(tx, scope.room, [fact_key(each) or 0 for each in authors])
+        for fact in memories.by_ids(tx, scope.room, StoredFact, authors)
         if (asked.about_asker and fact.person == entry.person) or _overlap(authors[fact.id], entry.text)
         if tags.asks_everything(said) or wanted.intersection(fact.tags)
     }

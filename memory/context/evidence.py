@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from akira.memory.context import corrections, noted
+from akira.memory import changes
+from akira.memory.context import noted
 from akira.memory.context.cutting import Cutter
 from akira.memory.context.hits import Hit
 from akira.memory.context.lines import item_line
 from akira.memory.context.recalled import RecalledSection
 from akira.memory.recall.messages import Found
-from akira.state.facts import fact_key
 from akira.state.journal import Scope
+from akira.state.memories import StoredFact
 from akira.state.results import Recalled
-from akira.storage import corrections as stored_corrections
-from akira.storage import episodes, excerpts, fact_sources, facts
+from akira.storage import episodes, excerpts, memories
 from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
 
@@ -65,9 +65,9 @@ class Evidence:
         self._sources, self._remembered = _sources(tx, scope, others)
         self.messages = read = excerpts.by_keys(tx, scope, keys)
         quoted = {each.quoted for each in read.values() if each.quoted}
-        self._corrected = corrections.of(tx, scope, quoted.union(read, *self._sources.values()))
+        self._corrected = changes.corrections(tx, quoted.union(read, *self._sources.values()))
         read |= excerpts.by_keys(tx, scope, quoted.union(*self._corrected.values()) - read.keys())
-        self._newer_facts = _newer_facts(tx, scope, read)
+        self._newer_facts = changes.newer_facts(tx, scope.room, read)
 
     def line(self, item: Recalled, section: RecalledSection) -> str:
         return item_line(item, section.writer.wording, remembered=item.id in self._remembered)
@@ -93,30 +93,10 @@ class Evidence:
 
 def _sources(tx: Tx, scope: Scope, items: Sequence[Recalled]) -> tuple[dict[str, set[int]], set[str]]:
     """By item id, the messages behind it that matter here; and the ids of the facts that `remember` stored."""
-    sources: dict[str, set[int]] = {}
-    remembered = set()
-    for fact, message, origin in fact_sources.of_facts(
-        tx, scope.room, [fact_key(item.id) or 0 for item in items if item.kind == "fact"]
-    ):
-        sources.setdefault(f"f{fact}", set()).update([message] if message else [])
-        remembered.update([f"f{fact}"] if origin == "manual" else [])
+    stated = memories.by_ids(tx, scope.room, StoredFact, [item.id for item in items if item.kind == "fact"])
+    said = memories.sources(tx, [fact.key for fact in stated], "states")
+    sources = {fact.id: set(said[fact.key]) for fact in stated}
     keys = [int(item.id.removeprefix("e")) for item in items if item.kind == "episode"]
     for episode in episodes.by_keys(tx, scope.room, scope.member, keys):
-        sources[episode.id] = stored_corrections.corrected_between(
-            tx, scope.room, episode.first_position, episode.last_position
-        )
-    return sources, remembered
-
-
-def _newer_facts(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, list[Recalled]]:
-    """For each of these messages that stated a fact since superseded, the facts that hold now."""
-    replacing = fact_sources.replacing(tx, scope.room, keys)
-    current = facts.by_keys(tx, scope.room, set[int]().union(*replacing.values()))
-    speakers = facts.speakers(tx, scope.room, {fact.person for fact in current})
-    items = {
-        fact.key: Recalled(
-            kind="fact", id=fact.id, text=fact.text, author=speakers.get(fact.person), at=fact.said_at, score=0
-        )
-        for fact in current
-    }
-    return {key: [items[each] for each in newer] for key, newer in replacing.items()}
+        sources[episode.id] = memories.corrected_between(tx, scope.room, episode.first_position, episode.last_position)
+    return sources, {fact.id for fact in stated if fact.origin == "manual"}

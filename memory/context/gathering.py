@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from akira.language.reading import read
 from akira.language.wording import Wording
-from akira.memory import card, summary
-from akira.memory.context import corrections, noted, sections, transcript, window
+from akira.memory import card, changes, summary
+from akira.memory.context import noted, sections, transcript, window
 from akira.memory.context.lines import Writer
 from akira.memory.context.prompt import BYTES_PER_TOKEN, Prompt
 from akira.memory.context.queries import Asking, is_recall_off
@@ -20,7 +20,7 @@ from akira.state.journal import Entry, Scope
 from akira.state.lines import Line, from_line, time_of
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
-from akira.storage import directory, fact_sources
+from akira.storage import directory
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
@@ -95,7 +95,7 @@ def _asking(services: Services, scope: Scope, turn: TurnContext, *, can_search: 
 
 
 def _members(tx: Tx, scope: Scope, entry: Entry) -> list[Member]:
-    """With the asker, who in a preview may never have spoken."""
+    """Return the room's members, adding the asker if absent: in a preview they may never have spoken."""
     members = directory.members(tx, scope.room)
     is_known = any(member.person == entry.person for member in members)
     return members if is_known else [*members, Member(entry.person, entry.author or "", entry.name)]
@@ -127,10 +127,10 @@ class _Drafts:
         ]
         self._on_card = {each.key for _, text, sources in quoted for each in sources if each.text in text}
         keys = {each.message for each in sentences}
-        changed = {*corrections.of(tx, scope, keys), *fact_sources.superseded_in(tx, scope.room, keys)}
+        changed = {*changes.corrections(tx, keys), *changes.replaced_facts(tx, scope.room, keys)}
         left_out = {*changed, *self._whole, *self._on_card, *(said.key for said in self._card)}
         self._digest = [
-            writer.said(each.message, each.person if each.speaker else None, each.text, each.at)
+            writer.said(each.message, each.person if each.speaker else None, each.text, each.said_at)
             for each in sentences
             if each.message not in left_out
         ]

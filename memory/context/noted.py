@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from akira.language.signals import LIKELY
+from akira.memory import changes
 from akira.memory.context.recalled import RecalledSection
-from akira.memory.notes import finding, log
+from akira.memory.notes import log
 from akira.memory.quoting import data
 from akira.memory.recall.messages import Found
 from akira.state.journal import Scope
-from akira.state.summary import KeySentence
+from akira.state.memories import KeySentence
 from akira.storage import episodes
 from akira.storage.sql import Tx
 
@@ -35,8 +36,8 @@ def offer(tx: Tx, scope: Scope, searches: Sequence[Found], section: RecalledSect
     if not hits:
         return
     chosen: list[tuple[datetime, int, str]] = []
-    for note in finding.current(tx, scope, [hit.note for hit in hits.values()]):
-        source = writer.label(note.said_by if note.author else None)
+    for note in changes.still_true(tx, scope.room, [hit.note for hit in hits.values()]):
+        source = writer.label(note.person if note.author else None)
         line = f"- {writer.wording.day(note.said_at)}, noted from {source}: {data(note.text)}"
         if (left := left - len(line.encode())) < 0 or section.items_left - len(chosen) <= items_kept:
             break
@@ -55,5 +56,5 @@ def digest(tx: Tx, scope: Scope, sentences: list[KeySentence]) -> tuple[str, lis
         for each in episodes.latest(tx, scope.room, scope.member, SITTINGS_READ)
         if each.mined_to
     ]
-    unread = [each for each in sentences if not any(start <= each.at <= end for start, end in read)]
+    unread = [each for each in sentences if not any(start <= each.said_at <= end for start, end in read)]
     return "\n".join(["Noted:", *(log.text_of(line, scope) for line in logged)]), unread

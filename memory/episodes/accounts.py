@@ -11,8 +11,9 @@ from typing import NamedTuple
 from akira.language import fold, lexicon, stopwords, words
 from akira.language.reading import read
 from akira.language.terms import LONGEST_WORD, listed, term, terms
-from akira.state.episodes import Account, Outcome, Span, StoredEpisode
-from akira.state.journal import Entry
+from akira.state.journal import Entry, StoredEpisode
+from akira.state.memories import Account, Source, span_in
+from akira.state.views import Outcome
 from akira.storage import episodes as stored
 from akira.storage.sql import Tx
 
@@ -44,11 +45,13 @@ class Sentence(NamedTuple):
 
 class Told(NamedTuple):
     account: Account
+    sources: list[Source]
+    """The sentences that it quotes."""
     terms: list[str]
     """What to index it under."""
 
 
-def tell(tx: Tx, room: int, span: Span) -> Told:
+def tell(tx: Tx, room: int, span: StoredEpisode) -> Told:
     entries = stored.entries(tx, room, span, MESSAGES_AT_EACH_END)
     if len(entries) < 2 * MESSAGES_AT_EACH_END:
         participants = list(dict.fromkeys(entry.author for entry in entries if entry.author))
@@ -59,17 +62,30 @@ def tell(tx: Tx, room: int, span: Span) -> Told:
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     written = {key: word for sentence in sentences[::-1] for key, word in sentence.words.items()}
     tags = [written[key].lower() for key in ranked if len(key) >= SHORTEST_TAG and not key.isdigit()][:MOST_TAGS]
-    summary = _summary(sentences, weights, named=len(participants) > 1)
-    account = Account(participants=participants, summary=summary, tags=tags, outcome=outcome(entries))
-    return Told(account, ranked[:MOST_TERMS])
+    quoted = _telling(sentences, weights)
+    account = Account(
+        member=span.member,
+        slot=span.id,
+        kind=outcome(entries),
+        text=" / ".join(_line(each, named=len(participants) > 1) for each in quoted),
+        said_at=span.started_at,
+        participants=tuple(participants),
+        tags=tuple(tags),
+    )
+    sources = [Source(each.entry.key, span=span_in(each.entry.text, each.text)) for each in quoted]
+    return Told(account, sources, ranked[:MOST_TERMS])
+
+
+def account_of(tx: Tx, room: int, episode: StoredEpisode) -> Account:
+    """The stored one, or while the background pass is behind, the same told now."""
+    return stored.account_of(tx, room, episode) or tell(tx, room, episode).account
 
 
 def retell(tx: Tx, room: int, episode: StoredEpisode, summary: str, ending: Outcome | None) -> None:
     """Give a closed episode a model's summary in place of its own sentences. It is found by the words of both."""
-    account, indexed = tell(tx, room, episode)
-    stored.drop_account(tx, room, episode)
-    account = replace(account, summary=summary, outcome=ending or account.outcome)
-    stored.set_account(tx, room, episode, account, {*indexed, *subject_words(summary)})
+    account, sources, indexed = tell(tx, room, episode)
+    account = replace(account, text=summary, kind=ending or account.kind, origin="model")
+    stored.set_account(tx, room, episode, account, sources, {*indexed, *subject_words(summary)})
 
 
 def outcome(entries: Sequence[Entry]) -> Outcome:
@@ -131,7 +147,7 @@ def _weights(sentences: Sequence[Sentence]) -> dict[str, float]:
     }
 
 
-def _summary(sentences: Sequence[Sentence], weights: dict[str, float], *, named: bool) -> str:
+def _telling(sentences: Sequence[Sentence], weights: dict[str, float]) -> list[Sentence]:
     """The sentences that cover most of the weight between them, and the best of the bot's."""
     left = dict(weights)
 
@@ -147,7 +163,7 @@ def _summary(sentences: Sequence[Sentence], weights: dict[str, float], *, named:
             if best is not None and worth(best):
                 chosen.append(best)
                 left = {key: weight for key, weight in left.items() if key not in sentences[best].words}
-    return " / ".join(_line(sentences[index], named=named) for index in sorted(chosen))
+    return [sentences[index] for index in sorted(chosen)]
 
 
 def _line(sentence: Sentence, *, named: bool) -> str:

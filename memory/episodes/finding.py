@@ -1,20 +1,21 @@
 """Listing episodes, and finding those of a date or like a problem."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from math import log
 
 from akira.language import detect, lexicon
 from akira.language.dates import Period, periods
 from akira.language.terms import terms
-from akira.memory.episodes.accounts import says, subject_words, tell
+from akira.memory.episodes.accounts import account_of, says, subject_words, tell
 from akira.memory.episodes.spans import silent_since
+from akira.memory.matches import by_words
 from akira.memory.services import Services
-from akira.state.episodes import Account, Episode, StoredEpisode
 from akira.state.journal import Scope
+from akira.state.memories import Account
 from akira.state.results import Recalled
+from akira.state.views import Episode
 from akira.storage import episodes as stored
+from akira.storage import memories
 from akira.storage.sql import Tx
 
 ASKED_FOR = 0.95
@@ -24,7 +25,6 @@ MOST_FOR_LIKENESS = 0.75
 LEAST_LIKENESS = 0.3
 """The share of the question's weight that an episode must hold."""
 MOST_TERMS = 16
-EPISODES_A_TERM = 50
 MOST_IN_A_PERIOD = 24
 MOST_UNSUMMARISED = 2
 """How many closed episodes a search reads itself while the background pass is behind."""
@@ -34,17 +34,17 @@ def listed(services: Services, tx: Tx, scope: Scope, limit: int) -> list[Episode
     """The latest episodes, oldest first."""
     found = []
     for episode in stored.latest(tx, scope.room, scope.member, limit)[::-1]:
-        account = _account(tx, scope, episode)
+        account = account_of(tx, scope.room, episode)
         found.append(
             Episode(
                 id=episode.id,
                 started_at=episode.started_at,
                 ended_at=episode.ended_at,
                 closed=episode.is_closed(silent_since(services)),
-                participants=tuple(account.participants),
-                summary=account.summary,
-                tags=tuple(account.tags),
-                outcome=account.outcome,
+                participants=account.participants,
+                summary=account.text,
+                tags=account.tags,
+                outcome=account.kind,
             )
         )
     return found
@@ -77,48 +77,34 @@ def _recap(
         )
     }
     chosen = list(within.values()) if named else stored.latest(tx, scope.room, scope.member, 3)
-    told = [(episode, account) for episode in chosen if (account := _account(tx, scope, episode)).summary]
-    told.sort(key=lambda pair: -len(wanted.intersection(terms(f"{pair[1].summary} {' '.join(pair[1].tags)}"))))
+    told = [account for episode in chosen if (account := account_of(tx, scope.room, episode)).text]
+    told.sort(key=lambda each: -len(wanted.intersection(terms(f"{each.text} {' '.join(each.tags)}"))))
     return [
-        _recalled(services, episode, account, ASKED_FOR - FOR_EACH_EARLIER * rank)
-        for rank, (episode, account) in enumerate(told[: min(limit, MOST_IN_A_PERIOD)])
+        _recalled(services, account, ASKED_FOR - FOR_EACH_EARLIER * rank)
+        for rank, account in enumerate(told[: min(limit, MOST_IN_A_PERIOD)])
     ]
 
 
 def _alike(services: Services, tx: Tx, scope: Scope, wanted: Sequence[str], limit: int) -> list[Recalled]:
     if not wanted:
         return []
-    postings = defaultdict(list, stored.postings(tx, scope.room, scope.member, wanted, EPISODES_A_TERM))
-    accounts = {}
-    for episode in stored.to_summarise(tx, scope.room, silent_since(services), MOST_UNSUMMARISED, scope.member):
-        accounts[episode.key], indexed = tell(tx, scope.room, episode)
-        for key in set(indexed).intersection(wanted):
-            postings[key].append(episode.key)
-    # A word that many episodes have says little about any of them.
-    weights = {key: 1 / (1 + log(len(postings[key]) or 1)) for key in wanted}
-    held: defaultdict[int, list[float]] = defaultdict(list)
-    for key in wanted:
-        for episode_key in postings[key]:
-            held[episode_key].append(weights[key] / sum(weights.values()))
-    likeness = {key: sum(shares) for key, shares in held.items() if len(shares) > 1 or len(wanted) <= 2}
-    best = sorted((key for key in likeness if likeness[key] >= LEAST_LIKENESS), key=lambda key: (-likeness[key], -key))
-    return [
-        _recalled(
-            services,
-            episode,
-            episode.account or accounts[episode.key],
-            MOST_FOR_LIKENESS * likeness[episode.key] ** 0.5,
-        )
-        for episode in sorted(stored.by_keys(tx, scope.room, scope.member, best[:limit]), key=lambda each: -each.key)
-    ]
+    behind = stored.to_summarise(tx, scope.room, silent_since(services), MOST_UNSUMMARISED, scope.member)
+    unstored = {-episode.key: tell(tx, scope.room, episode) for episode in behind}
+    weights, their_terms = dict.fromkeys(wanted, 1.0), {key: told.terms for key, told in unstored.items()}
+    likeness = {
+        key: match.share
+        for key, match in by_words(tx, scope.room, Account, [scope.member], weights, their_terms).items()
+        if match.share >= LEAST_LIKENESS and (len(match.terms) > 1 or len(wanted) <= 2)
+    }
+    best = sorted(likeness, key=lambda key: (-likeness[key], key > 0, -abs(key)))[:limit]
+    accounts = {key: told.account for key, told in unstored.items()}
+    accounts |= {each.key: each for each in memories.by_keys(tx, scope.room, Account, best)}
+    latest_first = sorted(best, key=lambda key: accounts[key].said_at, reverse=True)
+    return [_recalled(services, accounts[key], MOST_FOR_LIKENESS * likeness[key] ** 0.5) for key in latest_first]
 
 
-def _account(tx: Tx, scope: Scope, episode: StoredEpisode) -> Account:
-    return episode.account or tell(tx, scope.room, episode).account
-
-
-def _recalled(services: Services, episode: StoredEpisode, account: Account, score: float) -> Recalled:
-    language = lexicon("episodes").get(detect(account.summary) or services.settings.language, {})
-    ending = language.get("outcomes", {}).get(account.outcome)
-    text = f"{account.summary} ({ending})" if ending else account.summary
-    return Recalled(kind="episode", id=episode.id, text=text, author=None, at=episode.started_at, score=score)
+def _recalled(services: Services, account: Account, score: float) -> Recalled:
+    language = lexicon("episodes").get(detect(account.text) or services.settings.language, {})
+    ending = language.get("outcomes", {}).get(account.kind)
+    text = f"{account.text} ({ending})" if ending else account.text
+    return Recalled(kind="episode", id=account.slot, text=text, author=None, at=account.said_at, score=score)

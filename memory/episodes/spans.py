@@ -7,10 +7,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from akira.memory.services import Services
-from akira.state.episodes import Span, StoredEpisode
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope, Span, StoredEpisode
 from akira.storage import episodes as stored
-from akira.storage import jobs, notes
+from akira.storage import jobs
 from akira.storage.sql import Tx
 
 # Late messages come in bursts. Waiting spares summarising their episode after each one.
@@ -82,7 +81,7 @@ def revise(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -
                 if episode.mined_to:
                     # An edit may say what the message did not. Only messages that are still stored are queued.
                     read = range(episode.first_position, episode.mined_to + 1)
-                    notes.ask_reread(tx, scope.room, [e.key for e in entries if e.position in read and e.author])
+                    stored.ask_reread(tx, scope.room, [e.key for e in entries if e.position in read and e.author])
 
 
 def _place(services: Services, tx: Tx, room: int, span: Span) -> None:
@@ -97,9 +96,9 @@ def _place(services: Services, tx: Tx, room: int, span: Span) -> None:
         has_closed = span.first_position > 1 and stored.to_summarise(tx, room, silent_since(services), 1)
         schedule(tx, room, services.now() if has_closed else max(span.ended_at + gap, services.now()))
         return
-    stored.replace(tx, room, near[0].key, _joined([*near, span]))
+    stored.replace(tx, room, near[0], _joined([*near, span]))
     for episode in near[1:]:
-        stored.remove(tx, room, episode.key)
+        stored.remove(tx, room, episode)
     schedule(tx, room, services.now() + SETTLING)
 
 
@@ -113,7 +112,7 @@ def _trim(services: Services, tx: Tx, room: int, episode: StoredEpisode, changed
         if not (before or after) or (before and after and after - before > silence(services)):
             return False
         start, end = start if before else after or start, end if after else before or end
-    stored.replace(tx, room, episode.key, replace(episode, started_at=start, ended_at=end))
+    stored.replace(tx, room, episode, replace(episode, started_at=start, ended_at=end))
     schedule(tx, room, services.now())
     return True
 
@@ -125,9 +124,9 @@ def _redraw(services: Services, tx: Tx, room: int, episode: StoredEpisode) -> No
         for span in _runs(singles, silence(services))
     ]
     if not spans:
-        stored.remove(tx, room, episode.key)
+        stored.remove(tx, room, episode)
         return
-    stored.replace(tx, room, episode.key, replace(spans.pop(), sealed=episode.sealed))
+    stored.replace(tx, room, episode, replace(spans.pop(), sealed=episode.sealed))
     for span in spans:
         stored.add(tx, room, span)
     schedule(tx, room, services.now())

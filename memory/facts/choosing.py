@@ -8,13 +8,13 @@ from datetime import timedelta
 from akira.language import words
 from akira.language.terms import content_words, listed, term, terms
 from akira.memory.facts import tags
-from akira.memory.facts.listing import unused_since
+from akira.memory.facts.listing import recalled, unused_since
+from akira.memory.matches import Match, by_words
 from akira.memory.services import Services
-from akira.state.facts import StoredFact
 from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.memories import StoredFact
 from akira.state.results import Recalled
-from akira.storage import directory
-from akira.storage import facts as stored
+from akira.storage import directory, memories
 from akira.storage.sql import Tx
 
 # Scores: a tag outranks words, and words outrank meaning.
@@ -39,9 +39,11 @@ class Question:
     tags: frozenset[str]
     """Index terms that stand for the tags that it calls for."""
 
-    def score(self, matched: set[str]) -> float:
-        coverage = len(matched & self.words) / (len(self.words) or 1)
-        return (BY_TAG if matched & self.tags else BY_WORDS) + FOR_COVERAGE * coverage
+    def matches(self, tx: Tx, room: int, people: Collection[int]) -> dict[int, Match]:
+        return by_words(tx, room, StoredFact, people, dict.fromkeys(self.tags, 0.0) | dict.fromkeys(self.words, 1.0))
+
+    def score(self, match: Match) -> float:
+        return (BY_TAG if match.terms & self.tags else BY_WORDS) + FOR_COVERAGE * match.share
 
 
 def search(
@@ -54,39 +56,33 @@ def search(
     people = {*named, *([scope.person] if about_self or not named else [])}
     personal = about_self or bool(named) or len(content_words(query)) == 1
     question = _question(services, query, said, personal=personal, broad=about_self or bool(named))
-    matches = stored.matches(tx, scope.room, people, question.words | question.tags)
+    matches = question.matches(tx, scope.room, people)
     scores = _by_meaning(similarity) | {key: question.score(matched) for key, matched in matches.items()}
     candidates = sorted(scores, key=lambda key: (scores[key], key), reverse=True)[:MOST_CANDIDATES]
     cutoff = unused_since(services)
     found = [
         (scores[fact.key] * _freshness(services, fact), fact)
-        for fact in stored.by_keys(tx, scope.room, candidates)
+        for fact in memories.by_keys(tx, scope.room, StoredFact, candidates)
         if fact.person in people and fact.status(cutoff) == "active"
     ]
     found.sort(key=lambda pair: (pair[0], pair[1].key), reverse=True)
-    speakers = stored.speakers(tx, scope.room, {fact.person for _, fact in found[:limit]})
-    return [
-        Recalled(
-            kind="fact", id=fact.id, text=fact.text, author=speakers.get(fact.person), at=fact.said_at, score=score
-        )
-        for score, fact in found[:limit]
-    ]
+    return recalled(tx, scope.room, found[:limit])
 
 
 def matching(services: Services, tx: Tx, scope: Scope, query: str) -> list[StoredFact]:
     """The person's own facts, active or archived, that `query` describes best."""
     question = _question(services, query, tags.phrases(query), personal=True, broad=False)
-    matches = stored.matches(tx, scope.room, [scope.person], question.words | question.tags)
+    matches = question.matches(tx, scope.room, [scope.person])
     # "My dog Rex" means the fact about Rex, not every pet; so here words outrank tags.
-    ranks = {key: (len(matched & question.words), len(matched & question.tags)) for key, matched in matches.items()}
+    ranks = {key: (len(each.terms & question.words), len(each.terms & question.tags)) for key, each in matches.items()}
     best = max(ranks.values(), default=None)
-    found = stored.by_keys(tx, scope.room, [key for key, rank in ranks.items() if rank == best])
+    found = memories.by_keys(tx, scope.room, StoredFact, [key for key, rank in ranks.items() if rank == best])
     return sorted(found, key=lambda fact: fact.key)
 
 
-def stated_in(tx: Tx, scope: Scope, message_keys: Collection[int]) -> set[str]:
-    """The ids of the facts that these messages state, which a prompt that shows them need not repeat."""
-    return {fact.id for fact in stored.stated_in(tx, scope.room, message_keys)}
+def terms_held(tx: Tx, scope: Scope, among: Collection[str]) -> set[str]:
+    """Those of the terms that the person's current facts have."""
+    return set(memories.postings(tx, scope.room, StoredFact, scope.person, among, 1))
 
 
 def _question(services: Services, query: str, said: set[str], *, personal: bool, broad: bool) -> Question:

@@ -1,6 +1,7 @@
 """What one clause claims, by the first rule that fits it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -10,11 +11,28 @@ from akira.language.tokens import COMMA, QUESTION, STOP
 from akira.memory.facts.grammar import Grammar, Rule
 from akira.memory.facts.patterns import Found, Pattern, spell
 from akira.memory.facts.tokens import Kind, Token, written
-from akira.state.facts import Claim
 
 LONGEST_CLAUSE = 36
 LONGEST_SENSE = 6
 LONGEST_KEY = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim:
+    """One thing that a text says about its author."""
+
+    slot: str
+    """The question that it answers, such as "home" or "taste:sushi". A new answer supersedes the old."""
+    sense: str
+    """The answer, normalised so that two wordings of it are equal."""
+    denies: bool = False
+    """It withdraws that answer, or any answer if `sense` is empty, and gives no other."""
+    adds: bool = False
+    """It stands beside the slot's other answers, as in "I'm also a musician"."""
+    text: str
+    value: str
+    """The words of `text` that distinguish it, such as "Luanda"."""
+    tags: tuple[str, ...] = ()
 
 
 class Reading(NamedTuple):

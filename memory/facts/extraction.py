@@ -16,11 +16,10 @@ from akira.language.own_words import own_part
 from akira.language.terms import terms
 from akira.language.tokens import COMMA
 from akira.memory.facts import clauses, mood
-from akira.memory.facts.clauses import LONGEST_CLAUSE, Reading
+from akira.memory.facts.clauses import LONGEST_CLAUSE, Claim, Reading
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
 from akira.memory.facts.lasting import lasting
 from akira.memory.facts.tokens import Kind, Token, pieces_of, sentences, written
-from akira.state.facts import Claim
 
 LONGEST_TEXT = 8000
 MOST_CLAIMS = 30

@@ -1,24 +1,25 @@
 """From messages, and from `remember`, to stored facts."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from akira.language.mentions import without_bot
 from akira.language.terms import terms
 from akira.memory.facts import ledger
+from akira.memory.facts.clauses import Claim
 from akira.memory.facts.extraction import denials, extract, noted
+from akira.memory.facts.ledger import Statement
 from akira.memory.facts.listing import listed, own
 from akira.memory.facts.sincerity import own_words, retracted, speaks_for_sender
 from akira.memory.facts.tags import kind_of, tags_of
 from akira.memory.services import Services
 from akira.state.errors import InputError
-from akira.state.facts import Claim, Fact, FactOrigin, Statement
 from akira.state.journal import Entry, Scope
-from akira.storage import facts as stored
+from akira.state.memories import StoredCardLine, StoredFact, span_in
+from akira.state.views import Fact, FactOrigin
+from akira.storage import journal, memories
 from akira.storage.sql import Tx
-
-__all__ = ["add", "correct", "learn", "remember", "restore", "speaks_for_sender", "statement", "unlearn"]
 
 
 def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[str]:
@@ -27,14 +28,14 @@ def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) ->
     A note holds only what is said now, so that the superseded value stays out of the prompt.
     """
     taken_back = {earlier.key for entry in entries if (earlier := retracted(tx, scope, entry))}
-    ledger.withdraw(tx, scope.room, taken_back)
+    ledger.unlearn(tx, scope.room, taken_back)
     names = scope.profile.bot_names
     meant = [entry for entry in entries if speaks_for_sender(entry) and entry.key not in taken_back]
     claims = {entry.key: found for entry in meant if (found := extract(without_bot(entry.said, names)))}
     telling = [entry for entry in meant if entry.key in claims]
     sincere = own_words(tx, scope, telling)
     said = [
-        statement(services, claim, entry.person, entry.key, entry.sent_at, "rule")
+        statement(services, claim, entry, "rule")
         for entry in telling
         if entry.key in sincere
         for claim in (claims[entry.key])
@@ -50,16 +51,12 @@ def learn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) ->
     return list(notes.values())[::-1]
 
 
-def unlearn(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> int:
-    """Take back what these messages said; what they had superseded is current again. Returns how many facts went."""
-    return ledger.withdraw(tx, scope.room, [entry.key for entry in entries])
-
-
 def add(services: Services, tx: Tx, scope: Scope, text: str, tags: Sequence[str], at: datetime) -> Claim:
     """Store a fact that no message says, as learnt at `at`. One that was learnt later outranks it."""
     redact = services.redactor(scope.profile)
     claim = replace(noted(redact(text.strip())), tags=tuple(redact(tag.strip()) for tag in tags))
-    said = [statement(services, each, scope.person, None, at, "manual") for each in (*denials(claim.text), claim)]
+    claims = (_tagged(services, each) for each in (*denials(claim.text), claim))
+    said = [Statement(each, scope.person, None, None, at, "manual") for each in claims]
     ledger.record(tx, scope.room, said, services.now())
     return claim
 
@@ -73,36 +70,39 @@ def remember(
     if at > now + timedelta(days=1):
         raise InputError("at: must not be in the future; it is when the fact was learnt")
     claim = add(services, tx, scope, text, tags, min(at, now))
-    versions = stored.of_slot(tx, scope.room, scope.person, claim.slot)
+    versions = memories.of_slot(tx, scope.room, [StoredFact], scope.person, claim.slot)
     return _public(services, tx, scope, next(fact.id for fact in versions if fact.sense == claim.sense))
 
 
-def correct(services: Services, tx: Tx, room: int, message: int, old: str, new: str) -> None:
-    """The operator has changed `old` words of a message to `new` ones. The facts that they gave follow."""
-    dropped = set(terms(old)) - set(terms(new))
-    wrong = [fact for fact in stored.stated_in(tx, room, [message]) if dropped.intersection(terms(fact.value))]
-    ledger.drop(tx, room, [fact.key for fact in wrong])
-    claims = [claim for claim in extract(new) if not set(terms(claim.value)) <= set(terms(old))]
-    if wrong and claims:
-        person, at = wrong[0].person, wrong[0].said_at
-        ledger.record(tx, room, [statement(services, claim, person, message, at, "manual") for claim in claims])
+def correct(services: Services, tx: Tx, scope: Scope, line: StoredCardLine, new: str) -> None:
+    """The operator has changed a card line to `new` words. The facts that came from the same words follow."""
+    old, entry = set(terms(line.text)), journal.by_key(tx, scope, line.message)
+    stated = memories.from_messages(tx, scope.room, StoredFact, [line.message])
+    dropped = old - set(terms(new))
+    wrong = [fact for source, fact in stated if source.overlaps(line.span) and dropped.intersection(terms(fact.value))]
+    ledger.drop(tx, scope.room, wrong)
+    if wrong and entry:
+        claims = [claim for claim in extract(new) if not set(terms(claim.value)) <= old]
+        ledger.record(tx, scope.room, [statement(services, claim, entry, "manual") for claim in claims])
 
 
 def restore(services: Services, tx: Tx, scope: Scope, fact_id: str) -> Fact:
     fact = own(tx, scope, fact_id)
     if fact is None:
         raise InputError("fact_id: this user has no such fact in this room")
-    if fact.superseded_at is not None:
+    if not fact.is_current:
         raise InputError("fact_id: a later fact has superseded this one; use remember to state it again")
-    stored.note_use(tx, scope.room, [fact.key], services.now())
+    memories.note_use(tx, scope.room, [fact.key], services.now())
     return _public(services, tx, scope, fact_id)
 
 
-def statement(
-    services: Services, claim: Claim, person: int, message: int | None, at: datetime, origin: FactOrigin
-) -> Statement:
-    claim = replace(claim, tags=tags_of(claim, services.settings.fact_tags))
-    return Statement(**asdict(claim), person=person, message=message, said_at=at, origin=origin)
+def statement(services: Services, claim: Claim, entry: Entry, origin: FactOrigin) -> Statement:
+    span = span_in(entry.text, claim.text, claim.value)
+    return Statement(_tagged(services, claim), entry.person, entry.key, span, entry.sent_at, origin)
+
+
+def _tagged(services: Services, claim: Claim) -> Claim:
+    return replace(claim, tags=tags_of(claim, services.settings.fact_tags))
 
 
 def _public(services: Services, tx: Tx, scope: Scope, fact_id: str) -> Fact:

@@ -6,189 +6,230 @@ sent, and never on the order in which they arrived or were removed.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from akira.language.terms import terms
+from akira.memory.facts.clauses import Claim
 from akira.memory.facts.tags import kind_of, tag_terms
-from akira.state.facts import Statement, StoredFact, Version
-from akira.storage import facts as stored
-from akira.storage import vectors
+from akira.state.memories import Denial, Memory, Source, StoredFact
+from akira.state.views import FactOrigin
+from akira.storage import memories
 from akira.storage.sql import Tx
 
 PERMANENT_KINDS = frozenset({"name", "nickname", "allergy"})
+IN_A_SLOT: tuple[type[Memory], ...] = (StoredFact, Denial)
 
 
-class Settled(NamedTuple):
-    superseded: list[StoredFact]
-    """Facts that were current, and are history now."""
-    removed: int
+class Statement(NamedTuple):
+    """A claim, with who made it, where and when."""
+
+    claim: Claim
+    person: int
+    message: int | None
+    span: tuple[int, int] | None
+    said_at: datetime
+    origin: FactOrigin
+
+    @property
+    def source(self) -> Source:
+        """A denial is no fact, so its words are not kept."""
+        claim = self.claim
+        wording = {
+            "text": claim.text,
+            "value": claim.value,
+            "tags": claim.tags,
+            "adds": claim.adds,
+            "origin": self.origin,
+        }
+        return Source(self.message, "states", self.span, self.said_at, None if claim.denies else wording)
 
 
-class Line(NamedTuple):
+class History(NamedTuple):
     """A fact and its older versions."""
 
     versions: list[StoredFact]
     """Oldest first."""
     messages: list[int]
-    """The keys of the messages that affirm or withdraw any of them."""
-    senses: set[str]
+    """The keys of the messages that affirm or deny any of them."""
+    keys: set[int]
+    """Of the versions and of their denials."""
 
 
-def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | None = None) -> list[Statement]:
-    """Store statements. Returns those that put an end to a current fact."""
-    # A withdrawal is no fact, so its words need not be kept.
-    stored.add_statements(tx, room, [replace(each, text="", value="") if each.denies else each for each in said])
+def record(tx: Tx, room: int, said: Sequence[Statement], used_at: datetime | None = None) -> list[Claim]:
+    """Store statements. Returns the claims that put an end to a current fact."""
     by_slot = defaultdict(list)
     for each in sorted(said, key=lambda each: each.said_at):
-        by_slot[each.person, each.slot].append(each)
-    return [new[-1] for new in by_slot.values() if _take_in(tx, room, new, used_at).superseded]
+        by_slot[each.person, each.claim.slot].append(each)
+    return [new[-1].claim for new in by_slot.values() if _take_in(tx, room, new, used_at)]
 
 
-def withdraw(tx: Tx, room: int, message_keys: Collection[int]) -> int:
-    """Take back what these messages stated. Returns how many facts went with it."""
-    slots = stored.remove_statements_of(tx, room, message_keys) if message_keys else set()
-    return sum(settle(tx, room, person, slot).removed for person, slot in sorted(slots))
+def unlearn(tx: Tx, room: int, message_keys: Collection[int]) -> None:
+    """Take back what these messages stated. What they had replaced is current again."""
+    for person, slot in sorted(
+        {(item.person, item.slot) for item in memories.erase(tx, room, message_keys, ["states"])}
+    ):
+        _settle(tx, room, person, slot)
 
 
-def line(tx: Tx, room: int, fact: StoredFact) -> Line:
+def detach(tx: Tx, room: int, message_keys: Collection[int]) -> None:
+    """These messages are going, and their facts stay."""
+    denials = [denial for _, denial in memories.from_messages(tx, room, Denial, message_keys)]
+    memories.detach(tx, message_keys)
+    for person, slot in {(denial.person, denial.slot) for denial in denials}:
+        _drop_idle_denials(tx, room, person, slot)
+
+
+def history(tx: Tx, room: int, fact: StoredFact) -> History:
+    items = memories.of_slot(tx, room, IN_A_SLOT, fact.person, fact.slot)
     older = [
         other
-        for other in stored.of_slot(tx, room, fact.person, fact.slot)
-        if other.key == fact.key or (other.superseded_at and other.first_said_at <= fact.said_at)
+        for other in items
+        if isinstance(other, StoredFact)
+        and (other.key == fact.key or (not other.is_current and other.first_said_at <= fact.said_at))
     ]
-    said = stored.statements(tx, room, fact.person, fact.slot)
-    about = [each for each in said if any(_is_about(each, version.sense) for version in older)]
-    keys = dict.fromkeys(each.message for each in about if each.message is not None)
-    return Line(older, list(keys), {each.sense for each in about})
+    denials = [each for each in items if isinstance(each, Denial) and each.sense]
+    keys = {each.key for each in older} | {each.key for each in denials if any(_denies(each, old) for old in older)}
+    messages = dict.fromkeys(key for some in memories.sources(tx, keys, "states").values() for key in some)
+    return History(older, list(messages), keys)
 
 
-def drop(tx: Tx, room: int, keys: Collection[int]) -> int:
-    """Delete these facts with their older versions, so that none is revived. Returns how many went."""
-    doomed = stored.by_keys(tx, room, keys)
-    for fact, senses in [(fact, line(tx, room, fact).senses) for fact in doomed]:
-        stored.remove_statements_in(tx, room, fact.person, fact.slot, senses)
-    slots = {(fact.person, fact.slot) for fact in doomed}
-    removed = sum(settle(tx, room, person, slot).removed for person, slot in slots)
-    for person, slot in slots:
-        if not stored.of_slot(tx, room, person, slot):  # a withdrawal would still name the slot
-            stored.remove_statements_in(tx, room, person, slot)
-    return removed
+def drop(tx: Tx, room: int, doomed: Collection[StoredFact]) -> None:
+    """Delete these facts with their older versions, so that none is revived."""
+    memories.remove(tx, {key for fact in doomed for key in history(tx, room, fact).keys})
+    for person, slot in {(fact.person, fact.slot) for fact in doomed}:
+        _settle(tx, room, person, slot)
+        _drop_idle_denials(tx, room, person, slot)
+
+
+def drop_all(tx: Tx, room: int, person: int) -> None:
+    memories.remove(tx, [item.key for view in IN_A_SLOT for item in memories.of_person(tx, room, view, person)])
 
 
 def resettle(tx: Tx, room: int, person: int) -> None:
-    """Bring a person's facts in step again, after rows were moved to them from another person or room."""
-    for slot in {each.slot for each in stored.statements(tx, room, person)}:
-        settle(tx, room, person, slot)
+    """Bring a person's facts in step again, after items were moved to them from another person or room."""
+    first: dict[tuple[str, str, str], Memory] = {}
+    for item in (item for view in IN_A_SLOT for item in memories.of_person(tx, room, view, person)):
+        if (kept := first.setdefault((item.VIEW, item.slot, item.sense), item)) is not item:
+            memories.merge(tx, item, into=kept)
+    for slot in {item.slot for item in first.values()}:
+        _settle(tx, room, person, slot)
 
 
-def settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None = None) -> Settled:
-    """Make a slot's facts what its statements add up to. A current one counts as used at `used_at`, if given."""
-    wanted = versions(stored.statements(tx, room, person, slot))
-    return _rewrite(tx, room, stored.of_slot(tx, room, person, slot), wanted, used_at)
+def _take_in(tx: Tx, room: int, new: Sequence[Statement], used_at: datetime | None) -> bool:
+    """Store one slot's statements, and say whether they ended a fact. Its past is played again only for a late one."""
+    person, slot = new[0].person, new[0].claim.slot
+    at_stake = memories.of_slot(tx, room, IN_A_SLOT, person, slot, {each.claim.sense for each in new})
+    items, sources = {(isinstance(item, Denial), item.sense): item for item in at_stake}, []
+    for each in new:
+        if (name := (each.claim.denies, each.claim.sense)) not in items:
+            items[name] = _add(tx, room, each)
+        sources.append((items[name].key, each.source))
+    memories.add_sources(tx, sources)
+    before = [item for item in at_stake if isinstance(item, StoredFact)]
+    latest = memories.said_of_slot(tx, room, IN_A_SLOT, person, slot, since=new[0].said_at)
+    if len(latest) > len(new):
+        after = _settle(tx, room, person, slot, used_at)
+    else:
+        after = _play(tx, room, latest, before, used_at)
+    return any(fact.is_current and not after[fact.key].is_current for fact in before)
 
 
-def versions(said: Iterable[Statement], before: Iterable[Version] = ()) -> dict[str, Version]:
-    """Play a slot's statements through, in the order sent. Returns its versions by sense."""
-    found = {version.sense: version for version in before}
-    current = {sense for sense, version in found.items() if not version.superseded_at}
-    for statement in said:
-        for sense in [sense for sense in current if _ends(statement, sense)]:
-            found[sense] = replace(found[sense], superseded_at=statement.said_at)
-            current.remove(sense)
-        if not statement.denies:
-            found[statement.sense] = _restated(found.get(statement.sense), statement)
-            current.add(statement.sense)
+def _add(tx: Tx, room: int, first: Statement) -> Memory:
+    claim = first.claim
+    item = Denial(person=first.person, slot=claim.slot, sense=claim.sense, origin=first.origin, said_at=first.said_at)
+    if claim.denies:
+        return memories.add(tx, room, item)
+    fact = _as_stated(item, first.source)
+    return memories.add(tx, room, fact, terms=_index_terms(fact))
+
+
+def _settle(tx: Tx, room: int, person: int, slot: str, used_at: datetime | None = None) -> dict[int, StoredFact]:
+    """Make a slot's facts what all its statements add up to."""
+    settled = _play(tx, room, memories.said_of_slot(tx, room, IN_A_SLOT, person, slot), (), used_at)
+    for fact in (fact for fact in settled.values() if fact.is_current):  # a removal or a move may have revived it
+        memories.index(tx, room, fact, _index_terms(fact))
+    return settled
+
+
+def _play(
+    tx: Tx, room: int, said: Sequence[tuple[Source, Memory]], before: Iterable[StoredFact], used_at: datetime | None
+) -> dict[int, StoredFact]:
+    """Apply statements in the order sent, and store what changed. A current fact counts as used at `used_at`."""
+    found = {fact.key: fact for fact in before}
+    stored = found | {item.key: item for _, item in said if isinstance(item, StoredFact)}
+    current = {key for key, fact in found.items() if fact.is_current}
+    for source, item in said:
+        for key in [key for key in current if _ends(item, source, found[key])]:
+            found[key] = replace(found[key], replaced_by=item.key, replaced_at=source.said_at)
+            current.remove(key)
+        if isinstance(item, StoredFact):
+            found[item.key] = _restated(found.get(item.key), _as_stated(item, source))
+            current.add(item.key)
+    for key, fact in found.items():
+        old = stored[key]
+        fact = replace(
+            fact, used_at=max(fact.used_at, old.used_at, used_at if used_at and key in current else old.used_at)
+        )
+        if fact != old:
+            memories.save(tx, fact)
+            if _index_terms(fact) != _index_terms(old):
+                memories.index(tx, room, fact, _index_terms(fact))
     return found
 
 
-def _take_in(tx: Tx, room: int, new: Sequence[Statement], used_at: datetime | None) -> Settled:
-    """Settle the slot of `new`, which is stored and in order. Its past is played again only if some were sent late."""
-    person, slot = new[0].person, new[0].slot
-    latest = stored.statements_since(tx, room, person, slot, new[0].said_at)
-    if len(latest) > len(new):
-        return settle(tx, room, person, slot, used_at)
-    facts = stored.at_stake(tx, room, person, slot, {each.sense for each in new})
-    return _rewrite(tx, room, facts, versions(latest, facts), used_at)
+def _drop_idle_denials(tx: Tx, room: int, person: int, slot: str) -> None:
+    """A denial names its slot, so it is kept only while it has a fact to hold down."""
+    items = memories.of_slot(tx, room, IN_A_SLOT, person, slot)
+    if not any(isinstance(item, StoredFact) for item in items):
+        memories.remove(tx, [item.key for item in items])
 
 
-def _rewrite(
-    tx: Tx, room: int, facts: Iterable[StoredFact], wanted: dict[str, Version], used_at: datetime | None
-) -> Settled:
-    if used_at:
-        wanted = {sense: _used(version, used_at) for sense, version in wanted.items()}
-    superseded, gone = [], []
-    for fact in facts:
-        version = wanted.pop(fact.sense, None)
-        if version is None:
-            gone.append(fact.key)
-            continue
-        if version.superseded_at and not fact.superseded_at:
-            superseded.append(fact)
-        _update(tx, room, fact, replace(version, used_at=max(version.used_at, fact.used_at)))
-    stored.remove(tx, room, gone)
-    vectors.remove(tx, room, "fact", gone)
-    for version in wanted.values():
-        stored.index(tx, room, version.person, stored.add(tx, room, version), _index_terms(version))
-    return Settled(superseded, len(gone))
+def _ends(item: Memory, source: Source, fact: StoredFact) -> bool:
+    if source.wording is None:
+        return _denies(item, fact)
+    return item.key != fact.key and not source.wording["adds"]
 
 
-def _ends(statement: Statement, sense: str) -> bool:
-    if not statement.denies:
-        return statement.sense != sense and not statement.adds
-    denied, held = set(statement.sense.split()), set(sense.split())
+def _denies(denial: Memory, fact: StoredFact) -> bool:
+    denied, held = set(denial.sense.split()), set(fact.sense.split())
     return denied <= held or held <= denied
 
 
-def _is_about(statement: Statement, sense: str) -> bool:
-    return bool(statement.sense) and _ends(statement, sense) if statement.denies else statement.sense == sense
-
-
-def _restated(earlier: Version | None, statement: Statement) -> Version:
-    version = Version(
-        person=statement.person,
-        slot=statement.slot,
-        sense=statement.sense,
-        text=statement.text,
-        value=statement.value,
-        tags=statement.tags,
-        origin=statement.origin,
-        permanent=statement.origin == "manual" or kind_of(statement.slot) in PERMANENT_KINDS,
-        first_said_at=statement.said_at,
-        said_at=statement.said_at,
-        superseded_at=None,
-        used_at=statement.said_at,
+def _as_stated(item: Memory, source: Source) -> StoredFact:
+    """The fact as it would be if this statement were its only one."""
+    wording, at = source.wording or {}, source.said_at or item.said_at
+    return StoredFact(
+        key=item.key,
+        person=item.person,
+        slot=item.slot,
+        sense=item.sense,
+        text=wording["text"],
+        value=wording["value"],
+        tags=tuple(wording["tags"]),
+        origin=wording["origin"],
+        permanent=wording["origin"] == "manual" or kind_of(item.slot) in PERMANENT_KINDS,
+        first_said_at=at,
+        said_at=at,
+        used_at=at,
     )
+
+
+def _restated(earlier: StoredFact | None, fact: StoredFact) -> StoredFact:
     if earlier is None:
-        return version
+        return fact
     # "Sou enfermeira" confirms "sou enfermeira pediátrica", and should not replace it.
-    if (
-        statement.origin != "manual"
-        and not earlier.superseded_at
-        and set(terms(statement.text)) <= set(terms(earlier.text))
-    ):
-        version = replace(version, text=earlier.text, value=earlier.value)
+    if fact.origin != "manual" and earlier.is_current and set(terms(fact.text)) <= set(terms(earlier.text)):
+        fact = replace(fact, text=earlier.text, value=earlier.value)
     return replace(
-        version,
-        tags=tuple(dict.fromkeys(earlier.tags + version.tags)),
-        origin="manual" if earlier.origin == "manual" else version.origin,
-        permanent=earlier.permanent or version.permanent,
+        fact,
+        tags=tuple(dict.fromkeys(earlier.tags + fact.tags)),
+        origin="manual" if earlier.origin == "manual" else fact.origin,
+        permanent=earlier.permanent or fact.permanent,
         first_said_at=earlier.first_said_at,
     )
 
 
-def _used(version: Version, at: datetime) -> Version:
-    return version if version.superseded_at else replace(version, used_at=max(version.used_at, at))
-
-
-def _update(tx: Tx, room: int, fact: StoredFact, version: Version) -> None:
-    if any(getattr(version, field.name) != getattr(fact, field.name) for field in fields(Version)):
-        if version.text != fact.text:
-            vectors.remove(tx, room, "fact", [fact.key])
-        stored.replace(tx, room, fact.key, version)
-        stored.index(tx, room, fact.person, fact.key, _index_terms(version))
-
-
-def _index_terms(version: Version) -> set[str]:
-    return set() if version.superseded_at else {*terms(version.text), *tag_terms(version.tags)}
+def _index_terms(fact: StoredFact) -> set[str]:
+    return {*terms(fact.text), *tag_terms(fact.tags)} if fact.is_current else set()

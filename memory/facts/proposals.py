@@ -8,13 +8,14 @@ from pydantic import Field
 from akira.language import detect, words
 from akira.language.terms import terms
 from akira.memory.facts import ledger, tags
+from akira.memory.facts.clauses import Claim
 from akira.memory.facts.extraction import LONGEST_NOTE, extract, is_earnest, note
 from akira.memory.facts.learning import statement
 from akira.memory.services import Services
 from akira.models.schemas import Terse
-from akira.state.facts import Claim
 from akira.state.journal import Entry
-from akira.storage import fact_sources
+from akira.state.memories import StoredFact
+from akira.storage import memories
 from akira.storage.sql import Tx
 
 MOST_PROPOSALS = 20
@@ -35,14 +36,18 @@ def record(
     own: Mapping[int, str],
 ) -> None:
     """Store the proposals that hold. `own` has, by key, the part of each message that its sender means as their own."""
-    known = fact_sources.of_messages(tx, room, [entry.key for entry in numbered.values()])
+    known = memories.from_messages(tx, room, StoredFact, [entry.key for entry in numbered.values()])
     said = []
     for proposal in proposals[:MOST_PROPOSALS]:
         source = numbered.get(proposal.message)
         claim = supported(proposal, own.get(source.key, "")) if source else None
         # A message that is read for a second time must not give its fact again in other words.
-        if source and claim and not any(_overlap(claim.text, each.text) for each in known.get(source.key, ())):
-            said.append(statement(services, claim, source.person, source.key, source.sent_at, "model"))
+        if (
+            source
+            and claim
+            and not any(_overlap(claim.text, each.text) for tie, each in known if tie.message == source.key)
+        ):
+            said.append(statement(services, claim, source, "model"))
     if said:
         ledger.record(tx, room, list(dict.fromkeys(said)), services.now())
 

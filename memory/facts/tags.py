@@ -5,7 +5,7 @@ from functools import cache
 
 from akira.language import lexicon, words
 from akira.language.terms import terms
-from akira.state.facts import Claim
+from akira.memory.facts.clauses import Claim
 
 OperatorTags = Mapping[str, Sequence[str]]
 

@@ -4,14 +4,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from akira.memory import episodes, knowledge
+from akira.memory.notes import view as notes
 from akira.memory.services import Services
-from akira.state.facts import fact_key
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.memories import StoredFact, StoredNote
+from akira.storage import directory, journal, memories
 from akira.storage import episodes as stored_episodes
-from akira.storage import facts as stored_facts
-from akira.storage import journal
 from akira.storage import knowledge as stored_knowledge
-from akira.storage import notes as stored_notes
 from akira.storage.sql import Tx
 
 
@@ -42,23 +41,22 @@ def of_id(services: Services, tx: Tx, scope: Scope, kind: str, item_id: str) -> 
 
 
 def _note(tx: Tx, scope: Scope, note_id: str) -> Present | None:
-    for note in stored_notes.by_keys(tx, scope, [int(note_id.removeprefix("n"))]):
-        return Present(note_id, note.text, note.author, note.said_at, note.said_by)
+    for note in notes.by_keys(tx, scope, StoredNote.keys_for(note_id)):
+        return Present(note_id, note.text, note.author, note.said_at, note.person)
     return None
 
 
 def _fact(tx: Tx, scope: Scope, fact_id: str) -> Present | None:
-    for fact in stored_facts.by_keys(tx, scope.room, [fact_key(fact_id) or 0]):
+    for fact in memories.by_ids(tx, scope.room, StoredFact, [fact_id]):
         if scope.member in (WHOLE_ROOM, fact.person):
-            author = stored_facts.speakers(tx, scope.room, [fact.person]).get(fact.person)
+            author = directory.speakers(tx, scope.room, [fact.person]).get(fact.person)
             return Present(fact_id, fact.text, author, fact.said_at, fact.person, fact.tags)
     return None
 
 
 def _episode(tx: Tx, scope: Scope, episode_id: str) -> Present | None:
     for episode in stored_episodes.by_keys(tx, scope.room, scope.member, [int(episode_id.removeprefix("e"))]):
-        account = episode.account or episodes.tell(tx, scope.room, episode).account
-        return Present(episode_id, account.summary, at=episode.started_at)
+        return Present(episode_id, episodes.account_of(tx, scope.room, episode).text, at=episode.started_at)
     return None
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from akira.memory import sessions
+from akira.memory import card, sessions
 from akira.memory.context import quotes, sections
 from akira.memory.context.prompt import Prompt
 from akira.memory.history import known, quoted_by
@@ -21,7 +21,7 @@ from akira.state.errors import InputError
 from akira.state.inputs import Message
 from akira.state.journal import Entry, Scope
 from akira.state.results import MemoryKind, Recalled
-from akira.storage import card, journal, traces
+from akira.storage import journal, traces
 from akira.storage.sql import Tx
 from akira.storage.traces import Trace
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from akira.language import words
 from akira.language.reading import read
-from akira.memory.notes.grounding import Source, guessed, is_borne_out, terms_of
+from akira.memory.notes.grounding import Basis, guessed, is_borne_out, terms_of
 from akira.memory.notes.request import Draft, Written
 from akira.memory.notes.stretches import Stretch, is_promise
 from akira.state.errors import ModelError
 from akira.state.journal import Entry
-from akira.state.notes import NoteBody, StoredNote
+from akira.state.memories import StoredNote
 
 MOST_NOTES = 30
 MOST_SOURCES = 12
@@ -24,7 +24,7 @@ ASKED = frozenset({"instruction", "address", "promise"})
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Checked:
-    body: NoteBody
+    body: StoredNote
     main: Entry
     """The message that says most of it."""
     cited: list[Entry]
@@ -72,20 +72,20 @@ def _checked(stretch: Stretch, draft: Draft) -> Checked | None:
     if not own & terms_of(" ".join(source.text for source in sources), language):
         return None
     if replaced:
-        sources.append(Source(replaced.text, replaced.said_at.astimezone(stretch.zone).date()))
+        sources.append(Basis(replaced.text, replaced.said_at.astimezone(stretch.zone).date()))
     unsaid = own - terms_of(" ".join(f"{source.speaker} {source.text}" for source in sources), language)
     if unsaid & _guesses(stretch) or not is_borne_out(text, sources, language):
         return None
     if _credits_another(stretch, text, evidence):
         return None
     asked_with = [word for word in dict.fromkeys(words(draft.words)) if word.isalpha() and len(word) <= LONGEST_WORD]
-    body = NoteBody(
+    body = StoredNote(
         member=stretch.episode.member,
         kind=draft.kind,
         text=text,
         words=" ".join(asked_with[:MOST_WORDS]),
         author=main.speaker,
-        said_by=main.person,
+        person=main.person,
         said_at=max(entry.sent_at for entry in evidence),
     )
     return Checked(body=body, main=main, cited=cited, borrowed=_borrowed(stretch, body, cited), replaces=replaced)
@@ -107,7 +107,7 @@ def _replaced(stretch: Stretch, draft: Draft, own: set[str], main: Entry) -> Sto
         return None
     old = stretch.earlier[draft.replaces - 1]
     subject = terms_of(f"{old.text} {old.words}", stretch.language) - terms_of(old.author or "", stretch.language)
-    is_anothers = old.kind in PERSONAL and (old.said_by != main.person or main.role != "user")
+    is_anothers = old.kind in PERSONAL and (old.person != main.person or main.role != "user")
     return old if own & subject and old.said_at <= main.sent_at and not is_anothers else None
 
 
@@ -129,7 +129,7 @@ def _credits_another(stretch: Stretch, text: str, evidence: Sequence[Entry]) -> 
     return others > 0 and not theirs
 
 
-def _borrowed(stretch: Stretch, body: NoteBody, cited: Sequence[Entry]) -> set[int]:
+def _borrowed(stretch: Stretch, body: StoredNote, cited: Sequence[Entry]) -> set[int]:
     """The model saw more than it cites. Every word that it could have taken from there is tied to a message."""
     unexplained = terms_of(f"{body.text} {body.words}", stretch.language)
     keys = set()
@@ -156,7 +156,7 @@ def _said(stretch: Stretch, entry: Entry) -> str:
     return stretch.own.get(entry.key, entry.text)
 
 
-def _source(stretch: Stretch, entry: Entry) -> Source:
+def _source(stretch: Stretch, entry: Entry) -> Basis:
     """A note on the bot's words may name the person to whom it said them."""
     name = entry.speaker or next((e.speaker for e in stretch.entries if e.person == entry.person and e.speaker), "")
-    return Source(_said(stretch, entry), entry.sent_at.astimezone(stretch.zone).date(), name)
+    return Basis(_said(stretch, entry), entry.sent_at.astimezone(stretch.zone).date(), name)

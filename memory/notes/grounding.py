@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]{2,}")
 
 
-class Source(NamedTuple):
+class Basis(NamedTuple):
     text: str
     day: date
     speaker: str = ""
@@ -39,7 +39,7 @@ def terms_of(text: str, language: str) -> set[str]:
     return set(analyser(language).terms(_DAY.sub(" ", text)))
 
 
-def is_borne_out(text: str, sources: Sequence[Source], language: str) -> bool:
+def is_borne_out(text: str, sources: Sequence[Basis], language: str) -> bool:
     spelt = words(text)
     if not spelt or len(text) > LONGEST_NOTE or len(set(spelt)) < LEAST_VARIETY * len(spelt):
         return False
@@ -79,7 +79,7 @@ def _capitalised(text: str) -> set[str]:
     return {fold(word) for word in _WORD.findall(text) if word[0].isupper()} - stopwords()
 
 
-def _swaps_roles(text: str, sources: Sequence[Source]) -> bool:
+def _swaps_roles(text: str, sources: Sequence[Basis]) -> bool:
     """Whether it says "Ana owes Rui" where its sources have "Rui owes" and never "owes Rui"."""
     names, own = _capitalised(text), _content(text)
     said = {pair for source in sources for pair in pairwise(_content(source.text))}
@@ -106,7 +106,7 @@ def _days(text: str) -> list[date] | None:
     return None
 
 
-def _may_mean(source: Source, day: date) -> bool:
+def _may_mean(source: Basis, day: date) -> bool:
     """Whether `day` is when the source was said, or one that it names by number, by weekday or as "tomorrow"."""
     distance, said = abs(day - source.day), _spelt_out(source.text)
     if not distance or day.isoformat() in source.text:

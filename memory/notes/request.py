@@ -9,8 +9,7 @@ from akira.memory.facts.proposals import Proposal
 from akira.memory.notes.stretches import LONGEST_LINE, Stretch
 from akira.memory.quoting import clipped, data
 from akira.models.schemas import Terse
-from akira.state.episodes import Outcome
-from akira.state.notes import NoteKind
+from akira.state.views import NoteKind, Outcome
 
 LONGEST_ASIDE = 240
 """Of the bot's messages and of pasted text, from which few notes come."""

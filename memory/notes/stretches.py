@@ -8,14 +8,12 @@ from zoneinfo import ZoneInfo
 from akira.language.reading import read
 from akira.language.terms import analyser
 from akira.memory import episodes, facts
-from akira.memory.notes.finding import by_words
+from akira.memory.notes.view import by_keys, by_words
 from akira.memory.services import Services
-from akira.state.episodes import StoredEpisode
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.notes import StoredNote
+from akira.state.journal import WHOLE_ROOM, Entry, Scope, StoredEpisode
+from akira.state.memories import StoredNote
 from akira.storage import episodes as stored_episodes
-from akira.storage import journal
-from akira.storage import notes as stored
+from akira.storage import journal, memories
 from akira.storage.sql import Tx
 
 MESSAGES_A_CALL = 40
@@ -135,8 +133,8 @@ def _stretch(
         language=scope.profile.language,
         own=own,
         earlier=earlier,
-        behind=stored.cited(tx, [note.key for note in earlier]),
-        depended_on=stored.depended_on(tx, [note.key for note in earlier]),
+        behind=memories.sources(tx, [note.key for note in earlier], "cites"),
+        depended_on=memories.sources(tx, [note.key for note in earlier], "cites", "borrows"),
         sitting=stored_episodes.entries(tx, scope.room, episode, episodes.MESSAGES_AT_EACH_END) if is_last else [],
     )
 
@@ -144,17 +142,15 @@ def _stretch(
 def _earlier(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]) -> list[StoredNote]:
     """Current notes that these messages may change: the latest, the last open promises, and those most alike."""
     said = (term for text in own.values() for term in analyser(scope.profile.language).terms(text[:LONGEST_LINE]))
-    total = stored.count(tx, scope)
-    if not total:
-        return []
-    scores = by_words(tx, scope, dict.fromkeys(list(dict.fromkeys(said))[:MOST_TERMS], 1.0), total)
-    alike = stored.by_keys(tx, scope, sorted(scores, key=scores.__getitem__, reverse=True)[: 4 * MOST_EARLIER])
+    scores = by_words(tx, scope, dict.fromkeys(list(dict.fromkeys(said))[:MOST_TERMS], 1.0))
+    alike = by_keys(tx, scope, sorted(scores, key=scores.__getitem__, reverse=True)[: 4 * MOST_EARLIER])
     alike.sort(key=lambda note: -scores[note.key])
     moment = max(entry.sent_at for entry in entries)
-    recent = [note for note in stored.latest(tx, scope, RECENT_NOTES, moment) if note.replaced_by is None]
+    latest = memories.latest(tx, scope.room, StoredNote, scope.member, RECENT_NOTES, end=moment)
+    recent = [note for note in latest if note.is_current]
     promises = [note for note in recent if note.kind == "promise"][:OPEN_PROMISES]
     # A sitting often takes up the one before it without naming the subject again.
     continued = [note for note in recent[:1] if entries[0].sent_at - note.said_at <= TAKEN_UP_WITHIN]
     wanted = (*continued, *promises, *alike)
-    current = {note.key: note for note in wanted if note.replaced_by is None and note.said_at <= moment}
+    current = {note.key: note for note in wanted if note.is_current and note.said_at <= moment}
     return sorted(list(current.values())[:MOST_EARLIER], key=lambda note: (note.said_at, note.key))

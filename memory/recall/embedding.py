@@ -13,7 +13,7 @@ from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import Scope
-from akira.storage import journal, notes, vectors
+from akira.storage import journal, vectors
 from akira.storage.sql import Tx
 from akira.storage.vectors import Floats, Item, Space
 
@@ -50,7 +50,7 @@ def embed_batch(services: Services, embedder: Embedder, scope: Scope) -> Progres
             return Progress(0, more=False)
         ready = [(item, made[item]) for item in now.items if item in made]
         left = [item for item in now.items if item not in made]
-        reached = min((item.position - 1 for item in left if item.kind == "message"), default=now.reaches)
+        reached = min((item.position - 1 for item in left if item.position), default=now.reaches)
         if ready:
             vectors.add(tx, room, ready)
             vectors.set_space(tx, room, Space(embedder.name, dimensions, reached))
@@ -71,7 +71,7 @@ def _claim(tx: Tx, embedder: Embedder, scope: Scope) -> bool:
 
 
 def _embed(services: Services, embedder: Embedder, items: list[Item]) -> dict[Item, Floats]:
-    texts = [passages(item.text)[:MOST_PASSAGES] if item.kind == "message" else [item.text] for item in items]
+    texts = [passages(item.text)[:MOST_PASSAGES] if item.position else [item.text] for item in items]
     try:
         found = embedder.documents([text for some in texts for text in some])
     except ModelError:
@@ -83,7 +83,7 @@ def _embed(services: Services, embedder: Embedder, items: list[Item]) -> dict[It
 def _waiting(tx: Tx, room: int) -> _Waiting:
     """Small talk gets no vector: it would be near every other greeting, and tell nothing."""
     space = vectors.space(tx, room)
-    items = [*vectors.facts_without(tx, room, BATCH), *notes.without_vectors(tx, room, BATCH)]
+    items = vectors.memories_without(tx, room, BATCH)
     reached = space.position if space else 0
     while len(items) < BATCH:
         batch = vectors.messages_without(tx, room, reached, BATCH)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from akira.language.terms import Analyser
-from akira.memory.notes.finding import Hit
+from akira.memory.notes.view import Hit
 from akira.memory.recall import matching, noted, similarity
 from akira.memory.recall.indexing import Trait
 from akira.memory.recall.question import Question, Speakers, speakers

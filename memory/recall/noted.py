@@ -5,12 +5,12 @@ from datetime import datetime
 
 import numpy as np
 
-from akira.memory.notes import finding
-from akira.memory.notes.finding import Hit
+from akira.memory.notes import view as notes
+from akira.memory.notes.view import Hit
 from akira.memory.recall.question import Question
 from akira.memory.recall.ranking import Ranking
 from akira.state.journal import Scope
-from akira.storage import notes as stored
+from akira.storage import journal
 from akira.storage.sql import Tx
 from akira.storage.vectors import Floats
 
@@ -24,15 +24,15 @@ def matching(
     question: Question,
     vector: Floats | None,
     spans: Sequence[tuple[datetime, datetime]],
-    limit: int = finding.MOST_HITS,
+    limit: int = notes.MOST_HITS,
 ) -> list[Hit]:
     weights = {term: question.weights.get(term, 1.0) for term in question.words}
-    return finding.search(tx, scope, weights, vector, spans, limit)
+    return notes.search(tx, scope, weights, vector, spans, limit)
 
 
 def positions(tx: Tx, hits: Sequence[Hit]) -> list[int]:
     """Where the cited messages are, so that a room which is read only in part is read there too."""
-    return stored.positions(tx, {key for hit in hits for key in hit.cited})
+    return journal.positions(tx, {key for hit in hits for key in hit.cited})
 
 
 def lift(ranking: Ranking, hits: Sequence[Hit]) -> None:

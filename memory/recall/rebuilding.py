@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from akira.language.terms import analyser
-from akira.memory import notes
+from akira.memory.notes import view as notes
 from akira.memory.recall.embedding import embed_batch
 from akira.memory.recall.indexing import current_analyser, documents
 from akira.memory.recall.similarity import sees_every_room

@@ -9,6 +9,7 @@ from akira.memory.services import Services
 from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.memories import StoredFact
 from akira.storage import jobs, vectors
 from akira.storage.index import Lines
 from akira.storage.sql import Tx
@@ -100,12 +101,14 @@ def of_lines(tx: Tx, scope: Scope, vector: Floats | None, lines: Lines, hidden: 
 
 def of_facts(tx: Tx, scope: Scope, vector: Floats | None) -> dict[int, float]:
     """By key: 0 is the nearness of an unrelated text, which the room's latest messages show, and 1 the query's own."""
-    facts = {} if vector is None else vectors.of_facts(tx, scope, FACTS_COMPARED)
-    if vector is None or not facts:
+    if vector is None:
+        return {}
+    keys, rows = vectors.of_memories(tx, scope.room, StoredFact, WHOLE_ROOM, FACTS_COMPARED, len(vector), scope.person)
+    if not keys:
         return {}
     ordinary = vectors.latest(tx, scope.room, len(vector))
     floor = min(max(float(np.median(ordinary @ vector)), 0.0), 0.99) if len(ordinary) >= FIRST_HITS else 0.0
-    cosines = {key: min(float(other @ vector), 1.0) for key, other in facts.items() if len(other) == len(vector)}
+    cosines = dict(zip(keys, np.minimum(rows @ vector, 1.0).tolist(), strict=True))
     return {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.items() if cosine > floor}
 
 

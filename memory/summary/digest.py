@@ -10,13 +10,13 @@ from functools import cache
 
 from akira.language import stopwords, words
 from akira.language.reading import read
-from akira.memory.quoting import clipped, data
+from akira.memory.quoting import clipped
 from akira.memory.services import Services
 from akira.memory.summary.tagging import social_words
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.lines import Line, from_line, time_of, to_line
-from akira.state.summary import KeySentence
-from akira.storage import journal, summaries
+from akira.state.memories import KeySentence, span_in
+from akira.storage import journal, memories, summaries
 from akira.storage.sql import Tx
 
 LONGEST_SENTENCE = 160
@@ -48,7 +48,7 @@ def earlier(services: Services, tx: Tx, scope: Scope, older: Sequence[Line], *, 
     digest = summaries.load_digest(tx, scope)
     recent = [from_line(each) for each in older if not digest.covers(time_of(each), each["position"])]
     length = min(max(RECENT_LENGTH // max(len(recent), 1), SHORTEST_SENTENCE), LONGEST_SENTENCE)
-    return [*(digest.sentences if folded else ()), *_key_sentences(recent, length)]
+    return [*(_folded(tx, scope) if folded else ()), *_key_sentences(scope, recent, length)]
 
 
 def schedule_digest(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
@@ -70,8 +70,8 @@ def schedule_digest(services: Services, tx: Tx, scope: Scope, entries: Sequence[
             _fold(services, tx, own)
 
 
-def line(speaker: str | None, text: str) -> str:
-    return f"{'you' if speaker is None else data(speaker)}: {data(text)}"
+def _folded(tx: Tx, scope: Scope) -> list[KeySentence]:
+    return memories.pinned(tx, scope.room, KeySentence, scope.member, SENTENCES_LENGTH // LINE_OVERHEAD)
 
 
 def _fold(services: Services, tx: Tx, scope: Scope) -> None:
@@ -82,16 +82,18 @@ def _fold(services: Services, tx: Tx, scope: Scope) -> None:
     if not leaving:
         return
     stretch = [entry for entry in leaving if not digest.covers(entry.sent_at, entry.position)]
-    for sentence in digest.sentences:
-        sentence.weight = round(sentence.weight * FADING, 2)
-    fresh = _key_sentences(stretch, LONGEST_SENTENCE)
-    digest.sentences = _weightiest([*digest.sentences, *fresh])
+    older = [replace(each, weight=round(each.weight * FADING, 2)) for each in _folded(tx, scope)]
+    kept = _weightiest([*older, *_key_sentences(scope, stretch, LONGEST_SENTENCE)])
+    memories.remove(tx, [each.key for each in older if each not in kept])
+    memories.save(tx, *(each for each in kept if each.key))
+    for fresh in (each for each in kept if not each.key):
+        memories.add(tx, scope.room, fresh, [fresh.source])
     digest.seen = journal.head(tx, scope.room).position
     digest.through = leaving[-1].sent_at, leaving[-1].position
     summaries.save_digest(tx, scope, digest)
 
 
-def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
+def _key_sentences(scope: Scope, entries: Iterable[Entry], length: int) -> list[KeySentence]:
     found = []
     for entry in entries:
         text = entry.text[:LOOKED_AT]
@@ -101,14 +103,16 @@ def _key_sentences(entries: Iterable[Entry], length: int) -> list[KeySentence]:
         if entry.is_evidence and (content := _content(text)):
             weight = min(content, FULL_WEIGHT_WORDS) * (BOT_WEIGHT if entry.role == "assistant" else 1)
             weight *= NEW_TOPIC_WEIGHT if entry.topic_changed else 1
-            text = clipped(text.strip(), length)
             found.append(
                 KeySentence(
                     message=entry.key,
                     person=entry.person,
-                    at=entry.sent_at,
+                    member=scope.member,
+                    span=span_in(entry.text, text.strip()),
+                    said_at=entry.sent_at,
+                    pinned=True,
                     speaker=entry.speaker,
-                    text=text,
+                    text=clipped(text.strip(), length),
                     weight=weight,
                 )
             )
@@ -119,7 +123,7 @@ def _weightiest(sentences: list[KeySentence]) -> list[KeySentence]:
     """Those that fit in the digest, in their order, and of a repeated one only the last."""
     distinct = list({(each.speaker, each.text): each for each in sentences}.values())
     kept, room = set(), SENTENCES_LENGTH
-    for sentence in sorted(distinct, key=lambda each: (each.weight, each.at), reverse=True):
+    for sentence in sorted(distinct, key=lambda each: (each.weight, each.said_at), reverse=True):
         if (size := len(sentence.text) + len(sentence.speaker or "") + LINE_OVERHEAD) <= room:
             kept.add(sentence.message)
             room -= size

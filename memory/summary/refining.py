@@ -6,9 +6,8 @@ from itertools import count
 from pydantic import Field
 
 from akira.language.terms import terms
-from akira.memory.quoting import clipped
+from akira.memory.quoting import clipped, data
 from akira.memory.summary import rules, topics
-from akira.memory.summary.digest import line
 from akira.memory.summary.reading import LONGEST_TOPIC
 from akira.memory.summary.referents import named
 from akira.models.schemas import Terse
@@ -88,9 +87,13 @@ def refine(state: SummaryState, found: Refinement, language: str, *, is_latest: 
 
 
 def _transcript(entries: Sequence[Entry]) -> str:
-    return "\n".join(line(entry.speaker, clipped(entry.text, LONGEST_LINE)) for entry in entries)
+    return "\n".join(_line(entry.speaker, clipped(entry.text, LONGEST_LINE)) for entry in entries)
 
 
 def _share(text: str, said: set[str]) -> float:
     own = set(terms(text))
     return len(own & said) / len(own) if own else 0
+
+
+def _line(speaker: str | None, text: str) -> str:
+    return f"{'you' if speaker is None else data(speaker)}: {data(text)}"

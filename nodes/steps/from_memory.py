@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from akira.language.reading import read
 from akira.language.wording import Wording
+from akira.memory import card, facts
 from akira.memory.context import answering
 from akira.memory.context.gathering import TurnContext
 from akira.memory.quoting import clipped
 from akira.memory.recall.question import is_chatter
 from akira.memory.services import Services
-from akira.state.facts import fact_key
 from akira.state.journal import Entry, Scope
+from akira.state.memories import StoredFact
 from akira.state.results import Recalled
-from akira.storage import card, fact_sources, facts, journal
+from akira.storage import journal, memories
 from akira.storage.sql import Tx
 
 ITEM_LENGTH = 400
@@ -65,14 +66,14 @@ def _understood(context: TurnContext, items: Sequence[Recalled], wording: Wordin
 def _noted(tx: Tx, scope: Scope, entry: Entry) -> list[str]:
     """The card lines and facts that this message gave, less any that another of them holds."""
     texts = [line.text for line in card.of_messages(tx, scope.room, [entry.key])]
-    texts += [each.text for each in fact_sources.of_messages(tx, scope.room, [entry.key]).get(entry.key, ())]
+    texts += [each.text for each in facts.stated_in(tx, scope.room, [entry.key])]
     return [text for text in dict.fromkeys(texts) if not any(text != other and text in other for other in texts)]
 
 
 def _person(tx: Tx, scope: Scope, item: Recalled) -> int | None:
     """Whose words these are. None for the bot's, and for what nobody said."""
     if item.kind == "fact":
-        return next((fact.person for fact in facts.by_keys(tx, scope.room, [fact_key(item.id) or 0])), None)
+        return next((fact.person for fact in memories.by_ids(tx, scope.room, StoredFact, [item.id])), None)
     entry = journal.by_id(tx, scope, item.id) if item.kind == "message" else None
     return entry.person if entry and entry.role == "user" else None
 

@@ -87,7 +87,7 @@ class _Execution:
     def _forget(self) -> Answer:
         services, tx, scope, target, say = self._services, self._tx, self._scope, self._plan.target, self.phrases.say
         if self._plan.settles:  # the request and the question both name what goes
-            facts.unlearn(services, tx, scope, self._plan.settles)
+            facts.unlearn(tx, scope.room, [each.key for each in self._plan.settles])
             delete_and_rewrite(services, tx, scope, self._plan.settles)
         # Even where nothing else holds the words, the command does.
         removed = forget(services, tx, scope, target, self._entry)

@@ -96,14 +96,14 @@ class _Planner:
             return Plan("cancelled", offer.language, settles=self._question)
         if offer.kind == "everything":
             return Plan("forget_everything", offer.language, settles=self._question) if reading.kind == "yes" else None
-        if reading.kind in ("picks", "numbers") and offer.facts:
+        if reading.kind in ("picks", "numbers") and offer.memories:
             target = self._by_number(reading, offer)
             if target is None:
                 return Plan("no_such_number", offer.language)
-        elif reading.kind == "every" or (reading.kind == "yes" and len(offer.facts) <= 1):
-            target = offered(tx, scope, offer.facts, offer.messages)
+        elif reading.kind == "every" or (reading.kind == "yes" and len(offer.memories) <= 1):
+            target = offered(tx, scope, offer.memories, offer.messages)
         elif reading.kind == "yes":  # to "which of these?"
-            return Plan("ask", offer.language, offered(tx, scope, offer.facts, offer.messages))
+            return Plan("ask", offer.language, offered(tx, scope, offer.memories, offer.messages))
         else:
             return None
         # What the request asked about is no longer stored, but every message that it found has those words.
@@ -144,7 +144,7 @@ class _Planner:
 
     def _of_numbers(self, reading: Reading) -> Plan | None:
         offer = self._offer
-        if not (offer and offer.facts):
+        if not (offer and offer.memories):
             return Plan("list", reading.language) if reading.firm else None  # they have seen no numbers yet
         if not (reading.firm or self._question):
             return None
@@ -154,9 +154,9 @@ class _Planner:
         return Plan("not_found" if not target else "forget" if self._question else "ask", reading.language, target)
 
     def _by_number(self, reading: Reading, offer: Offer) -> Target | None:
-        if any(number == 0 or number > len(offer.facts) for number in reading.numbers):
+        if any(number == 0 or number > len(offer.memories) for number in reading.numbers):
             return None
-        keys = [offer.facts[number - 1 if number > 0 else number] for number in reading.numbers]
+        keys = [offer.memories[number - 1 if number > 0 else number] for number in reading.numbers]
         return offered(self._tx, self._scope, keys)
 
     def _of_words(self, reading: Reading) -> Plan | None:

@@ -6,9 +6,8 @@ from akira.language import detect, lexicon
 from akira.language.wording import Wording, first_language
 from akira.memory.services import Services
 from akira.privacy.targets import Target, messages_of, offered
-from akira.state.card import StoredCardLine
-from akira.state.facts import StoredFact
 from akira.state.journal import Entry, Scope
+from akira.state.memories import StoredCardLine, StoredFact
 from akira.storage import offers
 from akira.storage.offers import Offer, OfferKind
 from akira.storage.sql import Tx
@@ -55,7 +54,7 @@ def make_offer(
     services: Services, tx: Tx, scope: Scope, request: Entry, kind: OfferKind, language: str, target: Target
 ) -> Offer:
     """Remember what a yes, or each number, will stand for."""
-    keys = [_offered_key(item) for item in target.items[:MOST_LISTED]]
+    keys = [item.key for item in target.items[:MOST_LISTED]]
     offer = Offer(kind, keys, [entry.key for entry in target.messages], language, request.position, services.now())
     offers.make(tx, scope, offer)
     return offer
@@ -65,20 +64,16 @@ def question(tx: Tx, scope: Scope, offer: Offer) -> str:
     phrases = Phrases(scope, offer.language)
     if offer.kind == "everything":
         return phrases.say(f"confirm_{phrases.room}")
-    target = offered(tx, scope, offer.facts, offer.messages)
+    target = offered(tx, scope, offer.memories, offer.messages)
     if not target:
         return phrases.say("not_found")
-    items = sorted(target.items, key=lambda item: offer.facts.index(_offered_key(item)))
+    items = sorted(target.items, key=lambda item: offer.memories.index(item.key))
     lines = phrases.numbered(items) if len(items) > 1 else [f"- {phrases.item(each)}" for each in items]
     messages, told = messages_of(tx, scope, target), {_short(each.text) for each in items}
     if others := [each for each in messages if _short(each.text) not in told]:
         lines += [phrases.say("messages", count=len(messages))] * (len(messages) > 1 or bool(items))
         lines += phrases.quoted(others)
     return phrases.say("which" if len(items) > 1 else "this_one", items="\n".join(lines))
-
-
-def _offered_key(item: Item) -> int:
-    return item.key if isinstance(item, StoredFact) else -item.key
 
 
 def _short(text: str) -> str:

@@ -1,26 +1,8 @@
-"""The index of a room's messages, and the vectors of its messages and facts."""
+"""The index of a room's messages, and their vectors."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Column, Dialect, Integer, LargeBinary, Table, Text, TypeDecorator
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, Table, Text
 
 from akira.storage.tables.base import Key, metadata
-
-
-class Vector(TypeDecorator[NDArray[np.float32]]):
-    """Half-precision bytes. No index of the database's is used, so PostgreSQL needs no extension for them."""
-
-    impl = LargeBinary
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
-        return value.astype("<f2").tobytes()
-
-    def process_result_value(self, value: Any, dialect: Dialect) -> NDArray[np.float32]:
-        return np.asarray(np.frombuffer(value, "<f2"), np.float32)
-
 
 # Where a term occurs within one block of positions. The block leads the key, so writes stay in the newest one.
 index_postings = Table(
@@ -50,13 +32,13 @@ index_spellings = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-vectors = Table(
-    "vectors",
+# Half-precision numbers. No index of the database's is used, so PostgreSQL needs no extension for them.
+message_vectors = Table(
+    "message_vectors",
     metadata,
     Column("room", Key, primary_key=True),
-    Column("kind", Text, primary_key=True),
-    Column("item", Key, primary_key=True),  # the key of the message or fact
-    Column("vector", Vector, nullable=False),
+    Column("message", Key, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
 )
 
 # The signs of the message vectors of one block of positions, small enough to scan.

@@ -8,8 +8,8 @@ import pytest
 
 from akira import Conversation, Message, Quote
 from akira.background import worker
-from akira.state.summary import KeySentence
-from akira.storage import jobs, summaries
+from akira.state.memories import KeySentence
+from akira.storage import jobs, memories, summaries
 from tests.support.models import Gate
 from tests.support.privacy import fact_texts, holds, import_lines, said_by
 from tests.support.processes import ROOT
@@ -109,10 +109,10 @@ def test_a_pass_with_no_check_of_its_own_is_run_again_after_a_removal(open_chat,
             said = summaries.own_latest(tx, scope, 10)
         held(said)
         with services.db.write(scope.room) as tx:
-            digest = summaries.load_digest(tx, scope)
             text = " ".join(each.text for each in said)
-            digest.sentences = [KeySentence(message=0, at=services.now(), speaker=None, text=text, weight=1)]
-            summaries.save_digest(tx, scope, digest)
+            memories.add(
+                tx, scope.room, KeySentence(message=0, said_at=services.now(), speaker=None, text=text, weight=1)
+            )
 
     monkeypatch.setitem(worker.PASSES, "careless", careless)
     chat = open_chat()
@@ -126,7 +126,7 @@ def test_a_pass_with_no_check_of_its_own_is_run_again_after_a_removal(open_chat,
     held.release.set()
     chat.flush()
     with services.reading(ANA) as (tx, scope):
-        assert summaries.load_digest(tx, scope).sentences[0].text == "fui ao mercado"
+        assert [each.text for each in memories.of_room(tx, scope.room, KeySentence)] == ["fui ao mercado"]
 
 
 @pytest.mark.parametrize("removal", ["erase_user", "forget"])

@@ -11,6 +11,7 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from akira import Conversation, IsolationError, Message, Quote
 from akira.memory import card
 from akira.storage import keys
+from akira.storage.migrations.format_0003 import OLD_TABLES
 from tests.support.privacy import holds
 from tests.support.processes import ROOT
 
@@ -44,8 +45,10 @@ def test_no_row_is_lost(chat, released, database):
             return {name: connection.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for name in names}
 
     before, after = rows(f"{released.as_uri()}?immutable=1"), rows(f"file:{database}")
-    del before["jobs"]  # the upgrade queues work of its own
-    assert {name: after[name] for name in before} == before
+    del before["jobs"], before["sqlite_sequence"]  # the upgrade queues work of its own
+    kept = before.keys() & after.keys()
+    assert before.keys() - kept <= set(OLD_TABLES), "test_one_store_migration.py follows the rows of these"
+    assert {name: after[name] for name in kept} == {name: before[name] for name in kept}
 
 
 def test_the_journal_reads_with_its_ids_and_tombstones(chat):

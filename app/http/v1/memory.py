@@ -7,14 +7,11 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from akira.http.dependencies import Chat, Hub, Who
-from akira.state.card import CardLine
 from akira.state.checks import MAX_COUNT
-from akira.state.episodes import Episode
-from akira.state.facts import Fact, FactStatus
 from akira.state.inputs import Id, Input, Moment, Text
-from akira.state.notes import Note
 from akira.state.results import ConversationInfo, MemoryKind, Recalled, StoredMessage
 from akira.state.summary import MentalSummary
+from akira.state.views import CardLine, Episode, Fact, FactStatus, Note
 
 LARGEST_PAGE = 1000
 

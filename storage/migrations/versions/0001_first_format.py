@@ -5,8 +5,6 @@ import os
 import sqlalchemy as sa
 from alembic import op
 
-from akira.storage.tables.recall import Vector
-
 revision = "0001"
 down_revision = None
 
@@ -368,7 +366,7 @@ def upgrade() -> None:
         sa.Column("room", KEY, nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("item", KEY, nullable=False),
-        sa.Column("vector", Vector(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("room", "kind", "item", name="pk_vectors"),
     )
     secrets = sa.table("secrets", sa.column("name", sa.Text()), sa.column("value", sa.LargeBinary()))

@@ -5,6 +5,8 @@ import json
 import sqlalchemy as sa
 from alembic import op
 
+from akira.storage.migrations import format_0003
+
 revision = "0003"
 down_revision = "0002"
 
@@ -17,6 +19,7 @@ def upgrade() -> None:
     _name_the_traces_items()
     _make_notes_of_digests_prose()
     _drop_the_first_local_models_vectors()
+    format_0003.move_to_one_store()
     op.create_table(
         "bots",
         sa.Column("hub", sa.Text(), nullable=False),

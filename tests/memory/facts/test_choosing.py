@@ -2,7 +2,6 @@ import pytest
 
 from akira import Conversation, Message
 from akira.memory import facts
-from akira.state.facts import fact_key
 
 ANA = Conversation(user="ana")
 SAID = [
@@ -79,7 +78,7 @@ def test_nearness_in_meaning_finds_only_the_askers_facts(chat):
         chat.remember(ana, "Usa Linux"),
         chat.remember(rui, "Vende mel"),
     )
-    similarity = {fact_key(near.id): 0.7, fact_key(far.id): 0.1, fact_key(others.id): 0.9}
+    similarity = {int(near.id[1:]): 0.7, int(far.id[1:]): 0.1, int(others.id[1:]): 0.9}
     services = chat.graph.engine.main
     with services.reading(ana) as (tx, scope):
         assert [item.id for item in facts.search(services, tx, scope, "apicultura", 12, similarity)] == [near.id]

@@ -4,11 +4,12 @@ import threading
 
 import httpx
 import pytest
-from sqlalchemy import select
+from sqlalchemy import literal, select
 
 from akira import Conversation, InputError, ModelError
 from akira.models import embeddings
-from akira.storage.tables.recall import vector_sketches, vectors
+from akira.storage.tables.memories import memories
+from akira.storage.tables.recall import message_vectors, vector_sketches
 from tests.support.prompts import bury
 from tests.support.recall import ASKER, Meanings, fill, found, say
 
@@ -31,7 +32,10 @@ def chat(open_chat, meanings):
 
 def stored(chat):
     with chat.graph.engine.services("default").db.read() as tx:
-        return tx.execute(select(vectors.c.kind, vectors.c.item)).all(), tx.execute(select(vector_sketches)).all()
+        of_items = select(memories.c.view, memories.c.key).where(memories.c.vector.is_not(None))
+        return tx.execute(of_items.union_all(select(literal("message"), message_vectors.c.message))).all(), tx.execute(
+            select(vector_sketches)
+        ).all()
 
 
 def down():

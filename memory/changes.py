@@ -1,16 +1,22 @@
-"""Which earlier messages a correction corrects, so that none of them is ever shown without it."""
+"""What no longer holds: which messages correct which, which items a message has ended, and what came after them.
+
+An old value is never shown without the newer one. Every view asks here.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from akira.language.reading import read
+from akira.memory import facts
 from akira.memory.recall import matching
 from akira.memory.recall.indexing import analysers
 from akira.memory.recall.talk import SILENCE
 from akira.state.journal import Entry, Scope
-from akira.storage import corrections as stored
-from akira.storage import journal
+from akira.state.memories import Change, LogLine, Memory, Source, StoredFact
+from akira.state.results import Recalled
+from akira.storage import journal, memories
 from akira.storage.sql import Tx
 
 LIKELY = 0.45
@@ -27,25 +33,77 @@ MOST_USES = 200
 TEXT_READ = 400
 LONGEST_CHAIN = 6
 
+L = TypeVar("L", bound=LogLine)
+
 
 def link(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
     """For messages that are in the journal and the index already."""
     for entry in entries:
         signals = read(entry.text).signals
         if entry.is_evidence and max(signals["correction"], signals["retraction"]) >= LIKELY:
-            stored.add(tx, scope.room, entry.key, _corrected(tx, replace(scope, person=entry.person), entry))
+            correct(tx, scope.room, entry, _corrected(tx, replace(scope, person=entry.person), entry))
 
 
-def of(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, set[int]]:
+def correct(tx: Tx, room: int, entry: Entry, corrected: Collection[int]) -> None:
+    """From now on these messages are shown only with `entry`. Doing it twice adds nothing."""
+    known = memories.corrections(tx, corrected)
+    if new := [key for key in corrected if entry.key not in known.get(key, ())]:
+        _add_change(tx, room, entry, new)
+
+
+def end(tx: Tx, room: int, entry: Entry, items: Collection[Memory]) -> None:
+    """The items hold no longer, unless `entry` is removed."""
+    if items:
+        memories.replace(tx, items, _add_change(tx, room, entry, ()))
+
+
+def replaced_facts(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[tuple[Source, StoredFact]]]:
+    """For each of these messages that stated a fact which has since been replaced: where it did, and the fact."""
+    found: dict[int, list[tuple[Source, StoredFact]]] = {}
+    for source, fact in memories.from_messages(tx, room, StoredFact, keys):
+        if source.message and not fact.is_current:
+            found.setdefault(source.message, []).append((source, fact))
+    return found
+
+
+def newer_facts(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[Recalled]]:
+    """For each such message, the facts that hold now in their place."""
+    slots = {key: {(old.person, old.slot) for _, old in some} for key, some in replaced_facts(tx, room, keys).items()}
+    newer = {
+        slot: facts.recalled(tx, room, [(0, each) for each in facts.current_in(tx, room, *slot)])
+        for slot in set[tuple[int, str]]().union(*slots.values())
+    }
+    return {key: [fact for slot in sorted(some) for fact in newer[slot]] for key, some in slots.items()}
+
+
+def still_true(tx: Tx, room: int, notes: Sequence[L]) -> list[L]:
+    """Those that may be shown by themselves: no later note, message or fact has changed what they say."""
+    cited = memories.sources(tx, [note.key for note in notes], "cites")
+    keys = {key for each in cited.values() for key in each}
+    corrected, outdated = memories.corrections(tx, keys), replaced_facts(tx, room, keys)
+    return [
+        note
+        for note in notes
+        if note.is_current
+        and not any(key in outdated or set(corrected.get(key, ())) - set(cited[note.key]) for key in cited[note.key])
+    ]
+
+
+def corrections(tx: Tx, keys: Collection[int]) -> dict[int, set[int]]:
     """For each of these messages that was corrected: its corrections, and theirs in turn."""
     links: dict[int, list[int]] = {}
     new = set(keys)
     for _ in range(LONGEST_CHAIN):
-        found = stored.of(tx, scope.room, new)
+        found = memories.corrections(tx, new)
         links |= found
         if not (new := {key for later in found.values() for key in later if key not in links and key not in keys}):
             break
     return {key: _reached(key, links) for key in keys if key in links}
+
+
+def _add_change(tx: Tx, room: int, entry: Entry, corrected: Collection[int]) -> Change:
+    sources = [Source(entry.key), *(Source(key, "corrects") for key in corrected)]
+    return memories.add(tx, room, Change(person=entry.person, said_at=entry.sent_at), sources)
 
 
 def _reached(start: int, links: dict[int, list[int]]) -> set[int]:

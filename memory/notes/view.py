@@ -1,22 +1,21 @@
-"""Finding notes by their words, their meaning and their day."""
+"""The notes as they stand: listing them, and finding them by their words, their meaning and their day."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from math import log
 from typing import NamedTuple
 
 import numpy as np
 
+from akira.memory import matches
 from akira.memory.notes.grounding import terms_of
 from akira.state.journal import Scope
-from akira.state.notes import StoredNote
+from akira.state.memories import StoredNote
 from akira.state.results import Recalled
-from akira.storage import corrections, fact_sources, vectors
-from akira.storage import notes as stored
+from akira.state.views import Note
+from akira.storage import excerpts, memories, vectors
 from akira.storage.sql import Tx
 
-NOTES_A_TERM = 100
 NOTES_COMPARED = 1500
 NOTES_A_PERIOD = 60
 MOST_HITS = 30
@@ -56,49 +55,74 @@ def search(
     limit: int = MOST_HITS,
 ) -> list[Hit]:
     """The strongest first. `weights` are the query's terms. A note that was replaced follows the one that holds now."""
-    total = stored.count(tx, scope)
-    if not total:
+    if not memories.latest(tx, scope.room, StoredNote, scope.member, 1):
         return []
     nearness = _by_meaning(tx, scope, vector)
     strength: dict[int, float] = defaultdict(float, {key: BY_MEANING * each for key, each in nearness.items()})
-    for key, share in _relative(by_words(tx, scope, weights, total), total).items():
+    for key, share in _relative(by_words(tx, scope, weights)).items():
         strength[key] += (BY_WORDS if nearness else BY_WORDS_ALONE) * share
     # The first hits name the subject. Its other notes hold the rest of a count, or what was decided in the end.
-    for first in stored.by_keys(tx, scope, _best(strength, FIRST_HITS)):
+    for first in by_keys(tx, scope, _best(strength, FIRST_HITS)):
         subject = dict.fromkeys(terms_of(first.words, scope.profile.language), 1.0)
-        lead, scores = min(strength[first.key], 1), by_words(tx, scope, subject, total)
+        lead, scores = min(strength[first.key], 1), by_words(tx, scope, subject)
         # Measured against the best of them, and not against a rare word: a subject that recurs has none.
         best = max(scores.values(), default=1)
         for key, score in scores.items():
             strength[key] = max(strength[key], SAME_SUBJECT * lead * score / best)
-    for key in {note.key for span in spans for note in stored.within(tx, scope, *span, NOTES_A_PERIOD)}:
+    periods = (memories.latest(tx, scope.room, StoredNote, scope.member, NOTES_A_PERIOD, *span) for span in spans)
+    for key in {note.key for within in periods for note in within}:
         strength[key] += IN_PERIOD
-    notes = {note.key: note for note in stored.by_keys(tx, scope, _best(strength, limit))}
+    notes = {note.key: note for note in by_keys(tx, scope, _best(strength, limit))}
     _add_successors(tx, scope, notes, strength)
-    cited = stored.cited(tx, notes)
+    cited = memories.sources(tx, notes, "cites")
     ranked = sorted(notes.values(), key=lambda note: (strength[note.key], note.said_at, note.key), reverse=True)
     return [Hit(note, min(strength[note.key], 1.0), cited[note.key]) for note in ranked]
 
 
-def by_words(tx: Tx, scope: Scope, weights: Mapping[str, float], total: int) -> dict[int, float]:
-    """By key, the summed rarity of the terms that each note has. Notes are all short, so their length is ignored."""
-    scores: dict[int, float] = defaultdict(float)
-    for term, keys in stored.postings(tx, scope, weights, NOTES_A_TERM).items():
-        for key in keys:
-            scores[key] += weights[term] * _rarity(total if len(keys) == NOTES_A_TERM else len(keys), total)
-    return dict(scores)
+def by_words(tx: Tx, scope: Scope, weights: Mapping[str, float]) -> dict[int, float]:
+    found = matches.by_words(tx, scope.room, StoredNote, [scope.member], weights)
+    return {key: match.score for key, match in found.items()}
 
 
-def current(tx: Tx, scope: Scope, notes: Sequence[StoredNote]) -> list[StoredNote]:
-    """Those that may be shown by themselves: no later note, message or fact has changed what they say."""
-    cited = stored.cited(tx, [note.key for note in notes])
-    keys = {key for each in cited.values() for key in each}
-    corrected, outdated = corrections.of(tx, scope.room, keys), fact_sources.superseded_in(tx, scope.room, keys)
+def by_keys(tx: Tx, scope: Scope, keys: Collection[int]) -> list[StoredNote]:
+    return [note for note in memories.by_keys(tx, scope.room, StoredNote, keys) if note.member == scope.member]
+
+
+def listed(tx: Tx, scope: Scope, limit: int) -> list[Note]:
+    """The latest notes, oldest first."""
+    return _shown(tx, scope, memories.latest(tx, scope.room, StoredNote, scope.member, limit)[::-1])
+
+
+def own(tx: Tx, scope: Scope) -> list[Note]:
+    """The notes that may be exported to the scope's person: in a group, those that rest on their own words alone."""
+    others = memories.resting_on_others(tx, scope.room, StoredNote, scope.person) if scope.in_group else set()
+    return _shown(tx, scope, [note for note in memories.of_room(tx, scope.room, StoredNote) if note.key not in others])
+
+
+def index_terms(note: StoredNote, scope: Scope) -> set[str]:
+    return terms_of(f"{note.text} {note.words}", scope.profile.language)
+
+
+def reindex(tx: Tx, scope: Scope) -> None:
+    """Index the room's notes anew, in the language that it has now."""
+    for note in memories.of_room(tx, scope.room, StoredNote):
+        memories.index(tx, scope.room, note, index_terms(note, scope))
+
+
+def _shown(tx: Tx, scope: Scope, notes: Sequence[StoredNote]) -> list[Note]:
+    cited = memories.sources(tx, [note.key for note in notes], "cites")
+    said = excerpts.by_keys(tx, scope, {key for keys in cited.values() for key in keys})
     return [
-        note
+        Note(
+            id=note.id,
+            kind=note.kind,
+            text=note.text,
+            author=note.author,
+            said_at=note.said_at,
+            sources=tuple(said[key].id for key in cited[note.key] if key in said),
+            replaced_by=note.id_of(note.replaced_by) if note.replaced_by else None,
+        )
         for note in notes
-        if note.replaced_by is None
-        and not any(key in outdated or set(corrected.get(key, ())) - set(cited[note.key]) for key in cited[note.key])
     ]
 
 
@@ -106,7 +130,7 @@ def _by_meaning(tx: Tx, scope: Scope, vector: vectors.Floats | None) -> dict[int
     """Models differ in what unrelated texts score, so the notes' mean vector is taken out first."""
     if vector is None:
         return {}
-    keys, rows = stored.vectors_of(tx, scope, NOTES_COMPARED, len(vector))
+    keys, rows = vectors.of_memories(tx, scope.room, StoredNote, scope.member, NOTES_COMPARED, len(vector))
     if not keys:
         return {}
     mean = rows.sum(axis=0) / (len(keys) + 1)
@@ -123,18 +147,14 @@ def _add_successors(tx: Tx, scope: Scope, notes: dict[int, StoredNote], strength
     while replaced := [note for note in replaced if note.replaced_by]:
         for note in replaced:
             strength[note.replaced_by or 0] = max(strength[note.replaced_by or 0], strength[note.key])
-        replaced = stored.by_keys(tx, scope, {note.replaced_by or 0 for note in replaced})
+        replaced = by_keys(tx, scope, {note.replaced_by or 0 for note in replaced})
         notes.update((note.key, note) for note in replaced)
 
 
-def _relative(scores: Mapping[int, float], total: int) -> dict[int, float]:
+def _relative(scores: Mapping[int, float]) -> dict[int, float]:
     """As shares of the best. Even the best is weak if it shares less with the query than one rare word."""
-    best = max([*scores.values(), _rarity(1, total)])
+    best = max([*scores.values(), 1.0])
     return {key: score / best for key, score in scores.items()}
-
-
-def _rarity(uses: int, total: int) -> float:
-    return log(1 + (total - uses + 0.5) / (uses + 0.5))
 
 
 def _best(strength: Mapping[int, float], count: int) -> list[int]:
