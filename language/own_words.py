@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from akira.language.reading import read
+from akira.language.caches import of_text
+from akira.language.reading import LONGEST_KEPT, read
 from akira.language.signals import LIKELY
 
 SURE = 0.7
@@ -29,6 +30,10 @@ class OwnPart(NamedTuple):
 
 
 def own_part(text: str) -> OwnPart:
+    return _remembered(text) if len(text) <= LONGEST_KEPT else _own_part(text)
+
+
+def _own_part(text: str) -> OwnPart:
     """Everything after a sentence that brings in another's text or a fiction is not the sender's own."""
     text = (_QUOTED_LINE.sub("", text) if ">" in text else text).rstrip()
     start, end, playing = 0, 0, None
@@ -42,6 +47,9 @@ def own_part(text: str) -> OwnPart:
             comes_after_its_text = is_last and begin >= SHORTEST_PASTE and "\n" in text[:begin]
             return OwnPart("" if comes_after_its_text else text[start:begin].rstrip(), playing, is_last and not begin)
     return OwnPart(text[start:end], playing)
+
+
+_remembered = of_text(2048)(_own_part)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, bool]]:

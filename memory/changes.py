@@ -60,19 +60,17 @@ def end(tx: Tx, room: int, entry: Entry, items: Collection[Memory]) -> None:
 def replaced_facts(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[tuple[Source, StoredFact]]]:
     """For each of these messages that stated a fact which has since been replaced: where it did, and the fact."""
     found: dict[int, list[tuple[Source, StoredFact]]] = {}
-    for source, fact in memories.from_messages(tx, room, StoredFact, keys):
-        if source.message and not fact.is_current:
-            found.setdefault(source.message, []).append((source, fact))
+    for source, fact in memories.from_messages(tx, room, StoredFact, keys, only_replaced=True):
+        found.setdefault(source.message or 0, []).append((source, fact))
     return found
 
 
 def newer_facts(tx: Tx, room: int, keys: Collection[int]) -> dict[int, list[Recalled]]:
     """For each such message, the facts that hold now in their place."""
     slots = {key: {(old.person, old.slot) for _, old in some} for key, some in replaced_facts(tx, room, keys).items()}
-    newer = {
-        slot: facts.recalled(tx, room, [(0, each) for each in facts.current_in(tx, room, *slot)])
-        for slot in set[tuple[int, str]]().union(*slots.values())
-    }
+    current = {slot: facts.current_in(tx, room, *slot) for slot in set[tuple[int, str]]().union(*slots.values())}
+    shown = iter(facts.recalled(tx, room, [(0, fact) for some in current.values() for fact in some]))
+    newer = {slot: [next(shown) for _ in some] for slot, some in current.items()}
     return {key: [fact for slot in sorted(some) for fact in newer[slot]] for key, some in slots.items()}
 
 

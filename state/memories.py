@@ -65,6 +65,8 @@ class Memory:
     replaced_by: int | None = None
     """The key of the item that ended it. If that item goes, this one is current again."""
     replaced_at: datetime | None = None
+    weight: float = 0
+    """Where only some items of a slot can be shown, the weightiest are."""
     pinned: bool = False
     """It stands in the prompt of everyone who may read it, whatever they ask."""
 
@@ -145,13 +147,12 @@ class Quotation(Memory):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredCardLine(Quotation):
-    """It is on its person's card, and if it is `pinned`, on every member's."""
+    """It is on its person's card, and if it is `pinned`, on every member's. Its slot is its kind."""
 
     VIEW, LETTER = "card", "c"
 
     kind: CardKind
     origin: CardOrigin = "rule"
-    confidence: float
     by_bot: bool = False
 
 
@@ -162,7 +163,6 @@ class KeySentence(Quotation):
     VIEW = "sentence"
 
     speaker: str | None
-    weight: float
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from sqlalchemy import Executable, Row, bindparam, func, insert, select, true, u
 
 from akira.state.inputs import Conversation
 from akira.state.results import ConversationInfo
-from akira.storage.sql import Tx, dialect_insert, insert_missing, mark
+from akira.storage.sql import Tx, among, dialect_insert, insert_missing, mark
 from akira.storage.tables.directory import aliases, conversations, people, rooms
 
 _ALIAS = select(aliases).where(aliases.c.mark == bindparam("mark"))
@@ -19,7 +19,7 @@ _MEMBERS = select(conversations.c.person, conversations.c.user_id, conversations
     conversations.c.room == bindparam("room")
 )
 _SPEAKERS = select(conversations.c.person, func.coalesce(conversations.c.name, conversations.c.user_id)).where(
-    conversations.c.room == bindparam("room"), conversations.c.person.in_(bindparam("people", expanding=True))
+    conversations.c.room == bindparam("room"), among(conversations.c.person, "people")
 )
 _NEW_PERSON = insert(people).returning(people.c.key)
 _NEW_ROOM = insert(rooms).returning(rooms.c.key)

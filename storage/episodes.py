@@ -25,8 +25,7 @@ from sqlalchemy import (
 from akira.state.journal import WHOLE_ROOM, Entry, Span, StoredEpisode
 from akira.state.memories import Account, Source
 from akira.storage import journal, memories
-from akira.storage.packed import batches
-from akira.storage.sql import Tx, insert_missing, unindexed
+from akira.storage.sql import Tx, among, insert_missing, unindexed
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import episodes, note_rereads
 
@@ -42,7 +41,7 @@ _LATEST = _OF_MEMBER.order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
 _LATEST_BY = _LATEST.where(_episode.started_at <= bindparam("moment"))
 _BEGUN_WITHIN = _LATEST_BY.where(_episode.started_at > bindparam("after"))
 _BY_KEYS = _COLUMNS.where(
-    _episode.key.in_(bindparam("keys", expanding=True)),
+    among(_episode.key, "keys"),
     unindexed(_episode.room) == bindparam("room"),
     _episode.member == bindparam("member"),
 )
@@ -241,10 +240,9 @@ def moments(tx: Tx, room: int, span: Span) -> list[tuple[datetime, int]]:
 
 
 def ask_reread(tx: Tx, room: int, message_keys: Collection[int]) -> None:
-    for batch in batches(message_keys):
-        stored = select(messages.c.room, messages.c.key).where(messages.c.key.in_(batch))
-        if rows := [{"room": room, "message": key} for its_room, key in tx.execute(stored) if its_room == room]:
-            tx.execute(insert_missing(tx, note_rereads), rows)
+    stored = select(messages.c.room, messages.c.key).where(among(messages.c.key, message_keys))
+    if rows := [{"room": room, "message": key} for its_room, key in tx.execute(stored) if its_room == room]:
+        tx.execute(insert_missing(tx, note_rereads), rows)
 
 
 def rereads(tx: Tx, room: int, limit: int) -> list[int]:
@@ -252,8 +250,7 @@ def rereads(tx: Tx, room: int, limit: int) -> list[int]:
 
 
 def drop_rereads(tx: Tx, room: int, message_keys: Collection[int]) -> None:
-    for batch in batches(message_keys):
-        tx.execute(delete(note_rereads).where(_reread.room == room, _reread.message.in_(batch)))
+    tx.execute(delete(note_rereads).where(_reread.room == room, among(_reread.message, message_keys)))
 
 
 def _within(span: Span) -> ColumnElement[bool]:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from akira.state.journal import WHOLE_ROOM, Scope
-from akira.storage.packed import batches
-from akira.storage.sql import Tx, unindexed
+from akira.storage.sql import Tx, among, unindexed
 from akira.storage.tables.journal import messages
 
 
@@ -29,16 +28,15 @@ _message = messages.c
 _SPEAKER = func.coalesce(_message.name, _message.author)
 _BY_KEYS = select(
     *(_SPEAKER.label(name) if name == "speaker" else _message[name] for name in Excerpt._fields), _message.role
-).where(_message.key.in_(bindparam("keys", expanding=True)), unindexed(_message.room) == bindparam("room"))
+).where(among(_message.key, "keys"), unindexed(_message.room) == bindparam("room"))
 
 
 def by_keys(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, Excerpt]:
     """Those that the scope may read."""
     found = {}
-    for batch in batches(keys):
-        for *values, role in tx.execute(_BY_KEYS, {"room": scope.room, "keys": batch}):
-            excerpt = Excerpt(*values)
-            found[excerpt.key] = excerpt if role == "user" else excerpt._replace(speaker=None)
+    for *values, role in tx.execute(_BY_KEYS, {"room": scope.room, "keys": keys}).all() if keys else ():
+        excerpt = Excerpt(*values)
+        found[excerpt.key] = excerpt if role == "user" else excerpt._replace(speaker=None)
     if scope.member == WHOLE_ROOM:
         return found
     return {key: excerpt for key, excerpt in found.items() if excerpt.person == scope.member}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select, update
 
 from akira.state.journal import Origin, Role
-from akira.storage.sql import Tx, insert_missing
+from akira.storage.sql import Tx, among, insert_missing
 from akira.storage.tables.journal import message_ids, messages, tombstones
 
 
@@ -32,7 +32,7 @@ _IN_ROOM = _STORED.where(_column.room == bindparam("room"))
 _BETWEEN = _IN_ROOM.where(_column.sent_at >= bindparam("start"), _column.sent_at < bindparam("end"))
 _ANY_BETWEEN = _BETWEEN.limit(1)
 _ANY_LIVE_BETWEEN = _ANY_BETWEEN.where(_column.origin != "import")
-_WITH_PRINTS = _IN_ROOM.where(_column.fingerprint.in_(bindparam("prints", expanding=True)))
+_WITH_PRINTS = _IN_ROOM.where(among(_column.fingerprint, "prints"))
 _WITH_IDS = (
     _STORED.add_columns(message_ids.c.id)
     .join(message_ids, message_ids.c.message == _column.key)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sqlalchemy import bindparam, delete, exists, or_, select
 
 from akira.storage import packed, spellings
-from akira.storage.sql import Tx, mark
+from akira.storage.sql import Tx, among, mark
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories
@@ -47,14 +47,12 @@ _POSTING = np.dtype([("place", "<u2"), ("tag", "<u2")])
 _pack_posting = struct.Struct("<HH").pack
 _postings, _pages = index_postings.c, index_pages.c
 
-_IN_BLOCKS = (_postings.room == bindparam("room"), _postings.block.in_(bindparam("blocks", expanding=True)))
-_OF_TERMS = _postings.term.in_(bindparam("terms", expanding=True))
+_IN_BLOCKS = (_postings.room == bindparam("room"), among(_postings.block, "blocks"))
+_OF_TERMS = among(_postings.term, "terms")
 _ALL_POSTINGS = select(_postings.block, _postings.term, _postings.data).where(*_IN_BLOCKS)
 _POSTINGS = _ALL_POSTINGS.where(_OF_TERMS)
 _KNOWN = select(_postings.term).where(*_IN_BLOCKS, _OF_TERMS)
-_PAGES = select(_pages.page, _pages.data).where(
-    _pages.room == bindparam("room"), _pages.page.in_(bindparam("pages", expanding=True))
-)
+_PAGES = select(_pages.page, _pages.data).where(_pages.room == bindparam("room"), among(_pages.page, "pages"))
 _SENT = (
     select(messages.c.position, messages.c.sent_at)
     .where(messages.c.room == bindparam("room"))
@@ -203,14 +201,12 @@ def _remove_postings(tx: Tx, room: int, rows: Iterable[Any], positions: list[int
     return count
 
 
-def _read(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> list[Any]:
-    asked = ({"room": room, "blocks": blocks, "terms": batch} for batch in packed.batches(hashes))
-    return [row for values in asked for row in tx.execute(_POSTINGS, values).all()]
+def _read(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> Sequence[Any]:
+    return tx.execute(_POSTINGS, {"room": room, "blocks": blocks, "terms": hashes}).all()
 
 
 def _known(tx: Tx, room: int, blocks: list[int], hashes: Iterable[int]) -> set[int]:
-    asked = ({"room": room, "blocks": blocks, "terms": batch} for batch in packed.batches(hashes))
-    return {hashed for values in asked for (hashed,) in tx.execute(_KNOWN, values).all()}
+    return set(tx.scalars(_KNOWN, {"room": room, "blocks": blocks, "terms": hashes}).all())
 
 
 def _hashes(tx: Tx, room: int, terms: Iterable[str]) -> dict[str, int]:

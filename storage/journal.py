@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Integer, Select, bindparam, func, insert, select, tuple_, update
 
 from akira.state.journal import WHOLE_ROOM, Draft, Entry, Links, Scope
-from akira.storage.sql import Tx, insert_missing, mark, unindexed
+from akira.storage.sql import Tx, among, insert_missing, mark, unindexed
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import message_ids, messages
 
@@ -74,10 +74,8 @@ _AFTER = Query(
     ENTRIES.where(_column.position > bindparam("after")).order_by(_column.position).limit(bindparam("limit"))
 )
 _BY_ID = Query(ENTRIES.where(_column.key == _KEY_OF_ID.scalar_subquery()))
-_BY_KEYS = Query(
-    _COLUMNS.where(_column.key.in_(bindparam("keys", expanding=True)), unindexed(_column.room) == bindparam("room"))
-)
-_AT_POSITIONS = Query(ENTRIES.where(_column.position.in_(bindparam("positions", expanding=True))))
+_BY_KEYS = Query(_COLUMNS.where(among(_column.key, "keys"), unindexed(_column.room) == bindparam("room")))
+_AT_POSITIONS = Query(ENTRIES.where(among(_column.position, "positions")))
 _ANSWER = Query(ENTRIES.where(_column.answers == bindparam("key")).order_by(_column.key).limit(1))
 _STARTING_WITH = Query(
     ENTRIES.where(_column.position > bindparam("after"))
@@ -95,7 +93,7 @@ _ADVANCE = (
 )
 _OCCURRENCES = (
     select(_column.fingerprint, func.max(_column.occurrence))
-    .where(_column.room == bindparam("room"), _column.fingerprint.in_(bindparam("prints", expanding=True)))
+    .where(_column.room == bindparam("room"), among(_column.fingerprint, "prints"))
     .group_by(_column.fingerprint)
 )
 _INSERT = insert(messages).returning(_column.position, _column.key)

@@ -2,16 +2,16 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable, Select, bindparam, case, delete, insert, select, union_all, update
+from sqlalchemy import ColumnElement, Executable, bindparam, case, delete, insert, or_, select, true, union_all, update
 
 from akira.state.memories import FOR_GOOD, VIEWS, Memory, Source, SourceRole
 from akira.storage.packed import batches
-from akira.storage.sql import Tx, mark, unindexed
+from akira.storage.sql import Tx, among, mark, unindexed
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories, memory_sources, memory_terms
 
@@ -23,7 +23,6 @@ _item, _source, _term = memories.c, memory_sources.c, memory_terms.c
 _FIELDS = [field.name for field in dataclasses.fields(Memory)]
 _COLUMNS = [*(_item[name] for name in _FIELDS), _item.view, _item.details]
 _SOURCE_COLUMNS = [_source[name].label(f"source_{name}") for name in Source._fields]
-_KEYS: Any = bindparam("keys", expanding=True)
 _OF_VIEWS = _item.view.in_(bindparam("views", expanding=True))
 _NEWEST_FIRST = _item.said_at.desc(), _item.key.desc()
 
@@ -32,34 +31,27 @@ _OF_VIEW = _IN_ROOM.where(_item.view == bindparam("view"))
 _OF_PERSON = _OF_VIEW.where(_item.person == bindparam("person"))
 _CURRENT_OF_PERSON = _OF_PERSON.where(_item.replaced_by.is_(None))
 _OF_SLOT = _IN_ROOM.where(_OF_VIEWS, _item.person == bindparam("person"), _item.slot == bindparam("slot"))
-_AT_STAKE = _OF_SLOT.where(_item.replaced_by.is_(None) | _item.sense.in_(_KEYS))
+_AT_STAKE = _OF_SLOT.where(_item.replaced_by.is_(None) | _item.sense.in_(bindparam("senses", expanding=True)))
 _LATEST = _OF_VIEW.where(_item.member == bindparam("member")).order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
 _LATEST_BY = _LATEST.where(_item.said_at <= bindparam("end"))
 _LATEST_WITHIN = _LATEST_BY.where(_item.said_at >= bindparam("start"))
-_PINNED = (
-    _IN_ROOM.where(_item.member == bindparam("member"), _item.pinned == bindparam("pinned"))
-    .where(_item.replaced_by.is_(None), _item.view.concat("").in_(bindparam("views", expanding=True)))
-    .order_by(*_NEWEST_FIRST)
-    .limit(bindparam("limit"))
-)
 _CHECKED = select(*_COLUMNS).where(unindexed(_item.room) == bindparam("room"))
-_BY_KEYS = _CHECKED.where(_item.key.in_(_KEYS))
+_BY_KEYS = _CHECKED.where(among(_item.key, "keys"))
 _WITH_SOURCES = _CHECKED.add_columns(*_SOURCE_COLUMNS).join_from(memory_sources, memories)
-_FROM_MESSAGES = _WITH_SOURCES.where(_source.message.in_(_KEYS)).order_by(_source.key)
 _SAID_OF_SLOT = (
     _OF_SLOT.add_columns(*_SOURCE_COLUMNS)
     .join_from(memories, memory_sources)
     .order_by(_source.said_at, _source.message.nulls_last(), _source.key)
 )
 _SAID_OF_SLOT_SINCE = _SAID_OF_SLOT.where(_source.said_at >= bindparam("since"))
-_SOURCES = select(_source.memory, *_SOURCE_COLUMNS).where(_source.memory.in_(_KEYS))
+_SOURCES = select(_source.memory, *_SOURCE_COLUMNS).where(among(_source.memory, "keys"))
 _other = memory_sources.alias()
 _CORRECTIONS = (
     select(_source.message, _other.c.message)
     .join_from(memory_sources, _other, _other.c.memory == _source.memory)
     .where(_source.role == "corrects", _other.c.role == "cites")
 )
-_CORRECTIONS_OF = _CORRECTIONS.where(_source.message.in_(_KEYS))
+_CORRECTIONS_OF = _CORRECTIONS.where(among(_source.message, "keys"))
 
 _ADD = insert(memories).returning(_item.key)
 _ADD_SOURCES, _ADD_TERMS = insert(memory_sources), insert(memory_terms)
@@ -70,7 +62,7 @@ _SAVE = (
 )
 _USE = (
     update(memories)
-    .where(_item.key.in_(_KEYS), unindexed(_item.room) == bindparam("in_room"), _item.used_at < bindparam("at"))
+    .where(among(_item.key, "keys"), unindexed(_item.room) == bindparam("in_room"), _item.used_at < bindparam("at"))
     .values(used_at=bindparam("at"))
 )
 
@@ -113,27 +105,23 @@ def replace(tx: Tx, items: Iterable[Memory], by: Memory) -> None:
 
 def keep_replaced(tx: Tx, message_keys: Collection[int], view: type[Memory]) -> None:
     """The view's items that these messages ended stay ended when the messages go."""
-    for batch in batches(message_keys):
-        theirs = select(_source.memory).where(_source.message.in_(batch), _source.role == "cites")
-        ended = _item.replaced_by.in_(theirs), _item.view == view.VIEW
-        tx.execute(update(memories).where(*ended).values(replaced_by=FOR_GOOD))
+    theirs = select(_source.memory).where(among(_source.message, message_keys), _source.role == "cites")
+    ended = _item.replaced_by.in_(theirs), _item.view == view.VIEW
+    tx.execute(update(memories).where(*ended).values(replaced_by=FOR_GOOD))
 
 
 def remove(tx: Tx, keys: Collection[int]) -> None:
     """Delete items. What they had replaced is current again, unless they had been replaced in their turn."""
-    successors: dict[int | None, tuple[int | None, datetime | None]] = {}
-    for batch in batches(keys):
-        deleted = (
-            delete(memories).where(_item.key.in_(batch)).returning(_item.key, _item.replaced_by, _item.replaced_at)
-        )
-        successors.update((key, (by, at)) for key, by, at in tx.execute(deleted))
-    for batch in batches(keys):
-        for key, by in tx.execute(select(_item.key, _item.replaced_by).where(_item.replaced_by.in_(batch))).all():
-            passed, at = set(), None
-            while by in successors and by not in passed:  # two facts can each have replaced the other
-                passed.add(by)
-                by, at = successors[by]
-            tx.execute(update(memories).where(_item.key == key).values(replaced_by=by, replaced_at=at))
+    if not keys:
+        return
+    deleted = delete(memories).where(among(_item.key, keys)).returning(_item.key, _item.replaced_by, _item.replaced_at)
+    successors = {key: (by, at) for key, by, at in tx.execute(deleted)}
+    for key, by in tx.execute(select(_item.key, _item.replaced_by).where(among(_item.replaced_by, keys))).all():
+        passed, at = set(), None
+        while by in successors and by not in passed:  # two facts can each have replaced the other
+            passed.add(by)
+            by, at = successors[by]
+        tx.execute(update(memories).where(_item.key == key).values(replaced_by=by, replaced_at=at))
 
 
 def erase(tx: Tx, room: int, message_keys: Collection[int], roles: Collection[SourceRole]) -> list[Memory]:
@@ -144,21 +132,19 @@ def erase(tx: Tx, room: int, message_keys: Collection[int], roles: Collection[So
     tied = [(source, item) for source, item in from_messages(tx, room, Memory, message_keys) if source.role in roles]
     if not tied:
         return []
-    for batch in batches(message_keys):
-        tx.execute(delete(memory_sources).where(_source.message.in_(batch), _source.role.in_(roles)))
+    tx.execute(delete(memory_sources).where(among(_source.message, message_keys), _source.role.in_(roles)))
     doomed = {item.key for source, item in tied if source.role in ("cites", "borrows")}
-    for batch in batches({item.key for source, item in tied if source.role == "states"}):
+    if stated := {item.key for source, item in tied if source.role == "states"}:
         is_stated = select(_source.key).where(_source.memory == _item.key).exists()
-        doomed.update(tx.scalars(select(_item.key).where(_item.key.in_(batch), ~is_stated)))
+        doomed.update(tx.scalars(select(_item.key).where(among(_item.key, stated), ~is_stated)))
     remove(tx, doomed)
     return list({item.key: item for _, item in tied}.values())
 
 
 def detach(tx: Tx, message_keys: Collection[int]) -> None:
     """These messages are going, and what they state stays."""
-    for batch in batches(message_keys):
-        theirs = _source.message.in_(batch), _source.role == "states"
-        tx.execute(update(memory_sources).where(*theirs).values(message=None, span=None))
+    theirs = among(_source.message, message_keys), _source.role == "states"
+    tx.execute(update(memory_sources).where(*theirs).values(message=None, span=None))
 
 
 def merge(tx: Tx, duplicate: Memory, into: Memory) -> None:
@@ -168,8 +154,7 @@ def merge(tx: Tx, duplicate: Memory, into: Memory) -> None:
 
 def by_keys(tx: Tx, room: int, view: type[M], keys: Collection[int]) -> list[M]:
     """Anyone's in the room: the caller decides whose may be shown."""
-    found = (item for batch in batches(keys) for item in _read(tx, _BY_KEYS, room=room, keys=batch))
-    return [item for item in found if isinstance(item, view)]
+    return [item for item in _read(tx, _BY_KEYS, room=room, keys=keys) if isinstance(item, view)] if keys else []
 
 
 def by_ids(tx: Tx, room: int, view: type[M], ids: Iterable[str]) -> list[M]:
@@ -192,8 +177,13 @@ def of_slot(
     values = {"room": room, "views": [view.VIEW for view in views], "person": person, "slot": slot}
     if senses is None:
         return _oldest_first(_read(tx, _OF_SLOT, **values))
-    found = {item.key: item for batch in batches(senses) for item in _read(tx, _AT_STAKE, **values, keys=batch)}
+    found = {item.key: item for batch in batches(senses) for item in _read(tx, _AT_STAKE, **values, senses=batch)}
     return _oldest_first(found.values())
+
+
+def weightiest(tx: Tx, room: int, view: type[M], person: int, limits: Mapping[Any, int]) -> list[M]:
+    """So many of the person's current items of each of these slots."""
+    return _read(tx, _weightiest(tuple(limits.items())), room=room, view=view.VIEW, person=person)
 
 
 def latest(
@@ -212,14 +202,17 @@ def latest(
 
 def pinned(tx: Tx, room: int, view: type[M], member: int, limit: int) -> list[M]:
     """The latest current ones of a view or of its subclasses, oldest first."""
-    views = [name for name, each in VIEWS.items() if issubclass(each, view)]
-    return _read(tx, _PINNED, room=room, views=views, member=member, pinned=True, limit=limit)[::-1]
+    return _read(tx, _pinned(view), room=room, member=member, limit=limit)[::-1]
 
 
-def from_messages(tx: Tx, room: int, view: type[M], message_keys: Collection[int]) -> list[tuple[Source, M]]:
+def from_messages(
+    tx: Tx, room: int, view: type[M], message_keys: Collection[int], *, only_replaced: bool = False
+) -> list[tuple[Source, M]]:
     """The items that are tied to these messages, once for each tie."""
-    rows = (row for batch in batches(message_keys) for row in tx.execute(_FROM_MESSAGES, {"room": room, "keys": batch}))
-    return [_with_source(row) for row in rows if issubclass(VIEWS[row.view], view)]
+    query = _from_messages(view, only_replaced)
+    return (
+        [_with_source(row) for row in tx.execute(query, {"room": room, "keys": message_keys})] if message_keys else []
+    )
 
 
 def said_of_slot(
@@ -232,7 +225,7 @@ def said_of_slot(
 
 def sources(tx: Tx, keys: Collection[int], *roles: SourceRole) -> dict[int, list[int]]:
     """For each item, the keys of its messages of these roles, oldest first."""
-    rows = [row for batch in batches(keys) for row in tx.execute(_SOURCES, {"keys": batch})]
+    rows = tx.execute(_SOURCES, {"keys": keys}).all() if keys else []
     found: dict[int, list[int]] = {key: [] for key in keys}
     for row in sorted(rows, key=lambda row: (row.memory, row.source_said_at or 0, row.source_message or 0)):
         if row.source_role in roles and row.source_message:
@@ -250,9 +243,8 @@ def resting_on_others(tx: Tx, room: int, view: type[Memory], person: int) -> set
 def corrections(tx: Tx, message_keys: Collection[int]) -> dict[int, list[int]]:
     """For each of these messages that was corrected, the keys of those that did it."""
     found: dict[int, list[int]] = {}
-    for batch in batches(message_keys):
-        for corrected, message in tx.execute(_CORRECTIONS_OF, {"keys": batch}):
-            found.setdefault(corrected, []).append(message)
+    for corrected, message in tx.execute(_CORRECTIONS_OF, {"keys": message_keys}) if message_keys else ():
+        found.setdefault(corrected, []).append(message)
     return found
 
 
@@ -272,6 +264,29 @@ def postings(
         for term, key in tx.execute(_postings(len(values)), {"room": room, "owner": owner, "limit": limit, **values}):
             found[names[term]].append(key)
     return dict(found)
+
+
+def _is_of(view: type[Memory]) -> ColumnElement[bool]:
+    """It only checks, as `unindexed` does: a view's subclasses count too."""
+    return or_(*(_item.view.concat("") == name for name, each in VIEWS.items() if issubclass(each, view)))
+
+
+@cache
+def _from_messages(view: type[Memory], only_replaced: bool) -> Executable:
+    query = _WITH_SOURCES.where(among(_source.message, "keys"), _is_of(view)).order_by(_source.key)
+    return query.where(unindexed(_item.replaced_by).is_not(None)) if only_replaced else query
+
+
+@cache
+def _pinned(view: type[Memory]) -> Executable:
+    query = _IN_ROOM.where(_item.member == bindparam("member"), _item.pinned == true(), _item.replaced_by.is_(None))
+    return query.where(_is_of(view)).order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
+
+
+@cache
+def _weightiest(limits: tuple[tuple[str, int], ...]) -> Executable:
+    ranked = _CURRENT_OF_PERSON.order_by(_item.weight.desc(), _item.key.desc())
+    return union_all(*(select(ranked.where(_item.slot == slot).limit(most).subquery()) for slot, most in limits))
 
 
 @cache
@@ -313,8 +328,8 @@ def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def _read(tx: Tx, query: Select[Any], **values: Any) -> list[Any]:
-    return [_item_of(row) for row in tx.execute(query, values)]
+def _read(tx: Tx, query: Executable, **values: Any) -> list[Any]:
+    return [_item_of(row) for row in tx.execute(query, values).all()]
 
 
 def _oldest_first(items: Iterable[M]) -> list[M]:

@@ -10,7 +10,7 @@ from akira.state.memories import StoredFact
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
 from akira.storage.packed import batches
-from akira.storage.sql import Tx, unindexed
+from akira.storage.sql import Tx, among, unindexed
 from akira.storage.tables import metadata
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
 from akira.storage.tables.journal import jobs, message_ids, messages, traces
@@ -35,7 +35,7 @@ _CAN_REPEAT = or_(
 )
 _REPEATERS = journal.ENTRIES.where(_CAN_REPEAT)
 _REPEATERS_BETWEEN = _REPEATERS.where(_message.position.between(bindparam("first"), bindparam("last")))
-_AT_POSITIONS = _message.position.in_(bindparam("positions", expanding=True))
+_AT_POSITIONS = among(_message.position, "positions")
 _REPEATERS_AT = _REPEATERS.where(_AT_POSITIONS)
 _SPEAKERS_AT = select(_message.position, _message.person, _message.role).where(
     _message.room == bindparam("room"), _AT_POSITIONS
@@ -66,13 +66,13 @@ def repeaters_between(tx: Tx, room: int, first: int, last: int) -> list[Entry]:
 
 
 def repeaters_at(tx: Tx, room: int, positions: Collection[int]) -> list[Entry]:
-    return [each for at in batches(positions) for each in journal.entries(tx, _REPEATERS_AT, room=room, positions=at)]
+    return journal.entries(tx, _REPEATERS_AT, room=room, positions=sorted(positions))
 
 
 def said_at(tx: Tx, room: int, person: int, positions: Collection[int]) -> list[Entry]:
     """The person's own messages among those at these positions."""
     query = journal.ENTRIES.where(_AT_POSITIONS, unindexed(_message.person) == person, _message.role == "user")
-    return [each for at in batches(sorted(positions)) for each in journal.entries(tx, query, room=room, positions=at)]
+    return journal.entries(tx, query, room=room, positions=sorted(positions))
 
 
 def citing(tx: Tx, keys: Collection[int]) -> set[int]:

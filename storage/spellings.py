@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import bindparam, delete, select
 
 from akira.storage import packed
-from akira.storage.sql import Tx
+from akira.storage.sql import Tx, among
 from akira.storage.tables.recall import index_spellings
 
 LENGTHS = range(4, 21)
@@ -22,7 +22,7 @@ Shelf = tuple[str, int]
 _SWAP = bytes(byte ^ 0xD5 for byte in range(256))
 _column = index_spellings.c
 _EVERY = select(_column.shelf, _column.data).where(_column.room == bindparam("room"))
-_SOME = _EVERY.where(_column.shelf.in_(bindparam("shelves", expanding=True)))
+_SOME = _EVERY.where(among(_column.shelf, "shelves"))
 
 
 def has_spellings(term: str) -> bool:
@@ -32,11 +32,8 @@ def has_spellings(term: str) -> bool:
 
 def shelves(tx: Tx, room: int, wanted: Collection[Shelf]) -> dict[Shelf, list[str]]:
     numbered = {_number(shelf): shelf for shelf in wanted if shelf[1] in LENGTHS}
-    found = {}
-    for batch in packed.batches(numbered):
-        rows = tx.execute(_SOME, {"room": room, "shelves": batch}).all()
-        found.update({numbered[number]: _unpack(data) for number, data in rows})
-    return found
+    rows = tx.execute(_SOME, {"room": room, "shelves": list(numbered)}).all() if numbered else ()
+    return {numbered[number]: _unpack(data) for number, data in rows}
 
 
 def every(tx: Tx, room: int) -> list[str]:

@@ -2,10 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, literal_column
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Table,
+    Text,
+    TypeDecorator,
+    bindparam,
+    literal_column,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 Tx = Connection
 """An open transaction, from `Database.read` or `Database.write`."""
@@ -41,6 +56,37 @@ def insert_missing(tx: Tx, table: Table) -> sqlite.Insert | postgresql.Insert:
 def upsert(tx: Tx, table: Table, *columns: str) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that overwrites `columns` where the primary key is there already."""
     return _upsert(tx.dialect.name, table, columns)
+
+
+class _Numbers(TypeDecorator[Iterable[int]]):
+    impl = Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> Any:
+        return Text() if dialect.name == "sqlite" else postgresql.ARRAY(BigInteger)
+
+    def process_bind_param(self, value: Iterable[int] | None, dialect: Dialect) -> Any:
+        return json.dumps(list(value or ())) if dialect.name == "sqlite" else list(value or ())
+
+
+class _Among(FunctionElement[Any]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _among_as_sql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, numbers = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({numbers}))"
+    return f"{column} = ANY ({numbers})"
+
+
+def among(column: ColumnElement[int], numbers: str | Iterable[int]) -> ColumnElement[bool]:
+    """An IN clause for some numbers, or for the parameter of this name. The list is one value, so it may be of any
+    length, and the database plans the statement once.
+    """
+    given = bindparam(numbers, type_=_Numbers) if isinstance(numbers, str) else bindparam(None, list(numbers), _Numbers)
+    return _Among(column, given)
 
 
 def unindexed(column: ColumnElement[int]) -> ColumnElement[int]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.memories import Memory, StoredFact, StoredNote
 from akira.storage import journal, packed
-from akira.storage.sql import Tx, insert_missing, upsert
+from akira.storage.sql import Tx, among, insert_missing, upsert
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories
 from akira.storage.tables.recall import hub_embedders, message_vectors, vector_sketches, vector_spaces
@@ -37,7 +37,7 @@ _SPACE = select(_space.model, _space.dimensions, _space.position).where(_space.r
 _SKETCHES = select(_sketch.block, _sketch.data).where(_sketch.room == bindparam("room"))
 _LATEST_SKETCHES = _SKETCHES.order_by(_sketch.block.desc()).limit(BLOCKS_SCANNED)
 _IN_ROOM = select(_vector.message, _vector.vector).where(_vector.room == bindparam("room"))
-_VECTORS = _IN_ROOM.where(_vector.message.in_(bindparam("keys", expanding=True)))
+_VECTORS = _IN_ROOM.where(among(_vector.message, "keys"))
 _LATEST = _IN_ROOM.order_by(_vector.message.desc()).limit(ORDINARY_SAMPLE)
 _HUBS_MODEL = select(hub_embedders.c.model).where(hub_embedders.c.hub == bindparam("hub"))
 _item = memories.c
@@ -137,8 +137,7 @@ def remove_messages(tx: Tx, room: int, keys: Collection[int], positions: Sequenc
     """Those that are still in the journal afterwards, edited, will be embedded again."""
     if not keys or space(tx, room) is None:
         return
-    for batch in packed.batches(keys):
-        tx.execute(delete(message_vectors).where(_vector.room == room, _vector.message.in_(batch)))
+    tx.execute(delete(message_vectors).where(_vector.room == room, among(_vector.message, keys)))
     changed: dict[tuple[int, ...], bytes] = {}
     for blocks in packed.batches({position // BLOCK for position in positions}):
         for block, data in tx.execute(_SKETCHES.where(_sketch.block.in_(blocks)), {"room": room}):
@@ -157,7 +156,7 @@ def clear(tx: Tx, room: int) -> None:
 
 def of_messages(tx: Tx, room: int, keys: Collection[int], dimensions: int) -> tuple[NDArray[np.int64], Floats]:
     """The vectors of these messages' passages, and for each the key of its message."""
-    rows = [row for batch in packed.batches(keys) for row in tx.execute(_VECTORS, {"room": room, "keys": batch})]
+    rows = tx.execute(_VECTORS, {"room": room, "keys": keys}).all()
     owners = np.repeat(
         np.array([key for key, _ in rows], np.int64), [len(data) // (2 * dimensions) for _, data in rows]
     )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
+from akira.language.caches import of_text
 from akira.language.dates import periods, relative_days
 from akira.language.reading import read
 from akira.memory import changes, facts
@@ -23,6 +24,10 @@ from akira.storage.sql import Tx
 
 SHARES: dict[CardKind, int] = {"address": 200, "instruction": 1100, "limit": 700, "relation": 300, "promise": 300}
 """The characters that each kind may take, served in this order."""
+MOST_READ: dict[CardKind, int] = {"address": 6, "instruction": 30, "limit": 20, "relation": 8, "promise": 12}
+"""More than its share can hold, so that a long chat's card costs no more than a short one's."""
+BY_THE_OPERATOR = 1e12
+"""Added to a line's weight, so that it comes before any other of its kind."""
 LENGTH = 2000
 LINE_OVERHEAD = 25
 FROM_EACH_OTHER_MEMBER = 3
@@ -44,7 +49,7 @@ class ShownLine(NamedTuple):
 
 def quotations(tx: Tx, scope: Scope, now: datetime) -> list[ShownLine]:
     """Oldest first. They depend on no question, so a provider can cache them."""
-    found = memories.of_person(tx, scope.room, StoredCardLine, scope.person, only_current=True)
+    found = memories.weightiest(tx, scope.room, StoredCardLine, scope.person, MOST_READ)
     if scope.in_group and scope.member == WHOLE_ROOM and scope.profile.group_instructions:
         everyones = memories.pinned(tx, scope.room, StoredCardLine, WHOLE_ROOM, EVERYONES_READ)
         found += [line for line in everyones if line.person != scope.person]
@@ -85,14 +90,17 @@ def edit(services: Services, tx: Tx, scope: Scope, line_id: str, text: str | Non
         raise InputError("line_id: this conversation's card has no such line")
     # A removed line keeps its row, so that rebuilding does not draw it from its message again.
     memories.save(
-        tx, replace(line, text=text, origin="operator") if text else replace(line, text="", replaced_by=FOR_GOOD)
+        tx,
+        replace(line, text=text, origin="operator", weight=line.weight + BY_THE_OPERATOR)
+        if text
+        else replace(line, text="", replaced_by=FOR_GOOD),
     )
     facts.correct(services, tx, scope, line, text or "")
 
 
 def _fitting(lines: Sequence[StoredCardLine], asker: int) -> list[StoredCardLine]:
     # The asker's own lines come first, so that other members cannot crowd them out.
-    ranked = sorted(lines, key=lambda each: (each.person == asker, each.origin == "operator", _rank(each), each.key))
+    ranked = sorted(lines, key=lambda each: (each.person == asker, each.weight, each.key))
     chosen, left, others = [], LENGTH, Counter[int]()
     for kind, share in SHARES.items():
         for line in (each for each in reversed(ranked) if each.kind == kind):
@@ -114,18 +122,15 @@ def _corrects(later: Excerpt, line: StoredCardLine) -> bool:
     return is_authors and (shared >= LIKELY or (is_sure and bool(shared or (is_prompt and has_figures))))
 
 
-def _rank(line: StoredCardLine) -> float:
-    """Of promises and names the latest matter most; of the rest, the surest."""
-    return line.said_at.timestamp() if line.kind in ("promise", "address") else line.confidence
-
-
 def _is_past(line: StoredCardLine, now: datetime, zone: tzinfo) -> bool:
     if line.kind != "promise" or line.origin == "operator":
         return False
-    if now - line.said_at > timedelta(days=366):
-        return True
-    ahead = [end for end in _days_named(line.text, line.said_at, zone) if end > line.said_at]
-    return now >= max(ahead, default=line.said_at + PROMISE_LASTS)
+    return now - line.said_at > timedelta(days=366) or now >= _due(line.text, line.said_at, zone)
+
+
+@of_text(5000)
+def _due(text: str, said_at: datetime, zone: tzinfo) -> datetime:
+    return max((end for end in _days_named(text, said_at, zone) if end > said_at), default=said_at + PROMISE_LASTS)
 
 
 def _days_named(text: str, said_at: datetime, zone: tzinfo) -> Iterator[datetime]:

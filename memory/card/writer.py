@@ -41,7 +41,7 @@ FEWEST_TERMS: dict[CardKind, int] = {"address": 1, "instruction": 1, "limit": 1,
 LONGEST_LINE = 240
 SENTENCES_READ = 12
 MOST_FROM_A_MESSAGE = 3
-LATEST_READ = 60
+MOST_COMPARED = 40
 """Of one person's lines of one kind. A card shows far fewer."""
 KEPT = 0.7
 """The probability from which a message says that a promise is done."""
@@ -59,13 +59,18 @@ def learn(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> None:
             _draw_answered(tx, scope, asked)
 
 
-def add(tx: Tx, scope: Scope, draft: StoredCardLine) -> None:
-    """Store a line in place of its author's earlier ones that it says again."""
+def add(tx: Tx, scope: Scope, draft: StoredCardLine, confidence: float) -> None:
+    """Store a line in place of its author's earlier ones that it says again.
+
+    Of promises and names the latest matter most; of the rest, the surest.
+    """
+    weight = draft.said_at.timestamp() if draft.kind in ("promise", "address") else confidence
+    draft = replace(draft, slot=draft.kind, weight=weight)
     replaced = [
         line
         for line in _current(tx, scope, draft.person, draft.kind)
         if line.said_at <= draft.said_at and line.message != draft.message and line.by_bot == draft.by_bot
-        if _replaces(draft, line.text)
+        if _replaces(draft, confidence, line.text)
     ]
     memories.replace(tx, replaced, memories.add(tx, scope.room, draft, [draft.source]))
 
@@ -76,13 +81,12 @@ def of_messages(tx: Tx, room: int, keys: Collection[int]) -> list[StoredCardLine
 
 
 def _current(tx: Tx, scope: Scope, person: int, kind: CardKind) -> list[StoredCardLine]:
-    lines = memories.of_person(tx, scope.room, StoredCardLine, person, only_current=True)
-    return [line for line in lines if line.kind == kind][-LATEST_READ:]
+    return memories.weightiest(tx, scope.room, StoredCardLine, person, {kind: MOST_COMPARED})
 
 
-def _replaces(draft: StoredCardLine, earlier: str) -> bool:
+def _replaces(draft: StoredCardLine, confidence: float, earlier: str) -> bool:
     """In doubt both stay, with their dates. A second allergy is worded much as the first, and so is a second rule."""
-    is_new_name = draft.kind == "address" and draft.confidence >= SURE
+    is_new_name = draft.kind == "address" and confidence >= SURE
     return is_new_name or set(read(earlier).terms) <= set(read(draft.text).terms)
 
 
@@ -108,12 +112,11 @@ def _draw(tx: Tx, scope: Scope, entry: Entry, least: Mapping[CardKind, float]) -
             kind=kind,
             text=line,
             said_at=entry.sent_at,
-            confidence=confidence,
             by_bot=by_bot,
             span=span_in(entry.text, text if is_whole else said),
             pinned=least is TO_THE_BOT and _is_for_everyone(scope, kind, line),
         )
-        add(tx, scope, draft)
+        add(tx, scope, draft, confidence)
 
 
 def _draw_answered(tx: Tx, scope: Scope, asked: Entry) -> None:

@@ -85,7 +85,7 @@ class Asking:
     def query(self, tx: Tx, members: Sequence[Member], in_view: Collection[int]) -> Query:
         query = self._query(tx, self.text, self._cues, members, in_view)
         within = Within(span=period_to_catch_up(tx, self._scope, query.question, self._now))
-        return replace(query, vector=self.vector, within=within)
+        return replace(query, vector=self.vector, within=within, first_hits=0 if self.is_remark else query.first_hits)
 
     def _query(
         self, tx: Tx, text: str, cues: Sequence[Cue], members: Sequence[Member], in_view: Collection[int]

@@ -87,11 +87,10 @@ def _put_on_card(tx: Tx, scope: Scope, stretch: Stretch, note: Checked) -> None:
         kind=kind,
         text=clipped(text, card.LONGEST_LINE),
         said_at=main.sent_at,
-        confidence=CONFIDENCE,
         by_bot=main.role == "assistant",
         origin="model",
     )
-    card.add(tx, scope, line)
+    card.add(tx, scope, line, CONFIDENCE)
 
 
 def _sentence(stretch: Stretch, note: Checked, entry: Entry) -> str:

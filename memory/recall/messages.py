@@ -64,6 +64,8 @@ class Query:
     shown: Collection[int] = ()
     """The positions of the messages that the prompt has anyway."""
     within: Within = ANYWHERE
+    first_hits: int = FIRST_HITS
+    """So many hits lend their rare words to a second search."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
     stretches = _stretches(tx, scope, [within.span] if within.span else spans) if is_large or within.span else []
     kept = matching.narrowed(matches.found, [each.person for each in within.people], stretches if within.span else [])
     promising = matching.promising(kept, question, last, _people(scope, question, named), stretches)
-    first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][:FIRST_HITS])
+    first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][: query.first_hits])
     second = matching.named_by(tx, scope, first, question, query.analyser, last)
     notes = [hit for hit in noted.matching(tx, scope, question, query.vector, spans) if within.has(hit.recalled)]
     pages: Collection[int] = range(last // index.PAGE + 1)

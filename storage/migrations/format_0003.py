@@ -29,6 +29,7 @@ BLANK: dict[str, Any] = {
     "person": 0,
     "member": 0,
     "origin": "rule",
+    "weight": 0,
     "pinned": False,
     "details": {},
 }
@@ -108,10 +109,12 @@ class _Mover:
                 "card",
                 key=CARD + row["key"],
                 **_only(row, "person kind text origin"),
+                slot=row["kind"],
+                weight=_weight(row),
                 replaced_by=successor,
                 replaced_at=row["closed_at"],
                 pinned=bool(row["for_everyone"]),
-                details={**_only(row, "message confidence"), "span": span, "by_bot": bool(row["by_bot"])},
+                details={"message": row["message"], "span": span, "by_bot": bool(row["by_bot"])},
             )
             self._source(CARD + row["key"], row["message"], "cites", span)
         offers = sa.table("offers", sa.column("room"), sa.column("person"), sa.column("facts", sa.JSON))
@@ -174,7 +177,12 @@ class _Mover:
                     "pinned": True,
                 }
                 key = self._item(
-                    row, "sentence", **fields, said_at=said_at, details=_only(each, "message speaker weight")
+                    row,
+                    "sentence",
+                    **fields,
+                    said_at=said_at,
+                    details=_only(each, "message speaker"),
+                    weight=each["weight"],
                 )
                 self._source(key, each["message"], "cites")
             self._connection.execute(rewrite, {**row, "body": json.dumps(cursor)})
@@ -231,6 +239,11 @@ class _Mover:
         return int(self._connection.scalar(sa.text(query)) or 0)
 
 
+def _weight(line: Row) -> float:
+    by_itself = line["said_at"] / 1e6 if line["kind"] in ("promise", "address") else line["confidence"]
+    return float(by_itself + 1e12 * (line["origin"] == "operator"))
+
+
 def _with_vector(table: str, kind: str) -> str:
     same = f"v.room = t.room AND v.kind = '{kind}' AND v.item = t.key"
     return f"SELECT t.*, v.vector FROM {table} t LEFT JOIN vectors v ON {same}"
@@ -264,6 +277,7 @@ def _create_tables() -> tuple[sa.Table, sa.Table, sa.Table]:
         *_columns(MOMENT, "said_at"),
         *_columns(MOMENT, "first_said_at used_at replaced_at", nullable=True),
         sa.Column("replaced_by", KEY),
+        sa.Column("weight", sa.Float(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("details", sa.JSON(), nullable=False),
         sa.Column("vector", sa.LargeBinary()),
@@ -295,7 +309,7 @@ def _create_tables() -> tuple[sa.Table, sa.Table, sa.Table]:
         sa.PrimaryKeyConstraint("room", "message", name="pk_message_vectors"),
     )
     for table, names in (
-        ("memories", "room view person slot"),
+        ("memories", "room view person slot weight"),
         ("memories", "room view member said_at"),
         ("memories", "room member pinned said_at"),
         ("memory_sources", "message"),
