@@ -13,7 +13,7 @@ from akira.channels.configured import check_channels
 from akira.models.abilities import Abilities
 from akira.models.calls import Call
 from akira.models.embeddings import open_embedder
-from akira.models.providers import MISTRAL, default_model, open_chat_model, split_name
+from akira.models.providers import MISTRAL, PROVIDERS, Provider, default_model, open_chat_model, split_name
 from akira.models.requests import Request
 from akira.state.environment import load_settings, variable
 from akira.state.errors import AkiraError
@@ -27,7 +27,6 @@ from akira.storage.probing import is_upgrade_due
 WAIT = 20.0
 """Seconds that a model gets, at most."""
 
-_KEYS = {MISTRAL: "MISTRAL_API_KEY", "google_genai": "GOOGLE_API_KEY", "openai": "OPENAI_API_KEY"}
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
 
 
@@ -46,7 +45,7 @@ def check_all(**given: str | None) -> Iterator[Finding]:
     except AkiraError as error:
         yield Finding("FAIL", "settings", str(error), "Correct that AKIRA_ variable, in the environment or in .env.")
         return
-    secrets = [secret for name in _KEYS.values() if (secret := (variable(name) or "").strip())]
+    secrets = [secret for each in PROVIDERS if (secret := (variable(each.variables.get("api_key", "")) or "").strip())]
     for finding in _findings(settings):
         state = _URL_PASSWORD.sub("", finding.state)
         for secret in secrets:
@@ -140,13 +139,13 @@ def _channels() -> Iterator[Finding]:
         yield from (Finding("warn", check.name, warning) for warning in check.warnings)
 
 
-def _provider(spec: str) -> str | None:
+def _provider(spec: str) -> Provider:
     try:
         return split_name("model", spec)[0]
     except AkiraError:
-        return None
+        return Provider()
 
 
 def _what_to_check(setting: str, spec: str) -> str:
-    key = _KEYS.get(_provider(spec) or "")
+    key = _provider(spec).variables.get("api_key")
     return f"Check AKIRA_{setting.upper()}{f', {key}' if key else ''} and that the provider can be reached."

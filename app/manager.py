@@ -12,8 +12,8 @@ from langgraph.types import Checkpointer
 from pydantic import Field, StrictBool
 
 from akira import privacy
-from akira.graph import build_graph
-from akira.graph.engine import DRAIN_SECONDS, Clock
+from akira.graph.engine import DRAIN_SECONDS, Clock, Engine
+from akira.graph.guard import Graph
 from akira.graph.runs import Pieces, run_of
 from akira.memory import card, episodes, facts, history, knowledge, profiles, recall, sessions, summary
 from akira.memory.history import known
@@ -25,7 +25,8 @@ from akira.nodes.preview import preview
 from akira.nodes.steps import receiving
 from akira.privacy.keys import revoke_bound
 from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
-from akira.state.concurrency import async_version, to_the_end
+from akira.state.concurrency import async_version, run_shielded_in_thread
+from akira.state.environment import load_settings
 from akira.state.errors import InputError
 from akira.state.imports import DateOrder, ImportOptions, ImportReport, Progress
 from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Moment, Text
@@ -52,8 +53,13 @@ class ChatManager:
     """
 
     def __init__(self, *, checkpointer: Checkpointer = None, clock: Clock | None = None, **settings: Any) -> None:
-        self.graph = build_graph(checkpointer=checkpointer, clock=clock, **settings)
-        self._engine = self.graph.engine
+        self._engine = Engine(load_settings(**settings), clock)
+        self.graph = Graph.of(self._engine, checkpointer)
+
+    @property
+    def engine(self) -> Engine:
+        """The databases and models, which Akira's own server, channels and commands are built on. It is not public."""
+        return self._engine
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the background work that is due. Returns False if `timeout` seconds passed first."""
@@ -157,9 +163,9 @@ class ChatManager:
     ) -> Prepared:
         """The async version of `prepare`. It takes no thread while it waits for its turn."""
         given = conversation, check_message(message), checked("instructions", Text | None, instructions)
-        services = await to_the_end(lambda: self._services_of(conversation))
+        services = await run_shielded_in_thread(lambda: self._services_of(conversation))
         async with services.db.locks.ahold(conversation.id):
-            return await to_the_end(lambda: own_agent.prepare(services, *given, tools=tools))
+            return await run_shielded_in_thread(lambda: own_agent.prepare(services, *given, tools=tools))
 
     def preview(
         self, conversation: Conversation, message: Message | str, *, instructions: str | None = None

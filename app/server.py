@@ -22,4 +22,4 @@ graph = manager.graph.copy({"checkpointer": None})
 
 # The app stops before the server's last runs do, so it must leave the database open.
 app = assemble(manager, load_service_settings(), on_stop=manager.aflush, origins=STUDIO, channels=())
-auth = build_auth(manager.graph.engine)
+auth = build_auth(manager.engine)

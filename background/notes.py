@@ -4,15 +4,16 @@ from functools import partial
 from typing import NamedTuple
 
 from akira.background.asking import ask, may_ask
-from akira.memory import episodes, recall
+from akira.memory import changes, episodes, recall
 from akira.memory.facts import proposals
 from akira.memory.notes import checks, log, stretches, writer
 from akira.memory.notes.request import INSTRUCTIONS, Written, request
 from akira.memory.notes.stretches import MESSAGES_A_CALL, Stretch
 from akira.memory.services import Services
 from akira.state.journal import Scope
+from akira.state.memories import StoredCardLine
 from akira.storage import episodes as stored_episodes
-from akira.storage import jobs
+from akira.storage import jobs, memories
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
@@ -58,6 +59,9 @@ def _checked(stretch: Stretch, answer: Written) -> _Yield:
 
 def _store(services: Services, tx: Tx, scope: Scope, stretch: Stretch, found: _Yield) -> None:
     writer.keep(tx, scope, stretch, found.notes)
+    for line, entry in checks.checked_endings(stretch, found.answer):
+        as_stored = memories.by_keys(tx, scope.room, StoredCardLine, [line.key])
+        changes.end(tx, scope.room, entry, [each for each in as_stored if each == line])
     numbered = {number: entry for number, entry in enumerate(stretch.entries, 1) if entry.key in stretch.new}
     proposals.record(services, tx, scope.room, found.answer.facts, numbered, stretch.own)
     if found.summary:

@@ -14,6 +14,7 @@ from akira.language import caches
 from akira.memory.services import Services
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
+from akira.state.pacing import backoff
 from akira.state.settings import Profile
 from akira.storage import jobs
 from akira.storage.database import Outdated
@@ -37,8 +38,7 @@ POLL = 1.0
 CACHES_LAST = 600
 """Seconds for which this process may still hold words that another has removed."""
 LOOKAHEAD = 64
-FIRST_RETRY = timedelta(seconds=30)
-MOST_DOUBLINGS = 7
+FIRST_RETRY, LONGEST_RETRY = 30, 3600
 
 log = logging.getLogger(__name__)
 
@@ -172,7 +172,7 @@ class Worker:
             reason = error if isinstance(error, AkiraError) else type(error).__name__
             log.warning("the %s pass of room %d failed and will be tried again: %s", job.kind, job.room, reason)
             with services.db.write() as tx:
-                jobs.fail(tx, job, services.now() + FIRST_RETRY * 2 ** min(failures, MOST_DOUBLINGS))
+                jobs.fail(tx, job, services.now() + timedelta(seconds=backoff(failures, FIRST_RETRY, LONGEST_RETRY)))
         else:
             with services.db.write() as tx:
                 jobs.finish(tx, job)

@@ -39,7 +39,7 @@ class Bot:
         self._worker = Worker(
             context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=threading.Event()
         )
-        chat.graph.engine.attached.append(self)
+        chat.engine.attached.append(self)
 
     def take(self, payload: Any) -> None:
         """Store a webhook's JSON, or a polled update. Replies follow in the background."""
@@ -78,7 +78,7 @@ def check_start(chat: Manager, channels: Sequence[Channel], *, patient: bool = T
             log.warning("%s: %s", channel.name, warning)
     for channel in channels:
         hub, prefix = channel.settings.hub, channel.settings.id_prefix
-        with chat.graph.engine.services(hub).db.write() as tx:
+        with chat.engine.services(hub).db.write() as tx:
             first = chats.claim_prefix(tx, hub, prefix, channel.platform)
         if first != channel.platform:  # another process's, or an earlier run's
             raise _clash(channel, first)

@@ -3,7 +3,7 @@
 import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from pydantic import SecretStr
 
@@ -13,13 +13,7 @@ from akira.channels.formatting import Part
 from akira.channels.settings import ChannelSettings, MediaHook, load
 from akira.channels.transcription import transcriber_from_environment
 from akira.state.errors import InputError
-
-
-class Pace(NamedTuple):
-    """A platform's rate limit: `burst` messages at once, and then one every so many `seconds`."""
-
-    seconds: float
-    burst: int = 1
+from akira.state.pacing import Pace
 
 
 class Channel(ABC):

@@ -6,7 +6,7 @@ from secrets import token_hex
 from typing import Protocol
 
 from akira.channels.channel import Channel
-from akira.graph.guard import Graph
+from akira.graph.engine import Engine
 from akira.state.inputs import Conversation, Message
 from akira.state.results import Reply
 from akira.storage import chats, directory, jobs
@@ -19,7 +19,7 @@ class Manager(Protocol):
     """What the channels need of a ChatManager."""
 
     @property
-    def graph(self) -> Graph: ...
+    def engine(self) -> Engine: ...
 
     def process_message(
         self, conversation: Conversation, message: Message, *, instructions: str | None = None
@@ -31,7 +31,7 @@ class Context:
 
     def __init__(self, chat: Manager, channel: Channel) -> None:
         self.chat, self.channel, self.settings = chat, channel, channel.settings
-        self.services = chat.graph.engine.services(self.settings.hub)
+        self.services = chat.engine.services(self.settings.hub)
         job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
         self.job = self.claim(job, (channel.account,)) + job
         """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""

@@ -1,13 +1,10 @@
 """Sends one reply: part by part, within the platform's rate limits, and only while its message is still stored."""
 
 import logging
-import threading
 import time
-from collections.abc import Sequence
 from functools import lru_cache
 
 from akira import privacy
-from akira.channels.channel import Pace
 from akira.channels.client import PlatformError
 from akira.channels.context import Context
 from akira.channels.formatting import Part
@@ -16,6 +13,7 @@ from akira.language.wording import first_language
 from akira.state.errors import BusyError
 from akira.state.inputs import MAX_ID, Conversation, Message
 from akira.state.journal import Entry, Scope
+from akira.state.pacing import Buckets, Pace, backoff
 from akira.state.results import Reply
 from akira.storage import journal, pending, tombstones
 from akira.storage.pending import Pending
@@ -26,33 +24,8 @@ SHORT_WAIT = 3.0
 QUICK_TRIES = 5
 FIRST_RETRY, LONGEST_RETRY = 0.5, 60.0
 LONGEST_QUOTE = 1000
-PACES_KEPT = 10_000
 
 log = logging.getLogger(__name__)
-
-
-class Pacer:
-    """Keeps one process within rate limits. Several may together exceed one, and are then told to wait."""
-
-    def __init__(self) -> None:
-        self._rested_at: dict[object, float] = {}  # when each limit is back to its full burst
-        self._guard = threading.Lock()
-
-    def take(self, paces: Sequence[tuple[object, Pace]]) -> float:
-        """Count one message and return 0, or count none and return the seconds until one may be sent."""
-        with self._guard:
-            now = time.monotonic()
-            if len(self._rested_at) > PACES_KEPT:
-                self._rested_at = {name: at for name, at in self._rested_at.items() if at > now}
-            rested = [(name, pace, max(self._rested_at.get(name, now), now)) for name, pace in paces]
-            wait = max((at - now - (pace.burst - 1) * pace.seconds for _, pace, at in rested), default=0)
-            if wait <= 0:
-                self._rested_at.update({name: at + pace.seconds for name, pace, at in rested})
-            return max(wait, 0)
-
-    def hold(self, name: object, seconds: float) -> None:
-        with self._guard:
-            self._rested_at[name] = max(self._rested_at.get(name, 0), time.monotonic() + seconds)
 
 
 class Delivery:
@@ -60,7 +33,7 @@ class Delivery:
 
     conversation: Conversation
 
-    def __init__(self, context: Context, pacer: Pacer, row: Pending) -> None:
+    def __init__(self, context: Context, pacer: Buckets, row: Pending) -> None:
         self._context, self._channel, self._services, self._pacer = context, context.channel, context.services, pacer
         self.row = row
         self._reply: Reply | None = None
@@ -103,7 +76,7 @@ class Delivery:
                 if not error.retry:
                     log.error("%s: a reply in room %d was refused: %s", self._channel.name, self.row.room, error)
                     break
-                wait, failures = error.wait or min(FIRST_RETRY * 2 ** min(failures, 16), LONGEST_RETRY), failures + 1
+                wait, failures = error.wait or backoff(failures, FIRST_RETRY, LONGEST_RETRY), failures + 1
                 log.warning("%s: a reply in room %d waits %g s: %s", self._channel.name, self.row.room, wait, error)
                 self._pacer.hold(chat, error.wait or 0)
             if wait > SHORT_WAIT or (wait and failures > QUICK_TRIES):

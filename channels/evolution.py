@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from akira.channels.channel import Channel, Pace, matches
+from akira.channels.channel import Channel, matches
 from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
 from akira.channels.events import (
     Address,
@@ -28,6 +28,7 @@ from akira.channels.whatsapp_text import mentions_of, other_spelling, whatsapp_p
 from akira.language.whatsapp_ids import GROUP, whatsapp_id
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
+from akira.state.pacing import Pace
 
 LOOKUP_SECONDS = 3
 LOOKUP_AGAIN = 600

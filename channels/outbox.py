@@ -11,13 +11,14 @@ from itertools import takewhile
 
 from akira.channels.client import PlatformError
 from akira.channels.context import Context
-from akira.channels.delivery import Delivery, Pacer
+from akira.channels.delivery import Delivery
 from akira.channels.events import Address
 from akira.channels.limits import Allowance, take_turn
 from akira.channels.media import read_media
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.inputs import Message
 from akira.state.journal import Scope
+from akira.state.pacing import Buckets
 from akira.storage import journal, pending
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 class Outbox:
     def __init__(self, context: Context) -> None:
         self._context, self._channel, self._services = context, context.channel, context.services
-        self._pacer = Pacer()
+        self._pacer = Buckets()
 
     def run(self, scope: Scope) -> None:
         """Take at most one turn, and ask for another job if anything is left."""

@@ -10,6 +10,7 @@ from akira.channels.client import PlatformError, dig
 from akira.channels.context import Manager
 from akira.channels.telegram import UPDATES, Telegram
 from akira.state.errors import BusyError, InputError, StorageError
+from akira.state.pacing import backoff
 
 LONG_POLL = 25
 SHORTEST_ROUND = 0.25
@@ -35,7 +36,7 @@ def poll(chat: Manager, telegram: Telegram, stop: threading.Event | None = None)
                     offset = update["update_id"] + 1  # asking for it confirms the update, so it is stored first
         except (PlatformError, StorageError, BusyError) as error:
             failures += 1
-            stop.wait(_recover(telegram, error) or min(2 ** min(failures - 1, 16), LONGEST_RETRY))
+            stop.wait(_recover(telegram, error) or backoff(failures - 1, 1, LONGEST_RETRY))
         else:
             failures = 0
             stop.wait(0 if updates else began + SHORTEST_ROUND - time.monotonic())

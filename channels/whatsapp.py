@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import SecretStr
 
-from akira.channels.channel import Channel, Pace, matches
+from akira.channels.channel import Channel, matches
 from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig
 from akira.channels.events import (
     Address,
@@ -29,6 +29,7 @@ from akira.channels.whatsapp_text import MENTION, mentions_of, other_spelling, w
 from akira.language.whatsapp_ids import whatsapp_id
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
+from akira.state.pacing import Pace
 
 WRONG_TOKEN = 190
 # Meta answers 400 to most failures, so its own codes decide what is tried again.

@@ -14,5 +14,4 @@ def build_graph(*, checkpointer: Checkpointer = None, clock: Clock | None = None
 
     Checkpoints go into Akira's own database unless `checkpointer` is another saver, or False for none.
     """
-    engine = Engine(load_settings(**settings), clock)
-    return Graph.of(engine, engine.main.db.checkpointer if checkpointer is None else checkpointer)
+    return Graph.of(Engine(load_settings(**settings), clock), checkpointer)

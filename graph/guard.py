@@ -28,7 +28,7 @@ from akira.memory import threads
 from akira.nodes.run import RunContext
 from akira.privacy import gate, off_record
 from akira.state.checks import check_id
-from akira.state.concurrency import to_the_end
+from akira.state.concurrency import run_shielded_in_thread
 from akira.state.errors import AkiraError, InputError
 from akira.state.graph import Input, Output, State
 
@@ -39,25 +39,27 @@ log = logging.getLogger(__name__)
 
 
 class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
-    def __init__(self, *, engine: Engine, **parts: Any) -> None:
+    def __init__(self, *, _engine: Engine, **parts: Any) -> None:
         super().__init__(**parts)
-        self.engine = engine
+        self._engine = _engine  # LangGraph copies a graph by passing its attributes as keywords
 
     @classmethod
     def of(cls, engine: Engine, checkpointer: Checkpointer) -> Self:
-        compiled = wire(engine.metrics).compile(checkpointer, name=NAME)
+        compiled = wire(engine.metrics).compile(
+            engine.main.db.checkpointer if checkpointer is None else checkpointer, name=NAME
+        )
         # The way in which LangGraph itself copies a graph.
-        return cls(engine=engine, **{name: part for name, part in vars(compiled).items() if name != "__orig_class__"})
+        return cls(_engine=engine, **{name: part for name, part in vars(compiled).items() if name != "__orig_class__"})
 
     def close(self) -> None:
         """Finish background work and close the database."""
-        self.engine.close()
+        self._engine.close()
 
     def get_context_jsonschema(self) -> dict[str, Any]:
-        return assistant.form(self.engine.settings)
+        return assistant.form(self._engine.settings)
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        guarded, view = GuardedRun(self, config), OutputFilter(options)
+        guarded, view = GuardedRun(self._engine, self, config), OutputFilter(options)
         with guarded.counted():
             run_input = guarded.check_input(input, options.get("context"))
             with run_input.services.db.locks.hold(run_input.conversation.id):
@@ -71,11 +73,11 @@ class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
                     guarded.leave(context)
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        guarded, view = GuardedRun(self, config), OutputFilter(options)
+        guarded, view = GuardedRun(self._engine, self, config), OutputFilter(options)
         with guarded.counted():
-            run_input = await to_the_end(lambda: guarded.check_input(input, options.get("context")))
+            run_input = await run_shielded_in_thread(lambda: guarded.check_input(input, options.get("context")))
             async with run_input.services.db.locks.ahold(run_input.conversation.id):
-                context = await to_the_end(lambda: guarded.enter(run_input))
+                context = await run_shielded_in_thread(lambda: guarded.enter(run_input))
                 await self._arefuse_going_back(guarded.config)
                 run: Any = super().astream(run_input.input, guarded.config, **guarded.options(context, view.options))
                 try:
@@ -83,7 +85,7 @@ class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
                         async for event in run:
                             yield _as_sent(context, view.of(event))
                 finally:
-                    await to_the_end(lambda: guarded.leave(context))
+                    await run_shielded_in_thread(lambda: guarded.leave(context))
 
     def bulk_update_state(self, config: RunnableConfig, *updates: Any, **options: Any) -> RunnableConfig:
         """`update_state` comes through here. It is how Studio forks a thread."""
@@ -106,9 +108,9 @@ class Graph(CompiledStateGraph[State, assistant.Assistant, Input, Output]):
 class GuardedRun:
     """One run's way through the guard."""
 
-    def __init__(self, graph: Graph, config: RunnableConfig | None) -> None:
+    def __init__(self, engine: Engine, graph: Graph, config: RunnableConfig | None) -> None:
         self.config = config or {}
-        self._engine = graph.engine
+        self._engine = engine
         merged = ensure_config(graph.config, config)
         given = merged.get("configurable", {})
         self._limit = merged["recursion_limit"]

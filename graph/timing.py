@@ -7,7 +7,7 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.runtime import get_runtime
 
 from akira.nodes.run import RunContext
-from akira.state.concurrency import to_the_end
+from akira.state.concurrency import run_shielded_in_thread
 from akira.state.graph import State
 from akira.state.metrics import Metrics
 
@@ -34,4 +34,4 @@ class TimedNode(Runnable[State, Any]):
         with self._seconds.time():
             if self._async_node:
                 return await self._async_node(input, run)
-            return await to_the_end(lambda: self._node(input, run))
+            return await run_shielded_in_thread(lambda: self._node(input, run))

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from langchain_core.language_models import BaseChatModel
 
-from akira.models.providers import HUGGING_FACE, OLLAMA, provider_of
+from akira.models.providers import provider_of
 
 REMEMBERED_FOR = 3600
 """Seconds. One odd request can be refused too, so a server's tool calling is tried again after this long."""
@@ -23,12 +23,12 @@ class ToolUse(IntEnum):
 
 
 def declared_tool_use(model: BaseChatModel) -> ToolUse:
-    """What the client and its LangChain profile say. Hugging Face's pipelines take tools and then ignore them."""
+    """What the client and its LangChain profile say."""
     profile, provider = model.profile or {}, provider_of(model)
     has_no_binding = type(model).bind_tools is BaseChatModel.bind_tools
-    if has_no_binding or provider == HUGGING_FACE or not profile.get("tool_calling", True):
+    if has_no_binding or not provider.calls_tools or not profile.get("tool_calling", True):
         return ToolUse.NONE
-    return ToolUse.ON_DEMAND if provider != OLLAMA and profile.get("tool_choice", True) else ToolUse.OPTIONAL
+    return ToolUse.ON_DEMAND if provider.obeys_tool_choice and profile.get("tool_choice", True) else ToolUse.OPTIONAL
 
 
 class Abilities:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
 
+from akira.models.providers import PROVIDERS
 from akira.models.thinking import without_thinking
 from akira.state.results import FinishReason
 
@@ -59,9 +60,10 @@ def finish_reason(message: AIMessage) -> FinishReason:
     for reason, words in _REASONS.items():
         if given.startswith(words):
             return reason
-    # Gemini has one word for a whole answer. Other servers have many ("eos", "end_turn", "tool_calls").
-    is_gemini = message.response_metadata.get("model_provider") == "google_genai"
-    return "other" if is_gemini and given and not given.startswith("stop") else "stop"
+    is_strict = any(
+        each.only_stop_is_whole and each.name == message.response_metadata.get("model_provider") for each in PROVIDERS
+    )
+    return "other" if is_strict and given and not given.startswith("stop") else "stop"
 
 
 def carried_by(error: Exception) -> AIMessage | None:

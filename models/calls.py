@@ -19,7 +19,7 @@ from langchain_core.runnables.config import ensure_config
 
 from akira.models import answers
 from akira.models.abilities import Abilities, ToolUse
-from akira.models.providers import ALWAYS_GIVE_A_REASON, name_of, provider_of
+from akira.models.providers import name_of, provider_of
 from akira.models.relay import Relay
 from akira.models.requests import Bound, Request
 from akira.models.retries import Attempts, BrokenOffError, is_about_tools, is_refused_request
@@ -172,7 +172,7 @@ class Call:
         self._abilities.note_tool_use(each.model, each.tool_use)
         # Some clients take a stream that closes early for a whole one.
         said = answers.given_reason(given)
-        if said == "error" or (not said and provider_of(each.model) in ALWAYS_GIVE_A_REASON):
+        if said == "error" or (not said and provider_of(each.model).always_says_why_it_ended):
             raise BrokenOffError
         if each.request.required_tool and not answers.calls_tools(given):
             self.discarded.append(given)

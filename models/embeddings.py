@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
 from akira.models.calls import within
-from akira.models.providers import MISTRAL, NO_MODEL, credentials, missing_extra, split_name
+from akira.models.providers import MISTRAL, NO_MODEL, credentials, opening, split_name
 from akira.models.retries import Attempts
+from akira.state.environment import variable
 from akira.state.errors import InputError, ModelError
 
-DEFAULT_MISTRAL = f"{MISTRAL}:mistral-embed"
+DEFAULT_MISTRAL = f"{MISTRAL.name}:mistral-embed"
 LOCAL = "local"
 LOCAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
@@ -88,7 +88,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 def open_embedder(given: object, *, chat_is_mistral: bool, timeout: float) -> Embedder | None:
     """`given` is the setting: unset, "none", "local", "provider:name" or LangChain embeddings."""
     if given is None:
-        usable = chat_is_mistral and "api_key" in credentials(MISTRAL)
+        usable = chat_is_mistral and variable(MISTRAL.variables["api_key"])
         return Embedder(*_open(DEFAULT_MISTRAL, timeout), timeout, chosen=False) if usable else None
     if isinstance(given, Embeddings):
         names = (getattr(given, attribute, None) for attribute in ("model", "model_name", "model_id"))
@@ -123,39 +123,12 @@ def _open(spec: str, timeout: float) -> tuple[Embeddings, str]:
     from langchain_mistralai import MistralAIEmbeddings
 
     provider, name = split_name("embeddings", spec)
-    arguments = _arguments(provider, timeout)
-    try:
-        client = init_embeddings(name, provider=provider, **arguments)
-    except ImportError as error:
-        raise missing_extra(provider) from error
-    except Exception as error:  # each provider has errors of its own for a missing key or an unknown model
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"embeddings: cannot open {spec}: {reason}") from error
+    with opening("embeddings", spec, provider):
+        arguments = credentials(provider) | provider.embedding_arguments(timeout)
+        client = init_embeddings(name, provider=provider.name, **arguments)
     if isinstance(client, MistralAIEmbeddings):
         client.tokenizer = None  # it now sizes its batches by characters, which is safe
     return client, name
-
-
-def _arguments(provider: str, timeout: float) -> dict[str, Any]:
-    """The worker tries again later, so the client's own retries are switched off."""
-    arguments = credentials(provider)
-    match provider:
-        case "mistralai" if "api_key" not in arguments:
-            raise InputError("MISTRAL_API_KEY: must be set to use Mistral's embeddings")
-        case "mistralai":
-            return {**arguments, "max_retries": None, "timeout": int(timeout) + 1, "tokenizer": _blank_tokenizer()}
-        case "openai":
-            # Otherwise the client sends tiktoken ids, which only OpenAI's own servers understand.
-            return {**arguments, "max_retries": 0, "timeout": timeout + 1, "check_embedding_ctx_length": False}
-    return arguments
-
-
-def _blank_tokenizer() -> Any:
-    """Unless it is given one, Mistral's client downloads a tokenizer, only to size its batches."""
-    from tokenizers import Tokenizer
-    from tokenizers.models import BPE
-
-    return Tokenizer(BPE({"?": 0}, []))
 
 
 def _unit_vectors(call: Callable[[], list[list[float]]], count: int, timeout: float) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from akira.models.abilities import Abilities
 from akira.models.calls import Call, OnUsage, Plan
 from akira.models.embeddings import open_embedder
-from akira.models.providers import default_model, is_mistral, open_chat_model
+from akira.models.providers import MISTRAL, default_model, open_chat_model, provider_of
 from akira.models.requests import OUTPUT_TOKENS, Request
 from akira.models.schemas import sketch
 from akira.state.errors import ModelError
@@ -37,7 +37,7 @@ class Models:
         own = settings.summary_model
         self.background = self.chat if own is None else opened("summary_model", own)
         self.embedder = open_embedder(
-            settings.embeddings, chat_is_mistral=is_mistral(self.chat), timeout=settings.model_timeout
+            settings.embeddings, chat_is_mistral=provider_of(self.chat) is MISTRAL, timeout=settings.model_timeout
         )
         self.named: Callable[[str], BaseChatModel | None] = lru_cache(NAMED_CLIENTS)(partial(opened, "model"))
         """The one client for a `provider:name` that a hub, group or session has chosen."""

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 import httpx
 
 from akira.state.errors import ModelError
+from akira.state.pacing import backoff
 
 FIRST_PAUSE = 0.5
 
@@ -32,7 +33,9 @@ class Attempts:
     """The tries that one model has, within one deadline."""
 
     def __init__(self, retries: int, timeout: float) -> None:
-        self._pauses: Iterator[float] = (FIRST_PAUSE * 2**n * random.uniform(0.75, 1.25) for n in range(retries))
+        self._pauses: Iterator[float] = (
+            backoff(n, FIRST_PAUSE, timeout) * random.uniform(0.75, 1.25) for n in range(retries)
+        )
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
 

@@ -11,7 +11,7 @@ from akira.memory.context.gathering import gather
 from akira.memory.lookups import SEARCH
 from akira.models import answers
 from akira.models.abilities import ToolUse
-from akira.models.providers import RUN_LOCALLY, provider_of
+from akira.models.providers import provider_of
 from akira.models.requests import Request
 from akira.nodes import turn
 from akira.nodes.run import RunContext
@@ -63,7 +63,7 @@ class _Round:
         prompt, toolbox = self._prompt, tools.toolbox(run, context, self._prompt)
         required = SEARCH if prompt.must_search and not self._steps else None
         # A small model copies sections that stand in the user's message instead of answering, and no cache is paid for.
-        messages = prompt.with_one_system_message if provider_of(model) in RUN_LOCALLY else prompt.messages
+        messages = prompt.with_one_system_message if provider_of(model).runs_locally else prompt.messages
         return Request(
             purpose="reply",
             messages=[*messages, *(self._steps if toolbox else ())],

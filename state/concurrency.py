@@ -12,7 +12,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-async def to_the_end(work: Callable[[], T]) -> T:
+async def run_shielded_in_thread(work: Callable[[], T]) -> T:
     """Run `work` in a thread. If the task is cancelled, wait for the thread first, so that clean-up sees its effect."""
     running = asyncio.get_running_loop().run_in_executor(None, copy_context().run, work)
     try:

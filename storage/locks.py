@@ -14,7 +14,7 @@ from typing import Protocol
 
 from filelock import lock_descriptor, unlock_descriptor
 
-from akira.state.concurrency import to_the_end
+from akira.state.concurrency import run_shielded_in_thread
 from akira.state.errors import BusyError, StorageError
 
 POLL = 0.005
@@ -122,12 +122,12 @@ class Locks:
                         if not turn.done():
                             await asyncio.wrap_future(turn)
                             await asyncio.sleep(GIVE_WAY)
-                        while not await to_the_end(take):
+                        while not await run_shielded_in_thread(take):
                             await asyncio.sleep(POLL)
                 yield
             finally:
                 if held:
-                    await to_the_end(lambda: self._shared.release(name))
+                    await run_shielded_in_thread(lambda: self._shared.release(name))
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[bool]:

@@ -202,14 +202,14 @@ def latest(
 
 def pinned(tx: Tx, room: int, view: type[M], member: int, limit: int) -> list[M]:
     """The latest current ones of a view or of its subclasses, oldest first."""
-    return _read(tx, _pinned(view), room=room, member=member, limit=limit)[::-1]
+    return _read(tx, _pinned(_names(view)), room=room, member=member, limit=limit)[::-1]
 
 
 def from_messages(
     tx: Tx, room: int, view: type[M], message_keys: Collection[int], *, only_replaced: bool = False
 ) -> list[tuple[Source, M]]:
     """The items that are tied to these messages, once for each tie."""
-    query = _from_messages(view, only_replaced)
+    query = _from_messages(_names(view), only_replaced)
     return (
         [_with_source(row) for row in tx.execute(query, {"room": room, "keys": message_keys})] if message_keys else []
     )
@@ -266,21 +266,25 @@ def postings(
     return dict(found)
 
 
-def _is_of(view: type[Memory]) -> ColumnElement[bool]:
-    """It only checks, as `unindexed` does: a view's subclasses count too."""
-    return or_(*(_item.view.concat("") == name for name, each in VIEWS.items() if issubclass(each, view)))
+def _names(view: type[Memory]) -> tuple[str, ...]:
+    return tuple(name for name, each in VIEWS.items() if issubclass(each, view))
+
+
+def _is_of(views: tuple[str, ...]) -> ColumnElement[bool]:
+    """It only checks, as `unindexed` does."""
+    return or_(*(_item.view.concat("") == name for name in views))
 
 
 @cache
-def _from_messages(view: type[Memory], only_replaced: bool) -> Executable:
-    query = _WITH_SOURCES.where(among(_source.message, "keys"), _is_of(view)).order_by(_source.key)
+def _from_messages(views: tuple[str, ...], only_replaced: bool) -> Executable:
+    query = _WITH_SOURCES.where(among(_source.message, "keys"), _is_of(views)).order_by(_source.key)
     return query.where(unindexed(_item.replaced_by).is_not(None)) if only_replaced else query
 
 
 @cache
-def _pinned(view: type[Memory]) -> Executable:
+def _pinned(views: tuple[str, ...]) -> Executable:
     query = _IN_ROOM.where(_item.member == bindparam("member"), _item.pinned == true(), _item.replaced_by.is_(None))
-    return query.where(_is_of(view)).order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
+    return query.where(_is_of(views)).order_by(*_NEWEST_FIRST).limit(bindparam("limit"))
 
 
 @cache

@@ -91,7 +91,7 @@ def _embed_if_free(manager: "ChatManager", hub: str) -> None:
     """The local model's work would otherwise be left for the next start, and the first questions would lack it."""
     from akira.memory.recall import embed_waiting
 
-    services = manager.graph.engine.services(hub)
+    services = manager.engine.services(hub)
     if services.models.embedder and services.models.embedder.is_local:
         with progress_bar("Indexing by meaning") as progress:
             embed_waiting(services, hub, progress)

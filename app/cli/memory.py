@@ -42,7 +42,7 @@ def recall(
         kinds = [kind for kind in get_args(MemoryKind) if kind != "episode"]
         found = chat.recall(asker, query, limit=limit, kinds=kinds) or chat.recall(asker, query, limit=limit)
         is_empty = not chat.history(asker, limit=1)
-        with chat.graph.engine.existing(hub).reading(asker) as (_, scope):
+        with chat.engine.existing(hub).reading(asker) as (_, scope):
             zone = scope.profile.zone
     if as_json:
         print_json(found)

@@ -72,7 +72,7 @@ def enrich(
 
     # No model is open yet, so nothing is spent before the answer, not even on what an earlier run left queued.
     with open_manager(database, **NO_MODELS) as chat:
-        services = chat.graph.engine.services(hub)
+        services = chat.engine.services(hub)
         rooms = _rooms(services, hub, group, user)
         cost = enriching.backlog(services, rooms)
     if not cost.messages:
@@ -89,7 +89,7 @@ def enrich(
     if not yes:
         typer.confirm("Go on?", abort=True)
     with open_manager(database, **({"summary_model": model} if model else {})) as chat:
-        services = chat.graph.engine.services(hub)
+        services = chat.engine.services(hub)
         if services.models.background is None:
             raise InputError("there is no model to call: give --model, or set AKIRA_MODEL")
         enriching.start(services, rooms)
@@ -118,7 +118,7 @@ def usage(
 
     rows, paused = [], []
     with open_manager(database, **NO_MODELS) as chat:
-        for services in chat.graph.engine.all_services():
+        for services in chat.engine.all_services():
             with services.db.read() as tx:
                 for name in (each for each in stored.hubs(tx) if hub in (None, each)):
                     rows += stored.since(tx, name, spending.today(services, tx, name) - timedelta(days - 1))

@@ -137,7 +137,7 @@ def _look_elsewhere(chat: "ChatManager", hub: str, name: str, *, is_group: bool,
     from akira.state.errors import InputError
 
     option = "--group" if is_group else "--user"
-    places = whereabouts(chat.graph.engine.all_services(), name, is_group=is_group)
+    places = whereabouts(chat.engine.all_services(), name, is_group=is_group)
     elsewhere = "; ".join(f"--hub {place} {option} {each}" for place, each in places if (place, each) != (hub, name))
     if not was_found:
         missing = f"the hub {hub!r} has no {option.lstrip('-')} {name!r}"
@@ -149,7 +149,7 @@ def _look_elsewhere(chat: "ChatManager", hub: str, name: str, *, is_group: bool,
 def _is_known(chat: "ChatManager", hub: str, name: str, *, is_group: bool) -> bool:
     from akira.privacy import whereabouts
 
-    return (hub, name) in whereabouts([chat.graph.engine.existing(hub)], name, is_group=is_group)
+    return (hub, name) in whereabouts([chat.engine.existing(hub)], name, is_group=is_group)
 
 
 def _report(removed: "Removed", verb: str, as_json: bool, *, dry_run: bool = False) -> None:

@@ -32,7 +32,7 @@ HELP = """\
 class Terminal:
     def __init__(self, chat: ChatManager, conversation: Conversation) -> None:
         self._chat = chat
-        self._services = chat.graph.engine.services(conversation.hub)
+        self._services = chat.engine.services(conversation.hub)
         self._conversation = conversation
         self._told_of_no_model = False
         self._commands: dict[str, Callable[[str], object]] = {

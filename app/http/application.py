@@ -66,12 +66,13 @@ def assemble(
         telemetry={"tracing": False, "logs": False},  # they would record that key before the gate takes it out
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.chat, app.state.service = chat, settings
+    engine = chat.engine
+    app.state.chat, app.state.engine, app.state.service = chat, engine, settings
     app.state.listening = CapacityLimiter(LISTENING_THREADS)
-    app.state.monitor = monitor = monitoring.Monitor(chat.graph.engine.metrics)
+    app.state.monitor = monitor = monitoring.Monitor(engine.metrics)
     bots = attach(chat, webhook_channels(channels))
     # A webhook needs a proxy or a tunnel, and through that anybody can seem to be on this machine.
-    app.add_middleware(Gate, chat.graph.engine.main.db, settings, origins, monitor.responses, is_exposed=bool(bots))
+    app.add_middleware(Gate, engine.main.db, settings, origins, monitor.responses, is_exposed=bool(bots))
     if bots:  # added last, so that webhooks are taken before they reach the gate
         app.add_middleware(Webhooks, bots, settings, monitor.responses)
     handle_errors(app)

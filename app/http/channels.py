@@ -76,7 +76,7 @@ class Webhooks:
         unsigned = HTTPException(401, "the webhook's secret or signature is missing or wrong")
         if not channel.signs_body and not channel.verify(request.headers, b""):
             raise unsigned
-        with self._memory.tab(bot) as weigh:
+        with self._memory.reserving(bot) as weigh:
             receive = await read_body(request.scope, request.receive, self._max_body, weigh)
             body = (await receive())["body"]
             if not channel.verify(request.headers, body):

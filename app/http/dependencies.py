@@ -10,6 +10,7 @@ from anyio import to_thread
 from fastapi import Depends, Query, Request, Security
 from fastapi.security import HTTPBearer
 
+from akira.graph.engine import Engine
 from akira.http.access import Caller, unauthorized
 from akira.http.gate import BOUND, CALLER
 from akira.manager import ChatManager
@@ -21,6 +22,10 @@ from akira.storage import directory
 # The gate reads the key. This only puts it in the OpenAPI document.
 _API_KEY = HTTPBearer(scheme_name="ApiKey", description="A key from `akira keys create`.", auto_error=False)
 _LOST_PLUS = "begins with a space. In a URL a plus sign means a space: write it as %2B"
+
+
+async def _engine(request: Request) -> Any:
+    return request.app.state.engine
 
 
 async def _chat(request: Request) -> Any:
@@ -43,6 +48,7 @@ async def _caller(request: Request, _: Annotated[object, Security(_API_KEY)]) ->
     return caller
 
 
+AppEngine = Annotated[Engine, Depends(_engine)]
 Chat = Annotated[ChatManager, Depends(_chat)]
 Service = Annotated[ServiceSettings, Depends(_service)]
 Listen = Annotated[Callable[[Conversation, Message], Awaitable[str | None]], Depends(_listen)]
@@ -70,7 +76,7 @@ def _exists(request: Request, caller: Caller, hub: str, name: str, given: str) -
     """An id with a leading space that is stored already must stay reachable, if only to be linked or erased."""
     if caller.conversation:  # it is not told who else exists
         return bool(given == getattr(caller.conversation, name))
-    with request.app.state.chat.graph.engine.existing(hub).db.read() as tx:
+    with request.app.state.engine.existing(hub).db.read() as tx:
         return (directory.find_person if name == "user" else directory.find_group)(tx, hub, given) is not None
 
 

@@ -101,7 +101,7 @@ class Gate:
             if caller is None or lane == "public":  # no such route reads a body
                 scope[CALLER] = None if caller and caller.conversation else caller
                 return await self._app(scope, receive, send)
-            with self._memory.tab(caller.account) as weigh:
+            with self._memory.reserving(caller.account) as weigh:
                 self._rates[lane].spend(caller.account)
                 if scope["type"] == "http":
                     receive = await read_body(scope, receive, self._body_limit(path), weigh)

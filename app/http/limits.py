@@ -11,6 +11,7 @@ from fastapi import HTTPException, Request
 from starlette.types import Message, Receive, Scope
 
 from akira.http.errors import RETRY_SOON
+from akira.state.pacing import Buckets, Pace
 
 MINUTE = 60
 BODY_SECONDS = 60
@@ -22,19 +23,13 @@ class Rate:
 
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_minute = per_minute
-        self._clock = clock
-        self._buckets: dict[str | None, tuple[float, float]] = {}
+        self._buckets = Buckets(clock)
 
     def spend(self, hub: str | None) -> None:
-        if not self._per_minute:
-            return
-        now, per_second = self._clock(), self._per_minute / MINUTE
-        tokens, then = self._buckets.get(hub, (self._per_minute, now))
-        tokens = min(tokens + (now - then) * per_second, self._per_minute)
-        if tokens < 1:
-            wait = {"Retry-After": str(math.ceil((1 - tokens) / per_second))}
-            raise HTTPException(429, f"over the limit of {self._per_minute} requests a minute", wait)
-        self._buckets[hub] = (tokens - 1, now)
+        if (most := self._per_minute) and (wait := self._buckets.take([(hub, Pace(MINUTE / most, burst=most))])):
+            raise HTTPException(
+                429, f"over the limit of {most} requests a minute", {"Retry-After": str(math.ceil(wait))}
+            )
 
 
 class Capacity:
@@ -45,8 +40,8 @@ class Capacity:
         self._taken: Counter[Hashable] = Counter()
 
     @contextmanager
-    def tab(self, holder: Hashable) -> Iterator[Callable[[int], None]]:
-        """A function that takes so much more. All of it is given back at the end."""
+    def reserving(self, holder: Hashable) -> Iterator[Callable[[int], None]]:
+        """Yield a function that reserves an amount until exit."""
         total = 0
 
         def take(amount: int) -> None:
@@ -65,7 +60,7 @@ class Capacity:
 
     @contextmanager
     def one(self, holder: Hashable) -> Iterator[None]:
-        with self.tab(holder) as take:
+        with self.reserving(holder) as take:
             take(1)
             yield
 

@@ -60,7 +60,7 @@ def worker_app() -> FastAPI:
 
 
 def _check_access(chat: ChatManager, host: str) -> None:
-    with chat.graph.engine.main.db.read() as tx:
+    with chat.engine.main.db.read() as tx:
         if not is_loopback(host) and not keys.are_required(tx):
             raise InputError(f"--host {host}: without API keys only loopback is served. Run `akira keys create` first")
 

@@ -56,7 +56,7 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
             raise InputError(f"chat: must be a ChatManager, not {type(chat).__name__}")
         self._chat = chat
         self._conversation_of = conversation or (lambda context: context)
-        services = chat.graph.engine.main
+        services = chat.engine.main
         ours = [*tools_of(lambda *_: NOT_KEPT), proposal_tool(lambda _: NOT_KEPT)]
         self.tools = ours if services.settings.memory_tool else []
 
@@ -146,4 +146,4 @@ class AkiraMiddleware(AgentMiddleware[State, Any, Any]):
         except Exception:
             conversation = None
         hub = conversation.hub if isinstance(conversation, Conversation) else DEFAULT_HUB
-        return self._chat.graph.engine.existing(hub).redactor_of(hub)
+        return self._chat.engine.existing(hub).redactor_of(hub)

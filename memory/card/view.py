@@ -47,9 +47,14 @@ class ShownLine(NamedTuple):
     sources: list[Excerpt]
 
 
+def candidates(tx: Tx, room: int, person: int) -> list[StoredCardLine]:
+    """The person's own lines that could have a place on their card."""
+    return memories.weightiest(tx, room, StoredCardLine, person, MOST_READ)
+
+
 def quotations(tx: Tx, scope: Scope, now: datetime) -> list[ShownLine]:
     """Oldest first. They depend on no question, so a provider can cache them."""
-    found = memories.weightiest(tx, scope.room, StoredCardLine, scope.person, MOST_READ)
+    found = candidates(tx, scope.room, scope.person)
     if scope.in_group and scope.member == WHOLE_ROOM and scope.profile.group_instructions:
         everyones = memories.pinned(tx, scope.room, StoredCardLine, WHOLE_ROOM, EVERYONES_READ)
         found += [line for line in everyones if line.person != scope.person]

@@ -10,7 +10,7 @@ from akira.memory.notes.request import Draft, Written
 from akira.memory.notes.stretches import Stretch, is_promise
 from akira.state.errors import ModelError
 from akira.state.journal import Entry
-from akira.state.memories import StoredNote
+from akira.state.memories import StoredCardLine, StoredNote
 
 MOST_NOTES = 30
 MOST_SOURCES = 12
@@ -39,6 +39,22 @@ def checked_notes(stretch: Stretch, answer: Written) -> list[Checked]:
     if answer.notes and not kept and stretch.reaches is not None:
         raise ModelError("none of the model's notes was borne out by the messages")
     return list(kept.values())
+
+
+def checked_endings(stretch: Stretch, answer: Written) -> list[tuple[StoredCardLine, Entry]]:
+    """Each card line that ends, with the message that ends it. Only its own person's words can.
+
+    A limit, such as an allergy, ends only by a later message about the same thing, and is never judged idle.
+    """
+    lines, entries, found = dict(enumerate(stretch.card, 1)), dict(enumerate(stretch.entries, 1)), []
+    for line, entry in ((lines.get(each.line), entries.get(each.message)) for each in answer.ended):
+        if not (line and entry and entry.key in stretch.new and entry.person == line.person):
+            continue
+        is_later = entry.sent_at > line.said_at and (entry.key in stretch.own or line.by_bot)
+        is_on_it = terms_of(line.text, stretch.language) & terms_of(entry.text, stretch.language)
+        if (is_later and is_on_it) if line.kind == "limit" else (is_later or entry.key == line.message):
+            found.append((line, entry))
+    return found
 
 
 def checked_summary(stretch: Stretch, answer: Written) -> str | None:

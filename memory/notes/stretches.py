@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from akira.language.reading import read
 from akira.language.terms import analyser
-from akira.memory import episodes, facts
+from akira.memory import card, episodes, facts
 from akira.memory.notes.view import by_keys, by_words
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM, Entry, Scope, StoredEpisode
-from akira.state.memories import StoredNote
+from akira.state.memories import StoredCardLine, StoredNote
 from akira.storage import episodes as stored_episodes
 from akira.storage import journal, memories
 from akira.storage.sql import Tx
@@ -21,6 +21,7 @@ LEAD_IN = 4
 """How many messages that were read before are shown again, so that "she" and "that" can be understood."""
 LONGEST_LINE = 800
 MOST_EARLIER = 6
+MOST_CARD_LINES = 8
 OPEN_PROMISES = 1
 TAKEN_UP_WITHIN = timedelta(days=1)
 RECENT_NOTES = 30
@@ -49,6 +50,8 @@ class Stretch:
     """For each of the earlier notes, the messages that it cites."""
     depended_on: dict[int, list[int]] = field(default_factory=dict)
     """The same with those that it took words from without citing them."""
+    card: list[StoredCardLine] = field(default_factory=list)
+    """The speakers' card lines that these messages gave, or may end."""
     sitting: list[Entry] = field(default_factory=list)
     """The whole sitting's messages, where `is_last`."""
 
@@ -133,10 +136,20 @@ def _stretch(
         language=scope.profile.language,
         own=own,
         earlier=earlier,
+        card=_card_lines(tx, scope, entries, own),
         behind=memories.sources(tx, [note.key for note in earlier], "cites"),
         depended_on=memories.sources(tx, [note.key for note in earlier], "cites", "borrows"),
         sitting=stored_episodes.entries(tx, scope.room, episode, episodes.MESSAGES_AT_EACH_END) if is_last else [],
     )
+
+
+def _card_lines(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]) -> list[StoredCardLine]:
+    """Those that share the most words with the messages come first. The operator's lines are not the model's to end."""
+    said, moment = set(read(" ".join(own.values())).terms), max(entry.sent_at for entry in entries) if own else None
+    people = sorted({entry.person for entry in entries if entry.key in own})
+    lines = [line for person in people for line in card.candidates(tx, scope.room, person) if line.origin != "operator"]
+    lines = [line for line in lines if moment and line.said_at <= moment]
+    return sorted(lines, key=lambda line: -len(said.intersection(read(line.text).terms)))[:MOST_CARD_LINES]
 
 
 def _earlier(tx: Tx, scope: Scope, entries: Sequence[Entry], own: dict[int, str]) -> list[StoredNote]:

@@ -10,7 +10,7 @@ RECENT_TOPICS = 3
 _DEFINITE = (Tag.DEFINITE, Tag.OF)
 
 
-def called_otherwise(focus: Focus, parsed: Parse, subject: Phrase, new: Referent) -> Referent | None:
+def topic_by_alias(focus: Focus, parsed: Parse, subject: Phrase, new: Referent) -> Referent | None:
     """The earlier topic that the message names by a part of its name, its initials or its kind."""
     named = next((each for each in focus.topics[:RECENT_TOPICS] if _names_in_part(parsed, each, focus)), None)
     if old := named or _called_for_short(focus, parsed, subject, new):
@@ -78,7 +78,7 @@ def _brings_up(parsed: Parse, subject: Phrase) -> bool:
     return how_to or spelt_out or parsed.says(cues.world)
 
 
-def is_no_ones(focus: Focus, parsed: Parse) -> bool:
+def asks_about_a_thing(focus: Focus, parsed: Parse) -> bool:
     """Whether, like "quando é a festa?", it asks about a thing when a person has only been mentioned."""
     topic = focus.topic
     if focus.established or parsed.pronoun or not (topic and topic.person) or topic.introduced:

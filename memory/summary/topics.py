@@ -7,11 +7,11 @@ from akira.language import stopwords
 from akira.language.grammar import SPECIFIC, Tag
 from akira.memory.summary.belonging import (
     RECENT_TOPICS,
+    asks_about_a_thing,
     called_by_its_kind,
-    called_otherwise,
     goes_on_with,
     is_a_part,
-    is_no_ones,
+    topic_by_alias,
 )
 from akira.memory.summary.phrases import Phrase
 from akira.memory.summary.reading import Parse, parse
@@ -118,7 +118,7 @@ def _step(focus: Focus, parsed: Parse) -> Step:
         and not (parsed.asks or parsed.requests or subject.aspect or subject.article is Tag.MY)
     ):
         subject = None  # it answers the question that was put
-    if subject is None and ((focus.topic is None and focus.answer is None) or is_no_ones(focus, parsed)):
+    if subject is None and ((focus.topic is None and focus.answer is None) or asks_about_a_thing(focus, parsed)):
         subject = _best_there_is(parsed)
     if subject is None:
         complete = parsed.is_sum or parsed.personal or parsed.says(parsed.grammar.cues.oneself)
@@ -132,13 +132,13 @@ def _by_itself(focus: Focus, parsed: Parse) -> Step:
     if phrase is None or parsed.says(parsed.grammar.cues.recalling) or _names_topic(focus, parsed):
         return Step(Move.STAY)
     new = referent(parsed, phrase)
-    move = turn_to(focus, called_otherwise(focus, parsed, phrase, new) or new)
+    move = turn_to(focus, topic_by_alias(focus, parsed, phrase, new) or new)
     return Step(Move.DRIFT if focus.narrating and parsed.narrates and not new.name else move)
 
 
 def _take_up(focus: Focus, parsed: Parse, subject: Phrase) -> Step:
     topic, new = focus.topic, referent(parsed, subject)
-    if old := called_otherwise(focus, parsed, subject, new):
+    if old := topic_by_alias(focus, parsed, subject, new):
         return Step(turn_to(focus, old), _missing(parsed, [old]))
     if topic and _names(parsed, topic) and not set(new.stems) > set(topic.stems):
         return Step(Move.STAY)

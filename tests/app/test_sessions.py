@@ -76,7 +76,7 @@ def test_talk_keeps_a_session_alive_and_silence_ends_it_with_its_episode(chat, c
         assert chat.process_message(ANA, "Fala sobre a malária").text == "da sessão"
     clock.advance(minutes=31)
     chat.flush()
-    assert chat.graph.engine.services("default").session_objects == {}
+    assert chat.engine.services("default").session_objects == {}
     assert len(chat.episodes(ANA)) == 1
     assert chat.process_message(ANA, "olá").text == "Ok."
 

@@ -15,7 +15,7 @@ ANA, RUI = Conversation(user="ana"), Conversation(user="rui")
 
 @pytest.mark.parametrize("way", ["aprepare", "middleware"])
 def test_calls_that_wait_for_a_busy_conversation_take_no_thread(chat, model, way):
-    agent, locks = create_agent(model, middleware=[AkiraMiddleware(chat)]), chat.graph.engine.main.db.locks
+    agent, locks = create_agent(model, middleware=[AkiraMiddleware(chat)]), chat.engine.main.db.locks
 
     def turn(text):
         return chat.aprepare(ANA, text) if way == "aprepare" else agent.ainvoke({"messages": text}, context=ANA)

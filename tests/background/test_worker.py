@@ -15,7 +15,7 @@ def schedule(monkeypatch):
 
     def schedule_one(chat, work, user="ana", delay=timedelta(0)):
         monkeypatch.setitem(worker.PASSES, "test", work)
-        services = chat.graph.engine.main
+        services = chat.engine.main
         with services.writing(Conversation(user=user)) as (tx, scope):
             jobs.schedule(tx, jobs.Job("test", scope.room, scope.person), services.now() + delay)
 
@@ -90,7 +90,7 @@ def test_metrics_count_turns_nodes_and_errors_and_hold_no_ids(chat, model):
         chat.process_message(Conversation(user="belmira"), "a minha senha é Girassol#88")
     chat.process_message(Conversation(user="belmira"), "olá")
     chat.flush()
-    page = generate_latest(chat.graph.engine.metrics.registry).decode()
+    page = generate_latest(chat.engine.metrics.registry).decode()
     for line in [
         'akira_turns_total{outcome="model"} 1.0',
         'akira_turns_total{outcome="ModelError"} 1.0',

@@ -29,7 +29,7 @@ def test_two_numbers_share_a_memory_only_by_choice(open_bot, api, model, shared)
     bot.say(api.message("Tem pão?", 2) | {"instance": "padaria", "sender": "244911111111@s.whatsapp.net"})
     assert ("sertralina" in model.prompt) == shared
     assert "Tomo sertralina" in bot.texts()
-    found = whereabouts(bot.chat.graph.engine.all_services(), ANA, is_group=False)
+    found = whereabouts(bot.chat.engine.all_services(), ANA, is_group=False)
     assert {user for _, user in found} == {ANA} | (set() if shared else {f"244911111111:{ANA}"})
 
 

@@ -4,14 +4,13 @@ import threading
 import time
 
 from akira.channels import priority
-from akira.channels.channel import Pace
-from akira.channels.delivery import Pacer
+from akira.state.pacing import Buckets, Pace
 from tests.channels.platforms import on
 from tests.support.service import client_of
 
 
 def test_a_pace_allows_its_burst_and_then_makes_the_sender_wait():
-    pacer, paces = Pacer(), [("chat", Pace(100, burst=2))]
+    pacer, paces = Buckets(), [("chat", Pace(100, burst=2))]
     assert [round(pacer.take(paces), -1) for _ in range(4)] == [0, 0, 100, 100]
     assert pacer.take([("another", Pace(100))]) == 0
 

@@ -79,7 +79,7 @@ def test_an_edit_whose_key_is_as_its_author_saw_it_finds_the_message(bot, api, i
 def test_wrapped_text_and_its_quote_are_read(bot, api):
     inner = {"text": "qual?", "contextInfo": {"stanzaId": "old", "quotedMessage": {"conversation": "Há duas cores"}}}
     bot.say(api.message("", 1, content={"ephemeralMessage": {"message": {"extendedTextMessage": inner}}}))
-    assert (bot.texts()[0], "Há duas cores" in bot.chat.graph.engine.settings.model.prompt) == ("qual?", True)
+    assert (bot.texts()[0], "Há duas cores" in bot.chat.engine.settings.model.prompt) == ("qual?", True)
 
 
 @on("evolution", "whatsapp")

@@ -90,7 +90,7 @@ def test_the_wait_for_another_workers_turn_is_bounded(open_chat, model):
 @pytest.mark.sqlite_only
 def test_a_writer_waits_for_another_and_gives_up_in_plain_words(open_chat, monkeypatch):
     other, patient = open_chat(), open_chat()
-    with ThreadPoolExecutor() as pool, other.graph.engine.services("default").db.write():
+    with ThreadPoolExecutor() as pool, other.engine.services("default").db.write():
         waiting = pool.submit(patient.listen, ANA, "esperou")
         with pytest.raises(TimeoutError):
             waiting.result(0.3)
@@ -98,7 +98,7 @@ def test_a_writer_waits_for_another_and_gives_up_in_plain_words(open_chat, monke
 
     monkeypatch.setattr(sqlite, "WRITE_WAIT", 0.2)
     impatient = open_chat()
-    with other.graph.engine.services("default").db.write(), pytest.raises(StorageError, match="kept it busy"):
+    with other.engine.services("default").db.write(), pytest.raises(StorageError, match="kept it busy"):
         impatient.listen(ANA, "desistiu")
     assert [each.text for each in impatient.history(ANA)] == ["esperou"]
 

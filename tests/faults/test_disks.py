@@ -21,7 +21,7 @@ def assert_holds_turns(database, count):
     with load.open_bot(database) as chat:
         expected = [text for n in range(count) for text in (load.numbered(f"n{n}").text, f"eco-n{n}")]
         assert [each.text for each in chat.history(ANA, limit=1000)] == expected
-        with chat.graph.engine.services("default").db.read() as tx:
+        with chat.engine.services("default").db.read() as tx:
             assert tx.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
 
 
@@ -63,7 +63,7 @@ def test_a_corrupt_file_is_refused_untouched(used, damage):
 def test_damage_under_a_running_bot_is_named_and_it_goes_on_once_the_file_is_whole(used):
     shutil.copy(used, "whole.db")
     with load.open_bot(used) as chat:
-        with chat.graph.engine.services("default").db.read() as tx:
+        with chat.engine.services("default").db.read() as tx:
             root = tx.exec_driver_sql("SELECT rootpage FROM sqlite_master WHERE name = 'messages'").scalar()
         with Path(used).open("r+b") as file:
             file.seek((root - 1) * PAGE)

@@ -52,7 +52,7 @@ def test_kills_lose_no_acknowledged_turn_and_background_work_catches_up(database
             assert chat.process_message(talker, f"cheguei fim{index}").text == f"eco-fim{index}"
 
         assert chat.flush(120)
-        with chat.graph.engine.services("default").db.read() as tx:
+        with chat.engine.services("default").db.read() as tx:
             embedded = tx.scalars(select(vectors.c.item).where(vectors.c.kind == "message"))
             assert sorted(embedded) == sorted(tx.scalars(select(messages.c.key)))
             assert tx.scalar(select(func.count()).where(jobs.c.due_at.is_(None) | (jobs.c.failures > 0))) == 0

@@ -62,14 +62,14 @@ def test_a_turn_that_waits_for_the_model_outlives_a_restart_and_gets_its_lock_ba
         own_server.do("crash")
         own_server.do("start")
         chat.process_message(load.TALKERS[2], "outra conversa")
-        with other.graph.engine.services("default").db.locks.attempt(ANA.id) as taken:
+        with other.engine.services("default").db.locks.attempt(ANA.id) as taken:
             gate.release.set()
     assert (taken, reply.result().text) == (False, "Ainda aqui.")
 
 
 def test_a_read_only_server_is_named_and_reading_goes_on(own_server):
     def set_read_only(value):
-        with chat.graph.engine.services("default").db.address.connect() as connection:
+        with chat.engine.services("default").db.address.connect() as connection:
             connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
         own_server.do("stop")
         own_server.do("start")

@@ -30,7 +30,7 @@ def weather(city: str) -> str:
 
 
 def models_of(chat):
-    return chat.graph.engine.main.models
+    return chat.engine.main.models
 
 
 @pytest.fixture(params=["mistral", "openai"])
@@ -83,7 +83,7 @@ def test_background_output_that_was_cut_off_is_refused_and_still_counted(chat, m
         models_of(chat).extract(Notes, "Take notes.", "…", on_usage=spent.append)
     assert spent == [Usage("small", 30, 7)]
     labels = {"purpose": "background", "direction": "input", "model": "small"}
-    assert chat.graph.engine.metrics.registry.get_sample_value("akira_model_tokens_total", labels) == 30
+    assert chat.engine.metrics.registry.get_sample_value("akira_model_tokens_total", labels) == 30
 
 
 def test_tokens_are_estimated_for_a_model_that_reports_none(open_chat):

@@ -63,7 +63,7 @@ def test_any_history_comes_in_an_order_that_mistral_accepts_with_each_speaker_na
 
 def test_the_stand_in_refuses_what_mistral_would(chat, mistral):
     with pytest.raises(Exception, match="400"):
-        chat.graph.engine.services("default").models.chat.invoke([("user", "olá"), ("assistant", "olá")])
+        chat.engine.services("default").models.chat.invoke([("user", "olá"), ("assistant", "olá")])
     mistral.refused.clear()
 
 

@@ -68,7 +68,7 @@ def test_ollama_gets_a_context_that_holds_the_prompt_and_a_schema(open_chat, ser
     chat = open_chat(model=ollama, summary_model=ollama, prompt_tokens=7000)
     server.script = [from_ollama("Ferve a", "length"), from_ollama('{"topic": "funje"}', "stop")]
     assert chat.process_message(ANA, "olá").finish_reason == "length"
-    assert chat.graph.engine.main.models.extract(Notes, "Take notes.", "…", max_tokens=300).topic == "funje"
+    assert chat.engine.main.models.extract(Notes, "Take notes.", "…", max_tokens=300).topic == "funje"
     reply, notes = server.requests
     assert reply["options"]["num_ctx"] == notes["options"]["num_ctx"] > 7000
     assert (notes["format"]["required"], notes["options"]["num_predict"]) == (["topic"], 300)
@@ -105,7 +105,7 @@ def test_any_ending_of_geminis_but_stop_is_unfinished(open_chat, server, gemini,
     server.script = [from_gemini('{"topic": "funje"}', said)] * 2
     assert chat.process_message(ANA, "olá").finish_reason == reason
     with pytest.raises(ModelError, match=r"cut off|stopped"):
-        chat.graph.engine.main.models.extract(Notes, "Take notes.", "…")
+        chat.engine.main.models.extract(Notes, "Take notes.", "…")
     assert {"responseJsonSchema", "maxOutputTokens"} <= server.requests[-1]["generationConfig"].keys()
 
 

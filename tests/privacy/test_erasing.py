@@ -136,7 +136,7 @@ def test_a_thread_that_a_parent_graph_holds_is_named(chat):
 def test_a_removal_cut_short_after_its_commit_is_finished_by_the_worker(chat, clock, monkeypatch):
     chat.process_message(ANA, "Moro em Benguela")
     with monkeypatch.context() as patch:
-        patch.setattr(chat.graph.engine.services("default").db.checkpointer, "delete_thread", fail)
+        patch.setattr(chat.engine.services("default").db.checkpointer, "delete_thread", fail)
         with pytest.raises(StorageError):
             chat.forget(ANA, matching="Benguela")
     assert holds(chat, "benguel")

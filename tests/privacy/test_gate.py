@@ -118,7 +118,7 @@ def test_a_pass_with_no_check_of_its_own_is_run_again_after_a_removal(open_chat,
     chat = open_chat()
     for number, text in enumerate(["comprei um xilofone", "fui ao mercado"]):
         chat.listen(ANA, Message(text, id=str(number)))
-    services = chat.graph.engine.main
+    services = chat.engine.main
     with services.writing(ANA) as (tx, scope):
         jobs.schedule(tx, jobs.Job("careless", scope.room, scope.person), services.now())
     assert held.reached.wait(30)
@@ -192,4 +192,4 @@ def test_reading_or_removing_in_an_unknown_hub_makes_no_database(open_chat):
     assert chat.export_user("ana", hub="typo")["messages"] == []
     assert not any([chat.forget(who, matching="x"), chat.erase_user("ana", hub="typo"), chat.erase_hub("typo")])
     chat.end_session(who)
-    assert len(chat.graph.engine.all_services()) == 1
+    assert len(chat.engine.all_services()) == 1

@@ -38,7 +38,7 @@ def test_wordings(text, request_):
 
 def test_it_is_answered_and_neither_it_nor_the_reply_is_ever_written(chat, parrot, monkeypatch):
     chat.process_message(ANA, "Tenho asma")
-    monkeypatch.setattr(chat.graph.engine.main.db, "scrub", None)  # nothing may need wiping afterwards
+    monkeypatch.setattr(chat.engine.main.db, "scrub", None)  # nothing may need wiping afterwards
     message = Message(PRIVATE, id="m1", metadata={"body": PRIVATE})
     assert "diabetes" in chat.process_message(ANA, message).text
     assert "asma" in parrot.prompts[-1]

@@ -25,7 +25,7 @@ def test_a_backup_taken_while_messages_arrive_is_a_working_database(chat, tmp_pa
 def test_the_database_and_its_backup_are_readable_by_their_owner_only(chat, tmp_path):
     chat.process_message(ANA, "olá")
     chat.backup(tmp_path / "copy.db")
-    path = chat.graph.engine.services("default").db.path
+    path = chat.engine.services("default").db.path
     files = [tmp_path / "copy.db", path, *(path.with_name(path.name + side) for side in ("-wal", "-shm"))]
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
 

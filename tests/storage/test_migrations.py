@@ -16,7 +16,7 @@ def test_the_migrations_make_exactly_the_schema(chat):
     def is_ours(name, kind, parents):
         return kind != "table" or not name.startswith(("checkpoint", "writes"))
 
-    with chat.graph.engine.services("default").db.read() as tx:
+    with chat.engine.services("default").db.read() as tx:
         context = MigrationContext.configure(tx, opts={"version_table": VERSION_TABLE, "include_name": is_ours})
         assert compare_metadata(context, metadata) == []
 

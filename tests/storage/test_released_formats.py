@@ -88,7 +88,7 @@ def test_settings_sessions_threads_and_keys_hold(chat, model):
         assert model.prompt.startswith(persona)
     with pytest.raises(IsolationError):
         chat.graph.invoke({"messages": "olá", "user": "rui"}, {"configurable": {"thread_id": ANA.id}})
-    with chat.graph.engine.main.db.read() as tx:
+    with chat.engine.main.db.read() as tx:
         assert keys.are_required(tx)
         assert [(key.hub, key.name) for key in keys.listed(tx)] == [("loja", "fixture")]
 

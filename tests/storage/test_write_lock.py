@@ -66,7 +66,7 @@ def test_every_write_and_checkpoint_holds_the_lock(open_chat, database, monkeypa
 
 
 def test_a_commit_waits_for_the_disk(chat):
-    with chat.graph.engine.main.db.write() as tx:
+    with chat.engine.main.db.write() as tx:
         assert tx.exec_driver_sql("PRAGMA synchronous").scalar() == 2
 
 
@@ -76,10 +76,10 @@ def test_the_largest_files_are_rewritten_too_at_the_quiet_hour(open_chat, databa
     chat = open_chat(timezone="Africa/Luanda")
     chat.listen(ANA, Message("Moro em Benguela " * 3000, id="m1"))
     assert chat.delete_message(ANA, "m1").pending
-    with chat.graph.engine.main.db.read() as tx:
+    with chat.engine.main.db.read() as tx:
         due_at = tx.scalar(jobs.select().with_only_columns(jobs.c.due_at).filter_by(kind="scrub"))
     assert (due_at.hour, due_at - clock.now < timedelta(days=1)) == (3, True)
     chat.flush()
     assert not holds(chat, "benguel")
-    with chat.graph.engine.main.db.read() as tx:
+    with chat.engine.main.db.read() as tx:
         assert tx.exec_driver_sql("PRAGMA freelist_count").scalar() == 0

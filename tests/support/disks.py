@@ -42,7 +42,7 @@ def fill_up_and_recover(database, rounds):
     errors, sent = [], 0
     with open_bot(database) as chat:
         for round_ in range(rounds):
-            chat.graph.engine.services("default").db.scrub()
+            chat.engine.services("default").db.scrub()
             with no_file_beyond(200_000 + 30_000 * round_):
                 while not (error := failure_of(chat, f"n{sent}")):
                     sent += 1
@@ -58,7 +58,7 @@ def turn_read_only_and_recover(database):
     obey_file_modes()
     with open_bot(database) as chat:
         Path(database).chmod(0o400)
-        chat.graph.engine.services("default").db.engine.dispose()
+        chat.engine.services("default").db.engine.dispose()
         error = failure_of(chat, "n1")
         Path(database).chmod(0o600)
         chat.process_message(ANA, numbered("n1"))

@@ -39,7 +39,7 @@ class HeldParrot(Parrot):
 
 def stored_bytes(chat, hub="default"):
     """Every byte of the SQLite files, the write-ahead log included; on PostgreSQL, every live row. In lower case."""
-    db = chat.graph.engine.services(hub).db
+    db = chat.engine.services(hub).db
     if path := getattr(db, "path", None):
         return b"".join(file.read_bytes() for file in Path(path).parent.glob(f"{path.name}*") if file.is_file()).lower()
     with db.read() as tx:

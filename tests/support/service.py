@@ -25,7 +25,7 @@ def bearing(key):
 
 
 def new_key(chat, hub, user=None, group=None):
-    services = chat.graph.engine.main
+    services = chat.engine.main
     with services.db.write() as tx:
         return keys.create(tx, hub, None, services.now(), user, group)[1]
 

@@ -9,14 +9,14 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from starlette.datastructures import Headers
 
+from akira.graph.engine import Engine
 from akira.graph.run_input import MOST_MESSAGES
 from akira.graph.runs import run_of
 from akira.http.completions import retries
 from akira.http.completions.answers import Completion, error_chunk
 from akira.http.completions.request import ChatRequest, group, header, is_temporary
-from akira.http.dependencies import Chat, Resolve, refuse_unknown_parameters
+from akira.http.dependencies import AppEngine, Chat, Resolve, refuse_unknown_parameters
 from akira.http.streaming import EventStream, Turn, streamed_turn
-from akira.manager import ChatManager
 from akira.memory import sessions
 from akira.memory.services import Services
 from akira.models import answers
@@ -39,13 +39,13 @@ router = APIRouter(prefix="/v1", include_in_schema=False, dependencies=[Depends(
 
 
 @router.get("/models")
-async def list_models(chat: Chat, _: Resolve) -> dict[str, Any]:
-    return {"object": "list", "data": [_described(name) for name in _models(chat)]}
+async def list_models(engine: AppEngine, _: Resolve) -> dict[str, Any]:
+    return {"object": "list", "data": [_described(name) for name in _models(engine)]}
 
 
 @router.get("/models/{name:path}")
-async def retrieve_model(chat: Chat, _: Resolve, name: str) -> dict[str, Any]:
-    return _described(_known(chat, name))
+async def retrieve_model(engine: AppEngine, _: Resolve, name: str) -> dict[str, Any]:
+    return _described(_known(engine, name))
 
 
 @router.post("/responses")
@@ -58,13 +58,15 @@ async def unsupported(_: Resolve) -> None:
 
 
 @router.post("/chat/completions", response_model=None)
-async def create_completion(request: Request, chat: Chat, resolve: Resolve, body: ChatRequest) -> Any:
+async def create_completion(
+    request: Request, chat: Chat, engine: AppEngine, resolve: Resolve, body: ChatRequest
+) -> Any:
     headers = request.headers
     if (who := resolve(body.person(headers), group(headers))) is None:
         raise InputError(NOBODY_NAMED)
     body.refuse_what_is_unsupported()
-    context: Any = None if _known(chat, body.model) == OWN_MODEL else {"model": body.model}
-    services = await run_in_threadpool(chat.graph.engine.services, who.hub)
+    context: Any = None if _known(engine, body.model) == OWN_MODEL else {"model": body.model}
+    services = await run_in_threadpool(engine.services, who.hub)
     completion = Completion(f"chatcmpl-{token_hex(12)}", int(services.now().timestamp()), body.model)
 
     if body.is_task(headers):
@@ -131,13 +133,13 @@ async def _at_once(reply: Reply) -> Turn:
     yield reply
 
 
-def _models(chat: ChatManager) -> list[str]:
-    return [OWN_MODEL, *sorted(chat.graph.engine.settings.allowed_models)]
+def _models(engine: Engine) -> list[str]:
+    return [OWN_MODEL, *sorted(engine.settings.allowed_models)]
 
 
-def _known(chat: ChatManager, name: str) -> str:
-    if name not in _models(chat):
-        raise HTTPException(404, f"model: there is no such model. Use {' or '.join(_models(chat))}")
+def _known(engine: Engine, name: str) -> str:
+    if name not in _models(engine):
+        raise HTTPException(404, f"model: there is no such model. Use {' or '.join(_models(engine))}")
     return name
 
 

@@ -11,8 +11,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Query, Request
 from pydantic import AfterValidator, AwareDatetime
 
-from akira.http.dependencies import Chat, Group, Hub, Who
-from akira.manager import ChatManager
+from akira.graph.engine import Engine
+from akira.http.dependencies import AppEngine, Group, Hub, Who
 from akira.memory import inspection
 from akira.memory.history import known
 from akira.memory.inspection import people, transcript
@@ -44,23 +44,23 @@ router = APIRouter(prefix="/inspection", dependencies=[Depends(_whole_hub)])
 
 
 @router.get("/rooms")
-def rooms(chat: Chat, hub: Hub, find: Wanted = "", group: Group = None, offset: Offset = 0) -> people.Rows:
+def rooms(engine: AppEngine, hub: Hub, find: Wanted = "", group: Group = None, offset: Offset = 0) -> people.Rows:
     """The hub's rooms, or those that match `find`, or the members of `group`."""
-    with chat.graph.engine.existing(hub).db.read() as tx:
+    with engine.existing(hub).db.read() as tx:
         if group:
             return people.members(tx, hub, group, offset)
         return people.found(tx, hub, find, offset) if find else people.listed(tx, hub, offset)
 
 
 @router.get("/identity")
-def identity(chat: Chat, who: Who) -> people.Identity:
-    with _reading(chat, who) as (_, tx, _):
+def identity(engine: AppEngine, who: Who) -> people.Identity:
+    with _reading(engine, who) as (_, tx, _):
         return people.identity(tx, who)
 
 
 @router.get("/messages")
 def messages(
-    chat: Chat,
+    engine: AppEngine,
     who: Who,
     before: Id | None = None,
     after: Id | None = None,
@@ -70,7 +70,7 @@ def messages(
     """The latest messages, or those next to a message or a time."""
     if sum(each is not None for each in (before, after, around, at)) > 1:
         raise InputError("before, after, around, at: give at most one")
-    with _reading(chat, who) as (_, tx, scope):
+    with _reading(engine, who) as (_, tx, scope):
         if at:
             return transcript.at(tx, scope, at)
         if around:
@@ -82,36 +82,36 @@ def messages(
 
 @router.post("/messages")
 def messages_by_id(
-    chat: Chat, who: Who, ids: Annotated[list[Id], Body(embed=True, max_length=transcript.PAGE)]
+    engine: AppEngine, who: Who, ids: Annotated[list[Id], Body(embed=True, max_length=transcript.PAGE)]
 ) -> list[transcript.Line]:
     """Those of them that are stored."""
-    with _reading(chat, who) as (_, tx, scope):
+    with _reading(engine, who) as (_, tx, scope):
         return transcript.lines(tx, scope, [entry for each in ids if (entry := journal.by_id(tx, scope, each))])
 
 
 @router.get("/search")
-def search(chat: Chat, who: Who, find: Wanted, before: Id | None = None) -> transcript.Hits:
-    with _reading(chat, who) as (_, tx, scope):
+def search(engine: AppEngine, who: Who, find: Wanted, before: Id | None = None) -> transcript.Hits:
+    with _reading(engine, who) as (_, tx, scope):
         return transcript.search(tx, scope, find, known(tx, scope, "before", before) if before else None)
 
 
 @router.get("/recalled")
-def recalled(chat: Chat, who: Who, reply: Id) -> inspection.Explanation:
-    with _reading(chat, who) as (services, tx, scope):
+def recalled(engine: AppEngine, who: Who, reply: Id) -> inspection.Explanation:
+    with _reading(engine, who) as (services, tx, scope):
         return inspection.explain(services, tx, scope, reply)
 
 
 @router.post("/preview")
-def preview(chat: Chat, who: Who, message: Message) -> inspection.Explanation:
+def preview(engine: AppEngine, who: Who, message: Message) -> inspection.Explanation:
     """It stores nothing and calls no chat model."""
-    prompt, items = build_prompt(chat.graph.engine.existing(who.hub), who, message, None, is_callers=False)
-    with _reading(chat, who) as (services, tx, scope):
+    prompt, items = build_prompt(engine.existing(who.hub), who, message, None, is_callers=False)
+    with _reading(engine, who) as (services, tx, scope):
         return inspection.explain_preview(services, tx, scope, message, prompt, items)
 
 
 @router.get("/facts")
-def facts(chat: Chat, who: Who) -> list[inspection.FactHistory]:
-    with _reading(chat, who) as (services, tx, scope):
+def facts(engine: AppEngine, who: Who) -> list[inspection.FactHistory]:
+    with _reading(engine, who) as (services, tx, scope):
         return inspection.fact_histories(services, tx, scope)
 
 
@@ -121,7 +121,7 @@ def suggestions(request: Request, hub: Hub) -> list[Suggestion]:
 
 
 @contextmanager
-def _reading(chat: ChatManager, who: Conversation) -> Iterator[tuple[Services, Tx, Scope]]:
-    services = chat.graph.engine.existing(who.hub)
+def _reading(engine: Engine, who: Conversation) -> Iterator[tuple[Services, Tx, Scope]]:
+    services = engine.existing(who.hub)
     with services.reading(who) as (tx, scope):
         yield services, tx, scope

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import StrictBool, StrictInt
 
-from akira.http.dependencies import Calling, Chat, Group, Hub, Service, Who
-from akira.manager import ChatManager
+from akira.graph.engine import Engine
+from akira.http.dependencies import AppEngine, Calling, Chat, Group, Hub, Service, Who
 from akira.models.providers import NO_MODEL
 from akira.state.inputs import Id, Input, Text
 from akira.state.results import Session
@@ -65,24 +65,28 @@ async def current_hub(hub: Hub, caller: Calling) -> Standing:
 
 
 @router.get("/settings")
-def stored_settings(chat: Chat, hub: Hub, group: Group = None) -> dict[str, Any]:
+def stored_settings(engine: AppEngine, hub: Hub, group: Group = None) -> dict[str, Any]:
     """The hub's stored settings, under those of `group`."""
-    with chat.graph.engine.existing(hub).db.read() as tx:
+    with engine.existing(hub).db.read() as tx:
         return profiles.in_force(tx, hub, group)
 
 
 @router.patch("/settings")
-def configure(chat: Chat, service: Service, hub: Hub, body: Changes, group: Group = None) -> dict[str, Any]:
+def configure(
+    chat: Chat, engine: AppEngine, service: Service, hub: Hub, body: Changes, group: Group = None
+) -> dict[str, Any]:
     """Store settings of the hub, or of one group in it. Returns all that it has stored."""
-    _check_model(chat, service, body.model)
+    _check_model(engine, service, body.model)
     return chat.configure(hub=hub, group=group, **body.model_dump(exclude_unset=True))
 
 
 @router.post("/session")
-def get_or_create_session(chat: Chat, service: Service, who: Who, body: Overrides | None = None) -> Session:
+def get_or_create_session(
+    chat: Chat, engine: AppEngine, service: Service, who: Who, body: Overrides | None = None
+) -> Session:
     """The conversation's open session, or a new one."""
     body = body or Overrides()
-    _check_model(chat, service, body.model)
+    _check_model(engine, service, body.model)
     session = chat.get_or_create_session(who, **body.model_dump())
     return replace(session, overrides={name: _named(value) for name, value in session.overrides.items()})
 
@@ -99,9 +103,9 @@ def flush(chat: Chat, hub: Hub, timeout: Annotated[float, Query(ge=0, le=LONGEST
     return Flushed(chat.flush(timeout))
 
 
-def _check_model(chat: ChatManager, service: ServiceSettings, model: str | None) -> None:
+def _check_model(engine: Engine, service: ServiceSettings, model: str | None) -> None:
     """Opening a model by name may download and run it, or spend any provider's key that the server holds."""
-    if model not in (None, NO_MODEL, *service.allowed_models, *chat.graph.engine.settings.allowed_models):
+    if model not in (None, NO_MODEL, *service.allowed_models, *engine.settings.allowed_models):
         raise HTTPException(403, "model: the server's operator has not listed it in AKIRA_ALLOWED_MODELS")
 
 

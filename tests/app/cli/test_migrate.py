@@ -21,7 +21,7 @@ def every_row(chat):
     def plain(value):
         return value.tolist() if isinstance(value, np.ndarray) else value
 
-    with chat.graph.engine.services("default").db.read() as tx:
+    with chat.engine.services("default").db.read() as tx:
         return {
             name: sorted(repr([plain(value) for value in row]) for row in tx.execute(select(table)))
             for name, table in metadata.tables.items()

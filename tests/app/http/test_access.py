@@ -137,7 +137,7 @@ def test_a_key_is_stored_only_as_its_hash(chat, tmp_path):
 
 def test_revoking_the_last_key_opens_nothing(chat):
     key, client = new_key(chat, "loja"), client_of(chat)
-    with chat.graph.engine.main.db.write() as tx:
+    with chat.engine.main.db.write() as tx:
         keys.revoke(tx, key)
     assert [client.get("/v1/hub", headers=bearing(each)).status_code for each in (key, None)] == [401, 401]
 

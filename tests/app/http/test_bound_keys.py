@@ -97,6 +97,6 @@ def test_erasing_a_person_or_a_group_revokes_the_keys_that_name_them(open_chat, 
         new_key(chat, *binding)
     chat.erase_user("ana", hub=HUB)
     chat.erase_room(hub=HUB, group="g")
-    with chat.graph.engine.main.db.read() as tx:
+    with chat.engine.main.db.read() as tx:
         left = [(key.hub, key.user, key.group) for key in keys.listed(tx)]
     assert left == [(HUB, None, None), (HUB, "rui", None), ("loja", "ana", "g")]

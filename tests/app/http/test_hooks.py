@@ -32,7 +32,7 @@ def chat(server, folder):
     """A manager on the server's database. Each test leaves it without keys."""
     with ChatManager(database=folder / "akira.db", model="none") as chat:
         yield chat
-        with chat.graph.engine.main.db.write() as tx:
+        with chat.engine.main.db.write() as tx:
             for key in keys.listed(tx):
                 keys.revoke(tx, key.id)
             keys.stop_requiring(tx)

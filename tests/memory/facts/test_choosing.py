@@ -79,7 +79,7 @@ def test_nearness_in_meaning_finds_only_the_askers_facts(chat):
         chat.remember(rui, "Vende mel"),
     )
     similarity = {int(near.id[1:]): 0.7, int(far.id[1:]): 0.1, int(others.id[1:]): 0.9}
-    services = chat.graph.engine.main
+    services = chat.engine.main
     with services.reading(ana) as (tx, scope):
         assert [item.id for item in facts.search(services, tx, scope, "apicultura", 12, similarity)] == [near.id]
 

@@ -21,7 +21,7 @@ TABLES = (index_postings, index_pages, index_spellings)
 
 
 def rows(chat):
-    with chat.graph.engine.services("default").db.read() as tx:
+    with chat.engine.services("default").db.read() as tx:
         return [sorted(map(tuple, tx.execute(select(table)))) for table in TABLES]
 
 
@@ -68,7 +68,7 @@ def test_reindex_restores_a_lost_index(chat, monkeypatch, block):
     say(chat, "Ana: o tamarindo floriu")
     fill(chat, 200)
     before = rows(chat)[:2]
-    with chat.graph.engine.services("default").db.write() as tx:
+    with chat.engine.services("default").db.write() as tx:
         tx.execute(delete(index_spellings))
         tx.execute(delete(index_pages))
     report = chat.reindex()

@@ -31,7 +31,7 @@ def chat(open_chat, meanings):
 
 
 def stored(chat):
-    with chat.graph.engine.services("default").db.read() as tx:
+    with chat.engine.services("default").db.read() as tx:
         of_items = select(memories.c.view, memories.c.key).where(memories.c.vector.is_not(None))
         return tx.execute(of_items.union_all(select(literal("message"), message_vectors.c.message))).all(), tx.execute(
             select(vector_sketches)

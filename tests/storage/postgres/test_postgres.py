@@ -117,7 +117,7 @@ def test_turns_that_wait_for_the_model_hold_no_connection(postgres, chat, model)
 def test_a_lock_keeps_out_other_managers_of_its_schema_only(postgres, open_chat):
     with new_schema() as elsewhere, open_chat(database=elsewhere) as stranger:
         first, second, third = (
-            chat.graph.engine.services("default").db.locks for chat in (open_chat(), open_chat(), stranger)
+            chat.engine.services("default").db.locks for chat in (open_chat(), open_chat(), stranger)
         )
         with first.hold("x"), second.attempt("x") as same, third.attempt("x") as other:
             assert (same, other) == (False, True)
@@ -149,7 +149,7 @@ def test_a_checkpoint_is_whole_though_its_thread_was_deleted_during_the_turn(pos
 
 
 def test_a_writer_that_runs_alone_keeps_the_others_out(postgres, chat):
-    with ThreadPoolExecutor() as pool, chat.graph.engine.services("default").db.write(alone=True):
+    with ThreadPoolExecutor() as pool, chat.engine.services("default").db.write(alone=True):
         listening = pool.submit(chat.listen, ANA, "olá")
         with pytest.raises(TimeoutError):
             listening.result(0.3)
@@ -162,7 +162,7 @@ def test_a_deadlock_undoes_one_side_and_says_to_try_again(postgres, chat):
     both_hold_one = threading.Barrier(2)
 
     def lock(first, second):
-        db = chat.graph.engine.main.db
+        db = chat.engine.main.db
         with db.write(first) as tx:
             both_hold_one.wait(60)
             db.lock_room(tx, second)
