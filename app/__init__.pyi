@@ -13,13 +13,13 @@ from .state.errors import IsolationError as IsolationError
 from .state.errors import ModelError as ModelError
 from .state.errors import StorageError as StorageError
 from .state.graph import ToolContext as ToolContext
-from .state.imports import ImportReport as ImportReport
 from .state.inputs import Conversation as Conversation
 from .state.inputs import Message as Message
 from .state.inputs import Quote as Quote
-from .state.knowledge import KnowledgeReport as KnowledgeReport
-from .state.ownership import Removed as Removed
-from .state.recall import ReindexReport as ReindexReport
+from .state.reports import ImportReport as ImportReport
+from .state.reports import KnowledgeReport as KnowledgeReport
+from .state.reports import ReindexReport as ReindexReport
+from .state.reports import Removed as Removed
 from .state.results import ConversationInfo as ConversationInfo
 from .state.results import Prepared as Prepared
 from .state.results import Recalled as Recalled

@@ -10,19 +10,15 @@ from typing import Literal, NamedTuple
 from langchain_core.messages import HumanMessage
 
 from akira.channels.configured import check_channels
-from akira.models.abilities import Abilities
 from akira.models.calls import Call
 from akira.models.embeddings import open_embedder
 from akira.models.providers import MISTRAL, PROVIDERS, Provider, default_model, open_chat_model, split_name
-from akira.models.requests import Request
-from akira.state.environment import load_settings, variable
+from akira.models.requests import Abilities, Request
 from akira.state.errors import AkiraError
 from akira.state.metrics import Metrics
-from akira.state.service import load_service_settings
-from akira.state.settings import Settings
-from akira.storage import chats, hubs, keys, vectors
-from akira.storage.opening import is_postgres, open_database
-from akira.storage.probing import is_upgrade_due
+from akira.state.settings import Settings, load_service_settings, load_settings, variable
+from akira.storage import chats, keys, locations, vectors
+from akira.storage.locations import is_postgres, is_upgrade_due, open_database
 
 WAIT = 20.0
 """Seconds that a model gets, at most."""
@@ -87,7 +83,7 @@ def _database(settings: Settings, embedded_by: set[str]) -> Iterator[Finding]:
 
 
 def _limits(settings: Settings) -> Iterator[Finding]:
-    own = hubs.existing(settings.database) if settings.database_per_hub else []
+    own = locations.of_hubs(settings.database) if settings.database_per_hub else []
     for location in filterfalse(is_upgrade_due, [settings.database, *own]):
         with closing(open_database(location, settings, redact=str)) as database, database.read() as tx:
             over = chats.hubs_over_limit(tx, datetime.now(UTC).date() - timedelta(days=1))

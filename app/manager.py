@@ -15,27 +15,44 @@ from akira import privacy
 from akira.graph.engine import DRAIN_SECONDS, Clock, Engine
 from akira.graph.guard import Graph
 from akira.graph.runs import Pieces, run_of
-from akira.memory import card, episodes, facts, history, knowledge, profiles, recall, sessions, summary
+from akira.memory import card, episodes, facts, history, hubs, knowledge, recall, sessions, summary
 from akira.memory.history import known
 from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
-from akira.models.thinking import without_thinking
+from akira.models.answers import without_thinking
 from akira.nodes import own_agent
-from akira.nodes.preview import preview
+from akira.nodes.own_agent import preview
 from akira.nodes.steps import receiving
-from akira.privacy.keys import revoke_bound
-from akira.state.checks import check_conversation, check_count, check_id, check_message, check_text, checked
+from akira.privacy.erasing import revoke_bound
 from akira.state.concurrency import async_version, run_shielded_in_thread
-from akira.state.environment import load_settings
 from akira.state.errors import InputError
-from akira.state.imports import DateOrder, ImportOptions, ImportReport, Progress
-from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message, Moment, Text
+from akira.state.graph import from_ai
+from akira.state.inputs import (
+    DEFAULT_HUB,
+    Conversation,
+    Id,
+    Message,
+    Moment,
+    Text,
+    check_conversation,
+    check_count,
+    check_id,
+    check_message,
+    check_text,
+    checked,
+)
 from akira.state.journal import Scope
-from akira.state.knowledge import KnowledgeReport
-from akira.state.messages import from_ai
-from akira.state.ownership import Removed
-from akira.state.recall import ReindexReport
+from akira.state.reports import (
+    DateOrder,
+    ImportOptions,
+    ImportReport,
+    KnowledgeReport,
+    Progress,
+    ReindexReport,
+    Removed,
+)
 from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
+from akira.state.settings import load_settings
 from akira.state.summary import MentalSummary
 from akira.state.views import MAX_FACT, MAX_TAGS, CardLine, Episode, Fact, FactStatus, Note
 from akira.storage import backup, directory, journal, keys
@@ -228,7 +245,7 @@ class ChatManager:
 
         They are the fields of `Profile`, such as `persona`, `timezone` and `language`. None unsets one.
         """
-        return profiles.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
+        return hubs.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
 
     def get_or_create_session(self, /, conversation: Conversation, **overrides: Any) -> Session:
         """The conversation's open session, or a new one. `persona`, `model` and `tools` hold until it ends."""

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from akira.http.errors import explained
 from akira.manager import ChatManager
-from akira.memory.context.transcript import shortened
+from akira.memory.context.prompt import shortened
 from akira.state.errors import AkiraError, InputError
 from akira.state.inputs import Conversation
 from akira.state.results import Recalled

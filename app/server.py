@@ -5,8 +5,7 @@ import atexit
 from akira.http.application import assemble
 from akira.http.hooks import build_auth
 from akira.manager import ChatManager
-from akira.state.environment import variable
-from akira.state.service import load_service_settings
+from akira.state.settings import load_service_settings, variable
 
 # A server saves a checkpoint after every step, and Studio steps back through them.
 CHECKPOINTS_KEPT = 50

@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from akira.background import digest, episodes, index, notes, sessions, summary, sweep, vectors
+from akira.background import model_passes, plain_passes
 from akira.language import caches
 from akira.memory.services import Services
+from akira.state.concurrency import backoff
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.journal import Scope
-from akira.state.pacing import backoff
 from akira.state.settings import Profile
 from akira.storage import jobs
 from akira.storage.database import Outdated
@@ -22,14 +22,14 @@ from akira.storage.jobs import NO_ROOM, Job
 from akira.storage.sql import Tx
 
 PASSES: dict[str, Callable[[Services, Scope], None]] = {
-    "summary": summary.run,
-    "digest": digest.run,
-    "episodes": episodes.run,
-    "notes": notes.run,
-    "index": index.run,
-    "vectors": vectors.run,
-    "sessions": sessions.run,
-    **sweep.REMOVING,
+    "summary": model_passes.refine_summary,
+    "digest": model_passes.condense_log,
+    "episodes": plain_passes.summarise_episodes,
+    "notes": model_passes.write_notes,
+    "index": plain_passes.rebuild_index,
+    "vectors": plain_passes.embed,
+    "sessions": plain_passes.end_idle_session,
+    **plain_passes.REMOVING,
 }
 """A pass that derives memory needs no check of its own for removals: see `Worker._for_pass`."""
 
@@ -86,7 +86,7 @@ class Worker:
 
     def _finish(self, timeout: float | None) -> bool:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        for kind in filter(self._passes.__contains__, sweep.PENDING):
+        for kind in filter(self._passes.__contains__, plain_passes.PENDING):
             if not self._drain(deadline):
                 return False
             with self._services.db.read() as tx:
@@ -182,6 +182,6 @@ class Worker:
         services = self._services
         if job.room == NO_ROOM:
             return Scope("", NO_ROOM, job.person, False, Profile()), services
-        derives = job.kind in PASSES and job.kind not in sweep.REMOVING
+        derives = job.kind in PASSES and job.kind not in plain_passes.REMOVING
         scope = services.scope_of(tx, job.room, job.person)
         return scope, services.unless_removed(tx, job.room) if derives else services

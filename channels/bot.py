@@ -2,8 +2,10 @@
 
 import logging
 import threading
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from akira.background.worker import Worker
@@ -12,16 +14,15 @@ from akira.channels.client import PlatformError
 from akira.channels.context import Context, Manager
 from akira.channels.inbox import Inbox
 from akira.channels.outbox import Outbox
-from akira.channels.priority import Priority
 from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.journal import Scope
 from akira.storage import chats
 
+log = logging.getLogger(__name__)
+
 POLL = 0.1
 """Seconds between looks for bursts that have ended."""
-
-log = logging.getLogger(__name__)
 
 
 class Bot:
@@ -104,3 +105,49 @@ def _clash(channel: Channel, first: str) -> InputError:
         f"the hub {channel.settings.hub!r} has {first}'s ids, and {channel.platform}'s could be taken for them: "
         f"give it an id prefix, such as {variable}_ID_PREFIX={channel.platform[:2]}:, or its own {variable}_HUB"
     )
+
+
+# A turn takes several times the processor time of storing a message, and Python runs one thread at a time. So in a
+# flood, turns start only as fast as the time that is left over allows, and the rest of them wait in the database.
+
+
+BUSY_SHARE = 0.7
+"""No turn starts while the process has used more than this share of a processor since the last one started."""
+LULL = 0.5
+"""Seconds without an update after which turns start freely."""
+LONGEST_WAIT = 0.5
+"""Seconds between two turns at most, so that a flood never silences the bot."""
+STEP = 0.005
+
+
+class Priority:
+    def __init__(self) -> None:
+        self._storing: set[int] = set()
+        self._stored_at = -LULL
+        self._queue = threading.Lock()
+        self._started = time.monotonic(), time.process_time()
+
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        self._storing.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._stored_at = time.monotonic()
+            self._storing.discard(threading.get_ident())
+
+    def give_way(self) -> None:
+        """Return when a turn may start."""
+        with self._queue:
+            while self._is_busy():
+                time.sleep(STEP)
+            self._started = time.monotonic(), time.process_time()
+
+    def _is_busy(self) -> bool:
+        now, (began, used_then) = time.monotonic(), self._started
+        if now - began >= LONGEST_WAIT:
+            return False
+        if self._storing:
+            return True
+        is_loaded = now - began < STEP or time.process_time() - used_then > BUSY_SHARE * (now - began)
+        return is_loaded and now - self._stored_at < LULL

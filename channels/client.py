@@ -10,7 +10,7 @@ import httpx
 from pydantic import SecretStr
 
 from akira.state.errors import AkiraError
-from akira.state.service import MIB
+from akira.state.settings import MIB
 
 TIMEOUT = 30.0
 CHECK_TIMEOUT = 10.0

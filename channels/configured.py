@@ -10,8 +10,8 @@ from akira.channels.evolution import Evolution
 from akira.channels.settings import ChannelSettings
 from akira.channels.telegram import Telegram
 from akira.channels.whatsapp import WhatsApp
-from akira.state.environment import variable
 from akira.state.errors import InputError
+from akira.state.settings import variable
 
 KINDS: tuple[type[Channel], ...] = (Telegram, Evolution, WhatsApp)
 

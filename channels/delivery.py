@@ -10,10 +10,10 @@ from akira.channels.context import Context
 from akira.channels.formatting import Part
 from akira.language import detect, lexicon
 from akira.language.wording import first_language
+from akira.state.concurrency import Buckets, Pace, backoff
 from akira.state.errors import BusyError
 from akira.state.inputs import MAX_ID, Conversation, Message
 from akira.state.journal import Entry, Scope
-from akira.state.pacing import Buckets, Pace, backoff
 from akira.state.results import Reply
 from akira.storage import journal, pending, tombstones
 from akira.storage.pending import Pending

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from akira.channels.channel import Channel, matches
-from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
-from akira.channels.events import (
+from akira.channels.channel import (
     Address,
+    Channel,
     Deleted,
     Edited,
     Event,
@@ -21,14 +20,15 @@ from akira.channels.events import (
     as_name,
     as_time,
     lines,
+    matches,
 )
-from akira.channels.formatting import Part
+from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
+from akira.channels.formatting import Part, mentions_of, other_spelling, whatsapp_parts
 from akira.channels.settings import ChannelSettings, Secret, Url
-from akira.channels.whatsapp_text import mentions_of, other_spelling, whatsapp_parts
 from akira.language.whatsapp_ids import GROUP, whatsapp_id
+from akira.state.concurrency import Pace
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
-from akira.state.pacing import Pace
 
 LOOKUP_SECONDS = 3
 LOOKUP_AGAIN = 600

@@ -6,18 +6,16 @@ from datetime import timedelta
 from typing import Any
 
 from akira import privacy
+from akira.channels.channel import Deleted, Edited, Event, Moved, OwnerSaid, Said, lines
 from akira.channels.context import Context
-from akira.channels.events import Deleted, Edited, Event, Moved, OwnerSaid, Said, lines
-from akira.channels.groups import follow_group, is_named, with_names
-from akira.channels.senders import Senders
+from akira.channels.senders import Senders, follow_group, is_named, with_names
 from akira.memory import summary
 from akira.memory.history import quoted_by
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
-from akira.state.checks import check_id
 from akira.state.errors import InputError, naming_the_field
-from akira.state.inputs import Conversation, Message
+from akira.state.inputs import Conversation, Message, check_id
 from akira.state.journal import Entry, Scope
 from akira.storage import chats, directory, journal, pending
 from akira.storage.pending import Pending

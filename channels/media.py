@@ -8,10 +8,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from akira import privacy
-from akira.channels.context import Context
-from akira.channels.events import lines
-from akira.channels.groups import is_named
-from akira.channels.limits import may_read_file
+from akira.channels.channel import lines
+from akira.channels.context import Context, may_read_file
+from akira.channels.senders import is_named
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
 from akira.state.errors import AkiraError, InputError

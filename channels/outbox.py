@@ -9,16 +9,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import takewhile
 
+from akira.channels.channel import Address
 from akira.channels.client import PlatformError
-from akira.channels.context import Context
+from akira.channels.context import Allowance, Context, take_turn
 from akira.channels.delivery import Delivery
-from akira.channels.events import Address
-from akira.channels.limits import Allowance, take_turn
 from akira.channels.media import read_media
+from akira.state.concurrency import Buckets
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.inputs import Message
 from akira.state.journal import Scope
-from akira.state.pacing import Buckets
 from akira.storage import journal, pending
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx

@@ -9,8 +9,8 @@ from akira.channels.bot import attach
 from akira.channels.client import PlatformError, dig
 from akira.channels.context import Manager
 from akira.channels.telegram import UPDATES, Telegram
+from akira.state.concurrency import backoff
 from akira.state.errors import BusyError, InputError, StorageError
-from akira.state.pacing import backoff
 
 LONG_POLL = 25
 SHORTEST_ROUND = 0.25

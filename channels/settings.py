@@ -6,10 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, SecretStr
 
-from akira.state.environment import variable
 from akira.state.errors import InputError
 from akira.state.inputs import DEFAULT_HUB, Id, Input
-from akira.state.service import MIB
+from akira.state.settings import MIB, variable
 
 MediaHook = Callable[[bytes, str], str | Awaitable[str]]
 """Takes a file and its media type, and gives text."""

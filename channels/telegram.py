@@ -9,15 +9,28 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, SecretStr
 
-from akira.channels.channel import Channel, matches
+from akira.channels.channel import (
+    Address,
+    Channel,
+    Edited,
+    Event,
+    Moved,
+    Origin,
+    OwnerSaid,
+    Said,
+    as_id,
+    as_name,
+    as_time,
+    lines,
+    matches,
+)
 from akira.channels.client import CHECK_TIMEOUT, TIMEOUT, Client, PlatformError, dig
-from akira.channels.events import Address, Edited, Event, Moved, Origin, OwnerSaid, Said, as_id, as_name, as_time, lines
 from akira.channels.formatting import Part, render, utf16_length
 from akira.channels.settings import ChannelSettings, Secret, Url
-from akira.importers.telegram_rich import rich_text
+from akira.importers.telegram import rich_text
+from akira.state.concurrency import Pace
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
-from akira.state.pacing import Pace
 
 LONGEST = 4096
 UPDATES = ["message", "edited_message"]

@@ -4,9 +4,9 @@ from contextlib import closing
 
 from akira.channels.client import Client, dig
 from akira.channels.settings import Secret, Url, load
-from akira.state.environment import variable
 from akira.state.errors import InputError
 from akira.state.inputs import Id, Input
+from akira.state.settings import variable
 
 MISTRAL = "https://api.mistral.ai/v1"
 # Endpoints tell a file's format by its name. Voice messages are Ogg on every platform.

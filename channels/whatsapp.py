@@ -8,10 +8,9 @@ from urllib.parse import quote
 import httpx
 from pydantic import SecretStr
 
-from akira.channels.channel import Channel, matches
-from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig
-from akira.channels.events import (
+from akira.channels.channel import (
     Address,
+    Channel,
     Deleted,
     Edited,
     Event,
@@ -22,14 +21,15 @@ from akira.channels.events import (
     as_name,
     as_time,
     lines,
+    matches,
 )
-from akira.channels.formatting import Part
+from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig
+from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
 from akira.channels.settings import ChannelSettings, Secret, Url
-from akira.channels.whatsapp_text import MENTION, mentions_of, other_spelling, whatsapp_parts
 from akira.language.whatsapp_ids import whatsapp_id
+from akira.state.concurrency import Pace
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
-from akira.state.pacing import Pace
 
 WRONG_TOKEN = 190
 # Meta answers 400 to most failures, so its own codes decide what is tried again.

@@ -6,7 +6,7 @@ from langgraph.types import Checkpointer
 
 from akira.graph.engine import Clock, Engine
 from akira.graph.guard import Graph
-from akira.state.environment import load_settings
+from akira.state.settings import load_settings
 
 
 def build_graph(*, checkpointer: Checkpointer = None, clock: Clock | None = None, **settings: Any) -> Graph:

@@ -8,17 +8,16 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from akira.background.worker import Worker
-from akira.memory import recall, retention
-from akira.memory.redaction import Redactors
-from akira.memory.services import Services
+from akira.memory import recall
+from akira.memory.hubs import reconsider_retention
+from akira.memory.services import Redactors, Services
 from akira.models import Models
-from akira.state.checks import check_id
 from akira.state.errors import StorageError
-from akira.state.inputs import DEFAULT_HUB
+from akira.state.inputs import DEFAULT_HUB, check_id
 from akira.state.metrics import Metrics
 from akira.state.settings import Settings
-from akira.storage import hubs, jobs
-from akira.storage.opening import open_database
+from akira.storage import jobs, locations
+from akira.storage.locations import open_database
 
 Clock = Callable[[], datetime]
 DRAIN_SECONDS = 10.0
@@ -45,21 +44,25 @@ class Engine:
         self._closed = False
         self.main = self._at(settings.database)
         """The services of the default hub, and of every hub unless each has its own database."""
-        for location in hubs.existing(settings.database) if settings.database_per_hub else ():
+        for location in locations.of_hubs(settings.database) if settings.database_per_hub else ():
             self._at(location)  # its background work must not wait for its next message
         metrics.backlog.set_function(self._backlog)
 
     def services(self, hub: str) -> Services:
         if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
             return self.main
-        return self._at(hubs.location(self.settings.database, hub))
+        return self._at(locations.of_hub(self.settings.database, hub))
 
     def existing(self, hub: str) -> Services:
         """For a call that stores nothing new. A hub that has no database gets none: the main one stands in."""
         if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
             return self.main
-        location = hubs.location(self.settings.database, hub)
-        return self._at(location) if location in self._open or hubs.exists(self.settings.database, hub) else self.main
+        location = locations.of_hub(self.settings.database, hub)
+        return (
+            self._at(location)
+            if location in self._open or locations.hub_exists(self.settings.database, hub)
+            else self.main
+        )
 
     def all_services(self) -> list[Services]:
         return [services for services, _ in list(self._open.values())]
@@ -89,7 +92,7 @@ class Engine:
                 if location not in self._open:
                     database = open_database(location, self.settings, self._redactors.default)
                     services = Services(self.settings, database, self._models, self._redactors, self.metrics, self._now)
-                    retention.reconsider(services)
+                    reconsider_retention(services)
                     recall.reconsider(services)
                     self._open[location] = (services, Worker(services))
         return self._open[location][0]

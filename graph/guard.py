@@ -20,17 +20,16 @@ from langgraph.types import Checkpointer
 
 from akira.graph import assistant, branching
 from akira.graph.engine import Engine
-from akira.graph.outputs import OutputFilter, with_whole_replies
-from akira.graph.run_input import RunInput, check_input
+from akira.graph.runs import OutputFilter, RunInput, check_input, with_whole_replies
 from akira.graph.wiring import wire
 from akira.language import caches
-from akira.memory import threads
+from akira.memory import sessions
 from akira.nodes.run import RunContext
 from akira.privacy import gate, off_record
-from akira.state.checks import check_id
 from akira.state.concurrency import run_shielded_in_thread
 from akira.state.errors import AkiraError, InputError
 from akira.state.graph import Input, Output, State
+from akira.state.inputs import check_id
 
 NAME = "akira"
 STEPS_WITHOUT_TOOLS = 8
@@ -144,7 +143,7 @@ class GuardedRun:
                 if run_input.is_off_record or is_covered:
                     self._go_off_record()
                 elsewhere = bool(self._saver) and (self._nested or not services.db.holds(self._saver))
-                bound = threads.is_bound(tx, scope, thread_id, held_elsewhere=elsewhere)
+                bound = sessions.is_bound(tx, scope, thread_id, held_elsewhere=elsewhere)
                 if run_input.possible_edit:
                     branching.refuse_an_edit(tx, scope, run_input.possible_edit)
                 if self._profile_changes:
@@ -152,7 +151,7 @@ class GuardedRun:
                 context = RunContext.read(services, tx, conversation, scope)
             if bound:
                 break
-            threads.bind(services, conversation, thread_id, held_elsewhere=elsewhere)
+            sessions.bind_thread(services, conversation, thread_id, held_elsewhere=elsewhere)
         return context
 
     def _go_off_record(self) -> None:

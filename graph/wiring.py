@@ -8,16 +8,9 @@ START -> isolate -> append -+-> analyse_reply -+-> recall -> generate <-> tools
 from langgraph.graph import END, START, StateGraph
 
 from akira.graph.assistant import Assistant
-from akira.graph.timing import TimedNode
-from akira.nodes.analyse_reply import analyse_reply
-from akira.nodes.append import append
-from akira.nodes.generate import agenerate, generate
-from akira.nodes.isolate import isolate
-from akira.nodes.listen import listen
-from akira.nodes.recall import recall
-from akira.nodes.record import record
-from akira.nodes.settle import settle
-from akira.nodes.summarise import summarise
+from akira.nodes.answer import agenerate, generate, recall, record, settle
+from akira.nodes.intake import analyse_reply, append, isolate, listen, summarise
+from akira.nodes.run import TimedNode
 from akira.nodes.tools import atools, tools
 from akira.state.graph import Input, Output, State
 from akira.state.metrics import Metrics

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from akira.importers import limits, message_lists, telegram
-from akira.importers.json_stream import JsonStream
+from akira.importers import message_lists, records, telegram
 from akira.importers.records import Reader, Record, choose_chat
-from akira.importers.source import Source
+from akira.importers.source import JsonStream, Source
 from akira.state.errors import InputError
-from akira.state.imports import ImportOptions
+from akira.state.reports import ImportOptions
 
 EXPORT_FORMAT = "akira-export"
 EXPORT_VERSION = 1
@@ -87,8 +86,8 @@ def _walk(source: Source, found: list[_Chat]) -> Iterator[tuple[_Chat, JsonStrea
 
 
 def _chat(stream: JsonStream, found: list[_Chat], *, is_top: bool = False) -> Iterator[tuple[_Chat, JsonStream]]:
-    if len(found) > limits.MAX_CHATS:
-        raise InputError(f"the file has more than the limit of {limits.MAX_CHATS:,} chats")
+    if len(found) > records.MAX_CHATS:
+        raise InputError(f"the file has more than the limit of {records.MAX_CHATS:,} chats")
     found.append(chat := _Chat(index=len(found)))
     for key in stream.members():
         if key == "messages" or (is_top and key in _OWN_LIST and not chat.size):

@@ -12,8 +12,7 @@ from itertools import islice
 
 from rapidfuzz import fuzz
 
-from akira.importers.lines import MINTED, Line
-from akira.importers.survey import minute_of
+from akira.importers.lines import MINTED, Line, minute_of
 from akira.storage import imports, journal, tombstones
 from akira.storage.imports import Stored
 from akira.storage.sql import Tx

@@ -7,15 +7,13 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator
 
-from akira.importers import limits
-from akira.importers.fields import AnyId, LongText, Time, in_utc, parse
-from akira.importers.json_stream import TOO_DEEP
-from akira.importers.records import Reader, Record, Sender, choose_chat
-from akira.importers.source import Source
+from akira.importers import records
+from akira.importers.records import AnyId, LongText, Reader, Record, Sender, Time, choose_chat, in_utc, parse
+from akira.importers.source import TOO_DEEP, Source
 from akira.state.errors import InputError
-from akira.state.imports import ImportOptions
 from akira.state.inputs import MAX_TEXT, Message
 from akira.state.journal import Role
+from akira.state.reports import ImportOptions
 
 PRIVATE = "private"
 """What a private chat is called where a file holds several rooms."""
@@ -62,8 +60,8 @@ def _choose_room(objects: Objects, options: ImportOptions) -> str | None:
     rooms: dict[str | None, None] = {}
     for _, fields in objects():
         rooms[_room(fields)] = None
-        if len(rooms) > limits.MAX_CHATS:
-            raise InputError(f"the file has more than the limit of {limits.MAX_CHATS:,} chats")
+        if len(rooms) > records.MAX_CHATS:
+            raise InputError(f"the file has more than the limit of {records.MAX_CHATS:,} chats")
     if list(rooms) == [None]:
         return None
     names = list(dict.fromkeys(room or PRIVATE for room in rooms))
@@ -108,7 +106,7 @@ def decode(line: str) -> dict[str, Any]:
         raise ValueError(f"not valid JSON at column {error.colno} ({error.msg})") from None
     if not isinstance(fields, dict):
         raise ValueError("must be a JSON object")
-    if line.count("{") + line.count("[") > limits.MAX_NESTING and _is_deeper(fields, limits.MAX_NESTING):
+    if line.count("{") + line.count("[") > records.MAX_NESTING and _is_deeper(fields, records.MAX_NESTING):
         raise ValueError(TOO_DEEP)
     return fields
 

@@ -1,21 +1,27 @@
-"""Mem0's memories, as `get_all` gives them. Each becomes a fact, as if `remember` had been called on its date."""
+"""Mem0's memories, as `get_all` gives them. Each becomes a fact, once."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from itertools import compress, groupby, islice
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from akira.importers import limits
-from akira.importers.fields import AnyId, Time, in_utc, parse
+from akira.importers import records
 from akira.importers.json_lines import Objects
-from akira.importers.records import choose_chat, listed
+from akira.importers.records import AnyId, Time, choose_chat, in_utc, listed, parse
+from akira.memory import facts, recall
+from akira.memory.services import NOBODY, Services
+from akira.privacy import gate
 from akira.state.errors import InputError
-from akira.state.imports import ImportOptions
-from akira.state.inputs import Id, Optionally, Text
+from akira.state.inputs import Conversation, Id, Optionally, Text
+from akira.state.journal import Draft, Scope
+from akira.state.reports import ImportOptions, ImportReport, Progress
 from akira.state.views import MAX_FACT, MAX_TAGS
+from akira.storage import directory, tombstones
+from akira.storage.sql import Tx, mark
 
 
 class OldFact(NamedTuple):
@@ -56,8 +62,8 @@ def open_memories(
 ) -> Memories:
     def memories() -> Iterator[_Memory]:
         for number, value in objects():
-            if number > limits.MAX_MESSAGES:
-                raise InputError(f"the file has more than the limit of {limits.MAX_MESSAGES:,} memories")
+            if number > records.MAX_MESSAGES:
+                raise InputError(f"the file has more than the limit of {records.MAX_MESSAGES:,} memories")
             try:
                 if not is_memory(value):
                     raise InputError('must be an object with a "memory"')
@@ -88,8 +94,8 @@ def _choose(memories: Iterator[_Memory], options: ImportOptions) -> Callable[[_M
     for each in memories:
         owners[each.owner] = None
         runs |= {each.run_id: None} if each.run_id else {}
-        if len(owners) > limits.MAX_SENDERS:
-            raise InputError(f"the file has more than the limit of {limits.MAX_SENDERS:,} users")
+        if len(owners) > records.MAX_SENDERS:
+            raise InputError(f"the file has more than the limit of {records.MAX_SENDERS:,} users")
     if options.user is not None:
         fitting = next((name for name, user in options.names.items() if user == options.user), options.user)
         owner = list(owners)[choose_chat([[name] for name in owners], options.chat, fitting)]
@@ -101,3 +107,59 @@ def _choose(memories: Iterator[_Memory], options: ImportOptions) -> Callable[[_M
             f"user_id as chat (--chat): one of {listed(runs | owners)}"
         )
     return lambda each: options.chat in (each.run_id, each.owner)
+
+
+BATCH = 100
+
+
+def import_facts(
+    services: Services, memories: Memories, options: ImportOptions, progress: Progress | None
+) -> ImportReport:
+    total = skipped = 0
+    redact = services.redactor_of(options.hub)
+    senders: dict[str, str | None] = {}
+    for fact in memories.read():  # this first reading checks the whole file
+        total, skipped = total + (fact is not None), skipped + (fact is None)
+        senders |= {redact(fact.owner): fact.user} if fact else {}
+    stored = done = 0
+    rehearsed: set[bytes] = set()
+    for user, run in groupby(filter(None, memories.read()), key=lambda fact: fact.user):
+        who = Conversation(user=user, group=options.group, hub=options.hub)
+        while batch := list(islice(run, BATCH)):
+            if options.dry_run:
+                with services.reading(who) as (tx, scope):
+                    rehearsed |= _new(services, tx, scope, batch).keys()
+            else:
+                stored += _store(services, who, batch)
+            done += len(batch)
+            if progress:
+                progress(done, total)
+    stored += len(rehearsed)
+    return ImportReport(messages=0, facts=stored, skipped=skipped, duplicates=total - stored, senders=senders)
+
+
+def _store(services: Services, who: Conversation, batch: Sequence[OldFact]) -> int:
+    with services.writing(who) as (tx, scope):
+        new = _new(services, tx, scope, batch)
+        for fact in new.values():
+            facts.add(services, tx, scope, fact.text, fact.tags, fact.at)
+        tombstones.add(tx, scope.room, new)
+        if new:
+            directory.restore(tx, who)  # an erased person starts again
+            recall.schedule_vectors(services, tx, scope)
+    return len(new)
+
+
+def _new(services: Services, tx: Tx, scope: Scope, batch: Sequence[OldFact]) -> dict[bytes, OldFact]:
+    """The facts that this room was never given, by the mark that each leaves. A mark holds no text."""
+    redact = services.redactor(scope.profile)
+    marked = {mark(tx, "old fact", fact.owner, redact(fact.text)): fact for fact in batch}
+    known = tombstones.among(tx, scope.room, marked)
+    new = [(each, fact) for each, fact in marked.items() if each not in known]
+    asked = [gate.Imported(_as_draft(fact), fact.user, is_edited=False, is_repeat=False) for _, fact in new]
+    return dict(compress(new, gate.may_import(tx, scope, asked))) if new else {}
+
+
+def _as_draft(fact: OldFact) -> Draft:
+    """The gate keeps out what an erased person said before their erasure, and it judges messages."""
+    return Draft(id="", person=NOBODY, role="user", author=fact.user, text=fact.text, sent_at=fact.at)

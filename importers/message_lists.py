@@ -12,15 +12,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from akira.importers.fields import AnyId, AnyName, LongText, Time, in_utc, parse
 from akira.importers.json_lines import Objects
-from akira.importers.records import Reader, Record, Sender
+from akira.importers.records import AnyId, AnyName, LongText, Reader, Record, Sender, Time, in_utc, parse
 from akira.language.redaction import redact
-from akira.models.thinking import without_thinking
+from akira.models.answers import without_thinking
 from akira.state.errors import InputError
+from akira.state.graph import MEDIA_BLOCKS
 from akira.state.inputs import storable
 from akira.state.journal import Role
-from akira.state.messages import MEDIA_BLOCKS
 
 SHORTEST_OWN_ID = 16
 """A shorter id is a counter, which the next list would use again."""

@@ -1,13 +1,36 @@
-"""What every reader makes of an export, whatever its format."""
+"""What every reader makes of an export, and how much an import takes. A file past a limit is refused."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
 
-from akira.state.errors import InputError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from akira.state.errors import InputError, naming_the_field
+from akira.state.inputs import YEARS, Id, Name, Optionally, storable
 from akira.state.journal import Origin, Role
+
+MIB = 1024 * 1024
+
+MAX_BYTES = 512 * MIB
+"""The chat's text, as a file or unpacked."""
+MAX_ARCHIVE_BYTES = 32 * 1024 * MIB
+MAX_ARCHIVE_LISTING = 16 * MIB
+"""A zip's list of files is read whole. This holds about 150,000 names."""
+MAX_PACKING = 200
+"""Real chats pack about five to one. Text under PACKING_CHECKED_FROM bytes may pack as it likes."""
+PACKING_CHECKED_FROM = 16 * MIB
+MAX_LINE = 1_000_000
+"""Characters in a line, or in one message of a JSON document."""
+MAX_NESTING = 32
+MAX_MESSAGES = 2_000_000
+MAX_SENDERS = 50_000
+MAX_CHATS = 50_000
+
 
 NAMES_SHOWN = 8
 
@@ -74,3 +97,44 @@ def choose_chat(chats: Sequence[Sequence[str]], asked: str | None, fitting: str 
         raise InputError(f"{len(found)} chats in the file have that name: pass one of {others} as chat (--chat)")
     problem = f"the file holds {len(chats)} chats" if asked is None else f"the file has no chat called {asked!r}"
     raise InputError(f"{problem}: pass one of {listed(names[0] for names in chats)} as chat (--chat)")
+
+
+M = TypeVar("M", bound=BaseModel)
+
+# As a Unix time, 20240315 would quietly be a day in 1970.
+_TOO_FEW_DIGITS = re.compile(r"-?\d{1,8}(\.\d*)?")
+
+
+def _number_as_text(value: Any) -> Any:
+    is_whole = type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53)
+    return str(int(value)) if is_whole else value
+
+
+def _no_small_number(value: Any) -> Any:
+    if _TOO_FEW_DIGITS.fullmatch(str(value)[:40]):
+        raise ValueError("must be an ISO 8601 time, such as 2025-03-15T21:05:00+01:00, or a Unix time")
+    return value
+
+
+def _in_range(moment: datetime) -> datetime:
+    if moment.year not in YEARS:
+        raise ValueError(f"the year must be from {YEARS[0]} to {YEARS[-1]}")
+    return moment
+
+
+AnyId = Annotated[Id | None, BeforeValidator(_number_as_text), Optionally]
+LongText = Annotated[str, Field(strict=True, max_length=MAX_LINE), BeforeValidator(storable)]
+AnyName = Annotated[Name | None, Optionally]
+Time = Annotated[datetime, BeforeValidator(_no_small_number), AfterValidator(_in_range)]
+
+
+def parse(model: type[M], value: Any) -> M:
+    """A null counts as a missing field."""
+    if not isinstance(value, dict):
+        raise InputError("must be a JSON object")
+    with naming_the_field():
+        return model.model_validate({key: item for key, item in value.items() if item is not None})
+
+
+def in_utc(moment: datetime, zone: ZoneInfo) -> datetime:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)

@@ -6,11 +6,9 @@ from functools import partial
 from itertools import compress
 
 from akira import privacy
-from akira.importers.cast import BOT
 from akira.importers.duplicates import Duplicates
-from akira.importers.lines import Line
+from akira.importers.lines import BOT, Line, Survey
 from akira.importers.records import Sender
-from akira.importers.survey import Survey
 from akira.memory.services import Services
 from akira.privacy import gate, off_record
 from akira.state.inputs import Conversation

@@ -1,7 +1,8 @@
-"""Splits a text into words and punctuation, for the parts that need its order and places and not only its words."""
+"""A text in parts: words and punctuation, passages of whole sentences, and the mentions of the bot."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from akira.language.caches import of_text
@@ -69,3 +70,48 @@ def has_question_mark(text: str) -> bool:
 def _folded(word: str) -> str:
     # Folding can bring in a space, as with some ligatures, and a key must have none.
     return fold(word.replace("´", "'").replace("’", "'")).replace(" ", "") or "_"
+
+
+LONGEST = 280
+SHORTEST = 100
+
+_PASSAGE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
+
+
+def passages(text: str) -> list[str]:
+    """They make up the whole text, in order. A short text is one passage."""
+    found, start, reached = [], 0, 0
+    for end in _ends(text) if len(text) > LONGEST + SHORTEST else ():
+        if end - start > LONGEST and reached - start >= SHORTEST and len(text) - reached >= SHORTEST:
+            found.append(text[start:reached])
+            start = reached
+        reached = end
+    return [*found, text[start:]]
+
+
+def _ends(text: str) -> Iterator[int]:
+    """Where a passage may end: after a sentence, or between the words of one that is too long to fit."""
+    start = 0
+    for end in (*(match.end() for match in _PASSAGE_END.finditer(text)), len(text)):
+        while end - start > LONGEST + SHORTEST:
+            start = text.rfind(" ", start + SHORTEST, start + LONGEST) + 1 or start + LONGEST
+            yield start
+        yield (start := end)
+
+
+_LEADING_MENTION = re.compile(r"\A\s*@\w[\w.+-]*[\s,:;!]*")
+
+
+def without_bot(text: str, bot_names: Iterable[str] = ()) -> str:
+    """`text` without a leading @mention, and without any of `bot_names`, in any case and with or without "@"."""
+    if (names := _names(tuple(bot_names))) is not None:
+        text, count = names.subn("", _LEADING_MENTION.sub("", text, 1))
+        return text.strip().lstrip(",:;! ") if count else text
+    return _LEADING_MENTION.sub("", text, 1)
+
+
+@lru_cache(maxsize=256)
+def _names(names: tuple[str, ...]) -> re.Pattern[str] | None:
+    spellings = {spelt for name in names for spelt in (name.strip("@ "), fold(name.strip("@ "))) if spelt}
+    either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    return re.compile(rf"(?:,? |(?<![\w@]))@?(?:{either})(?![\w@])", re.IGNORECASE) if either else None

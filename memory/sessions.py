@@ -1,5 +1,6 @@
-"""Sessions: a conversation's own persona, model and tools, until it is ended or falls silent."""
+"""What belongs to one conversation: its session's persona, model and tools, and its LangGraph threads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -10,13 +11,12 @@ from langchain_core.tools import BaseTool
 
 from akira.memory import episodes, summary
 from akira.memory.services import Services
-from akira.state.checks import check_text
-from akira.state.errors import InputError
-from akira.state.inputs import Conversation
+from akira.state.errors import InputError, IsolationError
+from akira.state.inputs import Conversation, check_text
 from akira.state.journal import Scope
 from akira.state.settings import as_tools
-from akira.storage import jobs, sessions
-from akira.storage.sessions import Stored
+from akira.storage import directory, jobs
+from akira.storage.directory import StoredSession, Thread
 from akira.storage.sql import Tx
 
 
@@ -30,7 +30,9 @@ class Responder:
     in_session: bool
 
 
-def responder(services: Services, scope: Scope, session: Stored | None, *, is_callers: bool = False) -> Responder:
+def responder(
+    services: Services, scope: Scope, session: StoredSession | None, *, is_callers: bool = False
+) -> Responder:
     """`is_callers` is for the caller's own agent, which needs no model of ours."""
     chosen = overrides(services, session) if session else {}
     model = None if is_callers else chosen.get("model", scope.profile.model or services.models.chat)
@@ -50,13 +52,13 @@ def has_model(services: Services, conversation: Conversation) -> bool:
     return responder(services, scope, session).model is not None
 
 
-def overrides(services: Services, session: Stored) -> dict[str, Any]:
+def overrides(services: Services, session: StoredSession) -> dict[str, Any]:
     _, objects = services.session_objects.get(session.id, (None, {}))
     return {**session.overrides, **objects}
 
 
-def active(services: Services, tx: Tx, scope: Scope) -> Stored | None:
-    session = sessions.find(tx, scope)
+def active(services: Services, tx: Tx, scope: Scope) -> StoredSession | None:
+    session = directory.find_session(tx, scope)
     return session if session and services.now() < session.used_at + _idle_limit(services) else None
 
 
@@ -76,15 +78,15 @@ def check(services: Services, given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def resume(services: Services, tx: Tx, scope: Scope, changes: dict[str, Any]) -> Stored:
+def resume(services: Services, tx: Tx, scope: Scope, changes: dict[str, Any]) -> StoredSession:
     """The open session or a new one, with checked `changes`. Names are stored; objects stay in this process."""
     now = services.now()
-    session = active(services, tx, scope) or Stored(uuid4().hex, now, now, {})
+    session = active(services, tx, scope) or StoredSession(uuid4().hex, now, now, {})
     _, held = services.session_objects.pop(session.id, (None, {}))
     wanted = {**session.overrides, **held, **changes}
     objects = {name: value for name, value in wanted.items() if not _is_plain(value)}
     session = session._replace(used_at=now, overrides={name: wanted[name] for name in wanted.keys() - objects.keys()})
-    sessions.save(tx, scope, session)
+    directory.save_session(tx, scope, session)
     _drop_idle_objects(services)
     if objects:
         services.session_objects[session.id] = (now, objects)
@@ -113,12 +115,12 @@ def expire(services: Services, tx: Tx, scope: Scope) -> None:
 
 
 def _remove(services: Services, tx: Tx, scope: Scope) -> None:
-    if session := sessions.find(tx, scope):
-        sessions.remove(tx, scope)
+    if session := directory.find_session(tx, scope):
+        directory.remove_session(tx, scope)
         services.session_objects.pop(session.id, None)
 
 
-def _watch(services: Services, tx: Tx, scope: Scope, session: Stored) -> None:
+def _watch(services: Services, tx: Tx, scope: Scope, session: StoredSession) -> None:
     jobs.schedule(tx, jobs.Job("sessions", scope.room, scope.person), session.used_at + _idle_limit(services))
 
 
@@ -148,3 +150,41 @@ def _check_tools(services: Services, given: object) -> list[str | BaseTool]:
         return [tool if isinstance(tool, str) else as_tools([tool])[0] for tool in given]
     except ValueError as error:
         raise InputError(f"tools: {error}") from None
+
+
+REFUSAL = "this thread belongs to another conversation"
+
+
+def is_bound(tx: Tx, scope: Scope, thread_id: str, *, held_elsewhere: bool) -> bool:
+    thread = directory.find_thread(tx, thread_id)
+    return thread is not None and _is_of(thread, scope) and thread.held_elsewhere >= held_elsewhere
+
+
+def bind_thread(services: Services, conversation: Conversation, thread_id: str, *, held_elsewhere: bool) -> None:
+    """Record the thread as the conversation's. If it is another's, raise and write nothing."""
+    with services.db.locks.hold(f"thread:{thread_id}"):
+        with services.db.read() as tx:
+            thread, scope = directory.find_thread(tx, thread_id), services.find(tx, conversation)
+        if thread and not _is_of(thread, scope):
+            if thread_id != conversation.id:
+                raise IsolationError(REFUSAL)
+            # Anyone can compute this id. Whoever took it first must not lock its owner out.
+            services.db.checkpointer.delete_thread(thread_id)
+        with services.db.write() as tx:
+            scope = services.enter(tx, conversation)
+            directory.bind_thread(tx, Thread(thread_id, scope.room, scope.person, held_elsewhere))
+
+
+def owner_of_thread(all_services: Iterable[Services], thread_id: str) -> tuple[Services, Conversation]:
+    """Whose thread this is, for a run that resumes and so brings no input."""
+    for services in all_services:
+        with services.db.read() as tx:
+            thread = directory.find_thread(tx, thread_id)
+            if thread and (user := directory.user_id(tx, thread.room, thread.person)):
+                hub, _, group = directory.describe_room(tx, thread.room)
+                return services, Conversation(user=user, group=group, hub=hub)
+    raise InputError("messages: there is no input, and no turn to resume on this thread")
+
+
+def _is_of(thread: Thread, scope: Scope) -> bool:
+    return (thread.room, thread.person) == (scope.room, scope.person)

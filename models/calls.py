@@ -18,10 +18,9 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
 
 from akira.models import answers
-from akira.models.abilities import Abilities, ToolUse
 from akira.models.providers import name_of, provider_of
 from akira.models.relay import Relay
-from akira.models.requests import Bound, Request
+from akira.models.requests import Abilities, Bound, Request, ToolUse
 from akira.models.retries import Attempts, BrokenOffError, is_about_tools, is_refused_request
 from akira.state.errors import ModelError
 from akira.state.metrics import Metrics

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from akira.models.calls import within
 from akira.models.providers import MISTRAL, NO_MODEL, credentials, opening, split_name
 from akira.models.retries import Attempts
-from akira.state.environment import variable
 from akira.state.errors import InputError, ModelError
+from akira.state.settings import variable
 
 DEFAULT_MISTRAL = f"{MISTRAL.name}:mistral-embed"
 LOCAL = "local"

@@ -3,19 +3,17 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from akira.models.abilities import Abilities
 from akira.models.calls import Call, OnUsage, Plan
 from akira.models.embeddings import open_embedder
 from akira.models.providers import MISTRAL, default_model, open_chat_model, provider_of
-from akira.models.requests import OUTPUT_TOKENS, Request
-from akira.models.schemas import sketch
+from akira.models.requests import OUTPUT_TOKENS, Abilities, Request
 from akira.state.errors import ModelError
 from akira.state.inputs import every_string, storable
 from akira.state.metrics import Metrics
@@ -84,3 +82,41 @@ class Models:
 
     def _clean(self, text: str) -> str:
         return self._redact(storable(text)).strip()
+
+
+class Terse(BaseModel):
+    """A model whose JSON schema has no titles, defaults or descriptions. It is sent, and paid for, with every call."""
+
+    @classmethod
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        schema = super().model_json_schema(*args, **kwargs)
+        return _bare(schema, schema.pop("$defs", {}))
+
+
+def sketch(model: type[BaseModel]) -> str:
+    """The model as a TypeScript type, which takes a third of the tokens of its JSON schema."""
+    schema = model.model_json_schema()
+    return _type_of(_bare(schema, schema.pop("$defs", {})))
+
+
+def _type_of(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return "|".join(f'"{value}"' for value in schema["enum"])
+    if "anyOf" in schema:
+        return "|".join(map(_type_of, schema["anyOf"]))
+    if "items" in schema:
+        return f"{_type_of(schema['items'])}[]"
+    if "properties" in schema:
+        return "{" + ", ".join(f'"{name}": {_type_of(each)}' for name, each in schema["properties"].items()) + "}"
+    return str(schema.get("type", "any"))
+
+
+def _bare(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    if "$ref" in schema:
+        return _bare(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    bare = {name: value for name, value in schema.items() if name not in ("title", "default", "description")}
+    if "items" in bare:
+        bare["items"] = _bare(bare["items"], definitions)
+    if "properties" in bare:
+        bare["properties"] = {name: _bare(value, definitions) for name, value in bare["properties"].items()}
+    return bare

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 
-from akira.state.environment import variable
 from akira.state.errors import InputError
+from akira.state.settings import variable
 
 NO_MODEL = "none"
 LOCAL_REPLY_TOKENS = 256

@@ -14,9 +14,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, mess
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.runnables import RunnableBinding, RunnableConfig
 
-from akira.models.answers import answer_alone, calls_tools, with_text
+from akira.models.answers import ThoughtFilter, answer_alone, calls_tools, with_text
 from akira.models.requests import Bound, Request
-from akira.models.thinking import ThoughtFilter
 
 
 class Relay(BaseChatModel):

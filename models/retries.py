@@ -9,8 +9,8 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
+from akira.state.concurrency import backoff
 from akira.state.errors import ModelError
-from akira.state.pacing import backoff
 
 FIRST_PAUSE = 0.5
 

@@ -5,28 +5,27 @@ from functools import partial
 from itertools import takewhile
 from typing import cast
 
-from akira.memory import sessions
-from akira.memory.context import quotes
-from akira.memory.context.gathering import can_look_up, gather
+from akira.memory import sessions, summary
+from akira.memory.context import quotes, window
+from akira.memory.context.gathering import TurnContext, can_look_up, gather
+from akira.memory.context.prompt import Prompt
 from akira.memory.history import known, quoted_by
 from akira.memory.lookups import Lookups, tools_of
 from akira.memory.services import Services
 from akira.memory.tracing import operators_text, trace_of
-from akira.models.abilities import ToolUse
+from akira.models.requests import ToolUse
 from akira.nodes import turn
-from akira.nodes.analyse_reply import analyse_reply
-from akira.nodes.append import append
+from akira.nodes.answer import settle
+from akira.nodes.intake import analyse_reply, append, summarise
 from akira.nodes.run import RunContext
-from akira.nodes.settle import settle
-from akira.nodes.steps import receiving, recording
-from akira.nodes.summarise import summarise
+from akira.nodes.steps import receiving, recording, tools
+from akira.nodes.steps.receiving import redacted
 from akira.privacy import commands, gate, off_record
 from akira.state.errors import InputError
-from akira.state.graph import Answer, ReplyContext, State
+from akira.state.graph import Answer, ReplyContext, State, from_ai, to_human
 from akira.state.inputs import Conversation, Message, storable
 from akira.state.journal import Entry, Scope
-from akira.state.messages import from_ai, to_human
-from akira.state.results import Prepared, Reply
+from akira.state.results import Prepared, Recalled, Reply
 from akira.storage import journal, tombstones, traces
 from akira.storage.sql import Tx
 
@@ -129,3 +128,35 @@ def _recorded_before(
     if entry is None or entry.role != "assistant":
         raise InputError("id: another sender's message in this room has it already")
     return entry
+
+
+def preview(
+    services: Services, conversation: Conversation, message: Message, instructions: str | None, *, is_callers: bool
+) -> tuple[Prompt, list[Recalled]]:
+    """The prompt for a model of the caller's own, or else for the conversation's."""
+    redact = services.redactor_of(conversation.hub)
+    message = redacted(redact, message)
+    with services.reading(conversation) as (tx, scope):
+        run = RunContext.read(services, tx, conversation, scope, is_callers=is_callers)
+        lines, cursor = window.catch_up(tx, scope, services.settings.window_size)
+        quote = message.quote
+        quoted = journal.by_id(tx, scope, quote.message_id) if quote and quote.message_id else None
+        entry = Entry(
+            key=0,
+            position=cursor["position"] + 1,
+            id=str(message.id),
+            person=scope.person,
+            role="user",
+            author=conversation.user,
+            name=message.name,
+            text=message.text,
+            sent_at=services.now(),
+            kind=message.kind,
+            forwarded=message.forwarded,
+            quote=quote.model_dump(exclude_none=True) if quote else None,
+            quoted=quoted.key if quoted else None,
+        )
+        mental = summary.anticipate(services, tx, scope, entry, quoted)
+    instructions = instructions and redact(instructions)
+    context = TurnContext(entry, lines, mental, quotes.analyse(entry, quoted), run.responder.persona, instructions)
+    return gather(services, scope, context, tools.for_memory(run))

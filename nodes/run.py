@@ -1,15 +1,21 @@
-"""The context of one run, which the graph's guard or `prepare` hands to the nodes."""
+"""The context of one run, and the wrapper that hands it to a node and times that node."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph.runtime import get_runtime
 
 from akira.memory import sessions
 from akira.memory.services import Services
 from akira.memory.sessions import Responder
+from akira.state.concurrency import run_shielded_in_thread
+from akira.state.graph import State
 from akira.state.inputs import Conversation
 from akira.state.journal import Scope
+from akira.state.metrics import Metrics
 from akira.storage import journal
 from akira.storage.sql import Tx
 
@@ -40,3 +46,28 @@ class RunContext:
     ) -> Self:
         responder = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=is_callers)
         return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision)
+
+
+class TimedNode(Runnable[State, Any]):
+    """Unlike RunnableLambda, it opens no run of its own in traces: LangGraph has opened one for the node already."""
+
+    def __init__(
+        self,
+        metrics: Metrics,
+        node: Callable[[State, RunContext], Any],
+        async_node: Callable[[State, RunContext], Awaitable[Any]] | None = None,
+    ) -> None:
+        self.name = node.__name__
+        self._seconds = metrics.node_seconds.labels(node.__name__)
+        self._node, self._async_node = node, async_node
+
+    def invoke(self, input: State, config: RunnableConfig | None = None, **options: Any) -> Any:
+        with self._seconds.time():
+            return self._node(input, get_runtime(RunContext).context)
+
+    async def ainvoke(self, input: State, config: RunnableConfig | None = None, **options: Any) -> Any:
+        run = get_runtime(RunContext).context
+        with self._seconds.time():
+            if self._async_node:
+                return await self._async_node(input, run)
+            return await run_shielded_in_thread(lambda: self._node(input, run))

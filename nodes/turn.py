@@ -11,8 +11,7 @@ from akira.memory.context.prompt import Prompt
 from akira.nodes.run import RunContext
 from akira.nodes.steps import tools
 from akira.state.graph import State, Update
-from akira.state.journal import Entry
-from akira.state.lines import from_line
+from akira.state.journal import Entry, from_line
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 

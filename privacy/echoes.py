@@ -12,13 +12,12 @@ from typing import Any, Self, TypeVar
 from akira.language import words
 from akira.language.terms import terms
 from akira.privacy import clues as clue
-from akira.privacy.masking import SHORTEST_ROOT, Finder, Span
-from akira.privacy.occurrences import EVER, Speakers
+from akira.privacy.clues import PastPrompt
+from akira.privacy.masking import EVER, SHORTEST_ROOT, Finder, Span, Speakers
 from akira.privacy.pieces import Code, Piece, codes, is_common, is_rare, opening, pairs, pieces
-from akira.privacy.prompts import PastPrompt
 from akira.state.journal import Draft, Entry, Scope
-from akira.storage.removals import Hashed, Removal
 from akira.storage.sql import Tx
+from akira.storage.tombstones import Hashed, Removal
 
 D = TypeVar("D", bound=Draft)
 

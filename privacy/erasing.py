@@ -13,8 +13,8 @@ from akira.privacy.removal import GIVE_WAY, bury, in_batches, keep_clues, take_o
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.ownership import Removed
-from akira.storage import directory, removal, tombstones
+from akira.state.reports import Removed
+from akira.storage import directory, keys, removal, tombstones
 from akira.storage.sql import Tx
 
 
@@ -107,3 +107,11 @@ def _erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: S
     if len(entries) < removal.BATCH:
         removal.clear_person(tx, room, person)
     return removed + Removed(facts=len(known))
+
+
+def revoke_bound(main: Services, services: Services, hub: str, *, user: str | None, group: str | None) -> None:
+    """Keys are in the `main` database even where the hub's `services` have their own."""
+    with services.db.read() as tx:
+        users = [user, *removal.user_ids(tx, directory.find_person(tx, hub, user) or NOBODY)] if user else []
+    with main.db.write() as tx:
+        keys.revoke_bound(tx, hub, users, group)

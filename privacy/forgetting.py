@@ -13,8 +13,8 @@ from akira.privacy.targets import Target, target_by_words
 from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.memories import StoredCardLine, StoredFact
-from akira.state.ownership import Removed
-from akira.storage import directory, early_edits, journal, memories, removal, tombstones
+from akira.state.reports import Removed
+from akira.storage import directory, journal, memories, removal, tombstones
 from akira.storage.sql import Tx
 
 
@@ -75,7 +75,7 @@ def forget_everything(services: Services, scope: Scope, command: Entry) -> Remov
         known = facts.of_person(tx, scope)
         facts.drop_all(tx, scope.room, scope.person)
         tombstones.cut_off(tx, [tombstones.of_member(tx, scope.room, scope.person)], services.now())
-        drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
+        drop_early_edits(services, tx, scope, list(tombstones.early_edits_of(tx, scope.room, scope.person)))
         removed = take_out(services, tx, scope, Loss(deleted=entries, values=values_of(known), facts=known))
         if len(entries) < removal.BATCH:
             since = removal.latest_exchanges(tx, scope.room, scope.person)
@@ -103,7 +103,7 @@ def _revise_card(tx: Tx, scope: Scope, deleted: Sequence[Entry], values: Set[str
 
 
 def _early_edits_with(tx: Tx, scope: Scope, asked: Set[str]) -> list[str]:
-    waiting = early_edits.of_person(tx, scope.room, scope.person)
+    waiting = tombstones.early_edits_of(tx, scope.room, scope.person)
     return [each for each, text in waiting.items() if asked and Finder(asked).found_in(text) == asked]
 
 

@@ -17,7 +17,7 @@ from akira.privacy.echoes import Echoes
 from akira.privacy.sweeping import announce, scrub, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Draft, Entry, Scope
-from akira.storage import directory, early_edits, journal, removals, tombstones
+from akira.storage import directory, journal, tombstones
 from akira.storage.sql import Tx
 
 
@@ -54,7 +54,7 @@ def admit_message(
     if found - {edited, covered}:
         return None
     if edited in found:
-        if (text := early_edits.take(tx, scope.room, person, draft.id)) is None:
+        if (text := tombstones.take_early_edit(tx, scope.room, person, draft.id)) is None:
             return None
         tombstones.add(tx, scope.room, [tombstones.of_text(tx, draft)])
         draft = replace(draft, text=text, metadata={})  # a bridge's metadata holds the first wording
@@ -86,7 +86,7 @@ def admit_reply(
     if asked is None and scope.erased:
         return None
     is_late = journal.removed_since(tx, scope.room, read.revision)
-    if is_late and (since := removals.since(tx, scope.room, read.position)):
+    if is_late and (since := tombstones.removals_since(tx, scope.room, read.position)):
         echoes = Echoes.of_earlier(tx, scope, since)
         if asked is None and echoes.room_is_gone:
             return None
@@ -159,7 +159,7 @@ def _with_safe_quotes(tx: Tx, scope: Scope, drafts: Sequence[Draft]) -> list[Dra
     """A quote that the journal cannot place may be of a message that has left it."""
     if not any(draft.quote and draft.quoted is None for draft in drafts):
         return list(drafts)
-    recent = removals.since(tx, scope.room, 0) if journal.removed_since(tx, scope.room, 0) else []
+    recent = tombstones.removals_since(tx, scope.room, 0) if journal.removed_since(tx, scope.room, 0) else []
     echoes = Echoes.of_earlier(tx, scope, recent) if recent else None
     return [_safely_quoting(tx, scope, each, echoes) if each.quote and not each.quoted else each for each in drafts]
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from secrets import token_hex
 
-from akira.memory import derived, episodes, facts, retention, summary
+from akira.memory import episodes, facts, hubs, intake, summary
 from akira.memory.services import Services
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
@@ -36,9 +36,9 @@ def _join_in_group(services: Services, tx: Tx, source: Scope, person: int) -> No
     target = replace(source, person=person)
     before = removal.exchanges(tx, source.room, source.person)
     after = [replace(entry, person=person) for entry in before]
-    derived.remove(services, tx, source, before)
+    intake.underive(services, tx, source, before)
     merging.move_person(tx, source.room, source.person, person)
-    derived.add(services, tx, target, after)
+    intake.derive(services, tx, target, after)
     if target.member != WHOLE_ROOM:
         episodes.extend(services, tx, target, after)
     episodes.revise(services, tx, target, after)
@@ -50,7 +50,7 @@ def _join_private_rooms(services: Services, tx: Tx, source: Scope, target: Scope
         ours, theirs = journal.by_key(tx, source, key), journal.by_key(tx, target, other_key)
         if ours and theirs and ours.text == theirs.text:  # one message, delivered under both of the person's ids
             facts.unlearn(tx, source.room, [ours.key])
-            derived.remove(services, tx, source, [ours])
+            intake.underive(services, tx, source, [ours])
             removal.delete_messages(tx, source.room, [ours])
         else:
             merging.rename(tx, source.room, message_id, key, f"linked-{token_hex(8)}")
@@ -60,8 +60,8 @@ def _join_private_rooms(services: Services, tx: Tx, source: Scope, target: Scope
     position = merging.move_room(tx, source.room, target.room, target.person)
     while moved := journal.after(tx, target, position, removal.BATCH):
         episodes.extend(services, tx, target, moved)
-        derived.add(services, tx, target, moved)
-        retention.schedule(services, tx, target, moved)
+        intake.derive(services, tx, target, moved)
+        hubs.schedule_expiry(services, tx, target, moved)
         position = moved[-1].position
     _settle(services, tx, target)
 

@@ -16,8 +16,8 @@ from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.memories import StoredFact
-from akira.state.ownership import Removed
-from akira.storage import early_edits, jobs, journal, memories, removal, tombstones
+from akira.state.reports import Removed
+from akira.storage import jobs, journal, memories, removal, tombstones
 from akira.storage.sql import Tx
 
 EARLY_EDITS_KEPT = timedelta(days=7)
@@ -84,7 +84,7 @@ def edit_message(
 
 def clear_history(services: Services, conversation: Conversation) -> Removed:
     def clear(tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
-        removed = drop_early_edits(services, tx, scope, list(early_edits.of_person(tx, scope.room, scope.person)))
+        removed = drop_early_edits(services, tx, scope, list(tombstones.early_edits_of(tx, scope.room, scope.person)))
         if not entries:
             return removed
         facts.detach(tx, scope.room, [entry.key for entry in entries])
@@ -99,7 +99,7 @@ def clear_history(services: Services, conversation: Conversation) -> Removed:
 
 def drop_early_edits(services: Services, tx: Tx, scope: Scope, ids: Sequence[str]) -> Removed:
     """Their tombstones stay, so the messages never get in under their first wording."""
-    dropped = [each for each in ids if early_edits.take(tx, scope.room, scope.person, each) is not None]
+    dropped = [each for each in ids if tombstones.take_early_edit(tx, scope.room, scope.person, each) is not None]
     if dropped:
         announce(services, tx, scope.room)
     return Removed(messages=len(dropped), message_ids=tuple(dropped))
@@ -110,7 +110,7 @@ def _edit_early(services: Services, tx: Tx, scope: Scope, message_id: str, text:
     if scope.erased or tombstones.among(tx, scope.room, [tombstones.of_id(tx, message_id)]):
         return Removed()
     replaced = drop_early_edits(services, tx, scope, [message_id])
-    early_edits.keep(tx, scope, message_id, text, services.now())
+    tombstones.keep_early_edit(tx, scope, message_id, text, services.now())
     tombstones.add(tx, scope.room, [tombstones.of_early_edit(tx, scope.person, message_id)])
     jobs.schedule(tx, jobs.Job("clues", scope.room, WHOLE_ROOM), services.now() + EARLY_EDITS_KEPT)
     return Removed(rewritten=replaced.messages)

@@ -1,4 +1,4 @@
-"""What every removal does: change the journal and all that is derived from it, and blank what repeated it."""
+"""Taking removed text out of mental summaries, and leaving the rest of them alone."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence, Set
@@ -6,21 +6,53 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from akira.memory import derived, episodes
+from akira.memory import episodes, intake
 from akira.memory.services import NOBODY, Services
-from akira.privacy import summaries
+from akira.memory.summary.following import REPLAYED
 from akira.privacy.clues import Loss, clues_of, first_affected
 from akira.privacy.echoes import Echoes, late_changes
-from akira.privacy.masking import telling_terms
-from akira.privacy.summaries import Changes
+from akira.privacy.masking import Finder, telling_terms, value_terms
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.ownership import Removed
-from akira.storage import jobs, journal, removal, removals, tombstones
+from akira.state.reports import Removed
+from akira.storage import jobs, journal, removal, summaries, tombstones
 from akira.storage.jobs import Job
-from akira.storage.removals import Hashed, Removal
 from akira.storage.sql import Tx
+from akira.storage.tombstones import Hashed, Removal
+
+Changes = Sequence[tuple[Entry, Entry]]
+"""Messages as they are and as they will be."""
+
+
+def revise_summaries(tx: Tx, scope: Scope, deleted: Sequence[Entry], changes: Changes, values: Set[str]) -> None:
+    """Call it while the journal still has the old messages. `values` are the terms of the facts that go."""
+    lost = {*values, *(term for entry in deleted for term in _terms(entry))}
+    lost |= {term for old, new in changes for term in _terms(old) - _terms(new)}
+    finder = Finder(lost)
+    _drop_summaries(tx, scope, [*deleted, *(old for old, _ in changes)], finder)
+
+
+def _terms(entry: Entry) -> set[str]:
+    return value_terms([entry.text, entry.name or "", (entry.quote or {}).get("text", "")])
+
+
+def _drop_summaries(tx: Tx, scope: Scope, touched: Sequence[Entry], lost: Finder) -> None:
+    """A summary that is dropped is rebuilt from its conversation's latest messages when it is next needed."""
+    keys, people = {entry.key for entry in touched}, {scope.person, *(entry.person for entry in touched)}
+    outdated = []
+    for person, state in summaries.in_room(tx, scope.room).items():
+        if person not in people and not state.borrowed:
+            continue
+        if lost.found_in(state.model_dump(mode="json", exclude_defaults=True)):
+            outdated.append(person)
+        elif person in people:
+            # A model may have put the text in other words, and a recent message shapes even what does not quote it.
+            latest = summaries.own_latest(tx, replace(scope, person=person), REPLAYED)
+            if state.refined or any(entry.key in keys for entry in latest):
+                outdated.append(person)
+    summaries.drop(tx, scope.room, outdated)
+
 
 LATEST_READ = 500
 """A removal reads this many of the room's latest messages. Of the older ones it reads those that the index points to,
@@ -61,7 +93,7 @@ def removing(
 
 def _left_to_a_worker(tx: Tx, scope: Scope) -> Removed:
     """What the search of a long room would go on to rewrite."""
-    waiting = removals.unfinished(tx, scope.room)
+    waiting = tombstones.unfinished_removals(tx, scope.room)
     last = max((each.unread for each in waiting.values()), default=0)
     changes = late_changes(tx, scope, waiting, removal.repeaters_between(tx, scope.room, 1, last))
     return _rewritten(changes)
@@ -115,13 +147,13 @@ def delete_and_rewrite(
     """The one place where stored messages are deleted or rewritten."""
     reworded = [(old, new) for old, new in changes if replace(old, topic=new.topic) != new]
     before, after = [old for old, _ in reworded], [new for _, new in reworded]
-    summaries.revise(tx, scope, deleted, reworded, values)
-    derived.remove(services, tx, scope, [*deleted, *before])
+    revise_summaries(tx, scope, deleted, reworded, values)
+    intake.underive(services, tx, scope, [*deleted, *before])
     bury(tx, scope.room, deleted)
     tombstones.add(tx, scope.room, [tombstones.of_text(tx, old) for old, new in reworded if old.text != new.text])
     removal.rewrite(tx, [new for _, new in changes])
     removal.delete_messages(tx, scope.room, deleted)
-    derived.add(services, tx, scope, after)
+    intake.derive(services, tx, scope, after)
     episodes.revise(services, tx, scope, [*deleted, *after])
     announce(services, tx, scope.room)
     return Removed(messages=len(deleted), message_ids=tuple(entry.id for entry in deleted)) + _rewritten(reworded)
@@ -139,7 +171,7 @@ def keep_clues(
     services: Services, tx: Tx, room: int, clues: Mapping[str, int], *, first: int = 0, unread: int = 0
 ) -> None:
     now, position = services.now(), journal.head(tx, room).position
-    removals.add(tx, room, Removal(now, position, first, unread, Hashed(tx, room).packed(clues)))
+    tombstones.add_removal(tx, room, Removal(now, position, first, unread, Hashed(tx, room).packed(clues)))
     kind, wait = ("echoes", SEARCH_AFTER) if unread else ("clues", CLUES_KEPT)
     jobs.schedule(tx, Job(kind, room, WHOLE_ROOM), now + wait)
 

@@ -7,11 +7,11 @@ from datetime import datetime, time, timedelta
 from akira.language import caches
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM
-from akira.state.ownership import Removed
-from akira.storage import jobs, journal, removal, removals, threads, traces
+from akira.state.reports import Removed
+from akira.storage import directory, jobs, journal, removal, tombstones, traces
+from akira.storage.directory import Thread
 from akira.storage.jobs import NO_ROOM, Job
 from akira.storage.sql import Tx
-from akira.storage.threads import Thread
 
 SWEEP_AGAIN_AFTER = timedelta(minutes=1)
 SCRUB = Job("scrub", NO_ROOM, WHOLE_ROOM)
@@ -49,14 +49,14 @@ def sweep(
     """
     with services.db.read() as tx:
         revisions = {room: journal.head(tx, room).revision for room in rooms}
-        found = [thread for room in rooms for thread in threads.in_room(tx, room)]
-        searching = any(removals.any_unfinished(tx, room) for room in rooms)
+        found = [thread for room in rooms for thread in directory.threads_in(tx, room)]
+        searching = any(tombstones.any_unfinished(tx, room) for room in rooms)
     for thread in found:
         services.db.checkpointer.delete_thread(thread.id)
     if unbound := list(filter(unbind, found)):
         with services.db.write() as tx:
             for thread in unbound:
-                threads.unbind(tx, thread.id)
+                directory.unbind_thread(tx, thread.id)
     is_clean = scrub(services, within)
     caches.empty()
     services.whole_replies.drop(rooms)

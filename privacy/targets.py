@@ -11,7 +11,7 @@ from akira.language.terms import content_words, terms
 from akira.memory import facts
 from akira.memory.facts import tags
 from akira.memory.services import Services
-from akira.privacy import occurrences
+from akira.privacy import masking
 from akira.privacy.masking import Finder, telling_terms, value_terms
 from akira.privacy.off_record import is_placeholder
 from akira.state.journal import Draft, Entry, Scope
@@ -144,9 +144,9 @@ def target_by_words(services: Services, tx: Tx, scope: Scope, query: str) -> Tar
 
 def _holding(tx: Tx, scope: Scope, asked: Set[str], finder: Finder) -> list[Entry]:
     """The person's own messages for which the index has every term, alone or inside a longer word."""
-    longer = occurrences.longer_terms(tx, scope.room, asked)
+    longer = masking.longer_terms(tx, scope.room, asked)
     spelt = {form: finder.spelt.get(form, ()) for term in asked for form in (term, *longer.get(term, ()))}
-    found = occurrences.positions(tx, scope, spelt)
+    found = masking.positions(tx, scope, spelt)
     places = [{at for form in (term, *longer.get(term, ())) for at in found[form]} for term in asked]
     return removal.said_at(tx, scope.room, scope.person, set.intersection(*places)) if places else []
 

@@ -4,12 +4,22 @@ import json
 import re
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 from uuid import NAMESPACE_URL, uuid5
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    model_validator,
+)
 
-from akira.state.errors import naming_the_field
+from akira.state.errors import InputError, naming_the_field
 
 MAX_TEXT = 65_536
 MAX_ID = 256
@@ -151,3 +161,63 @@ class Message(Input):
         if self.kind == "text" and not self.text.strip():
             raise ValueError("text: must not be empty in a text message")
         return self
+
+
+T = TypeVar("T")
+MAX_COUNT = 100_000
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def checked(name: str, kind: Any, value: T) -> T:
+    """`value` if it is a valid `kind`; else an InputError that names the argument."""
+    try:
+        with naming_the_field():
+            valid: T = _adapter(kind).validate_python(value)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return valid
+
+
+def check_id(name: str, value: str) -> str:
+    return checked(name, Id, value)
+
+
+def check_text(name: str, value: str) -> str:
+    """Text that says something, made storable."""
+    if not checked(name, Text, value).strip():
+        raise InputError(f"{name}: must not be empty")
+    return checked(name, Text, value)
+
+
+def check_count(name: str, value: int) -> int:
+    if type(value) is not int or not 0 <= value <= MAX_COUNT:
+        raise InputError(f"{name}: must be a whole number from 0 to {MAX_COUNT}")
+    return value
+
+
+def check_conversation(value: Conversation) -> Conversation:
+    if not isinstance(value, Conversation):
+        raise InputError(f"conversation: must be a Conversation, not {type(value).__name__}")
+    return value
+
+
+def check_message(value: Message | str) -> Message:
+    return value if isinstance(value, Message) else Message(text=value)
+
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+"""No code page is on offer: a UTF-8 file with one damaged byte would pass for it, and be misread from end to end."""
+
+
+def encoding_of(content: bytes) -> str:
+    """`content` is the file, or its first lines. Control characters get no verdict, and are valid UTF-8."""
+    import chardet  # it takes a tenth of a second to load, and most runs read no file
+
+    verdict = chardet.detect(
+        content, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=len(content) + 1
+    )
+    return verdict["encoding"] or "utf-8"

@@ -1,8 +1,15 @@
-"""Every setting, with its default. docs/settings.md says what each one does."""
+"""Every setting with its default, and where settings come from: keywords, then `AKIRA_*` variables, then `.env`."""
 
+import io
+import os
+import re
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from langchain_core.tools import BaseTool, tool
 from platformdirs import user_data_path
 from pydantic import (
@@ -12,14 +19,17 @@ from pydantic import (
     ConfigDict,
     Field,
     InstanceOf,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    SecretStr,
     model_validator,
 )
-from pydantic_settings import NoDecode
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from akira.state.inputs import Input, Name, Text
+from akira.state.errors import InputError, naming_the_field
+from akira.state.inputs import Input, Name, Text, encoding_of
 
 DEFAULT_PERSONA = (
     "You are Akira, a sharp, friendly assistant from Angola. You talk like a person in a chat: "
@@ -148,3 +158,77 @@ class Settings(Profile):
         if "verbatim_size" in self.model_fields_set and self.verbatim_size > self.window_size:
             raise ValueError("verbatim_size: must not be larger than window_size")
         return self
+
+
+DOTENV = Path(".env")
+_OURS = re.compile(r"AKIRA_|MISTRAL_", re.IGNORECASE)
+_WELL_FORMED = re.compile(r"[\w.]+", re.ASCII)
+
+
+class _Sources(BaseSettings, Settings):
+    model_config = SettingsConfigDict(env_prefix="AKIRA_", env_ignore_empty=True, extra="ignore")
+
+
+def load_settings(**given: Any) -> Settings:
+    for name in given.keys() - Settings.model_fields.keys():
+        hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, Settings.model_fields, n=1))
+        raise InputError(f"{name}: no such setting{hint}")
+    given = {name: value for name, value in given.items() if value is not None}
+    if isinstance(given.get("database"), os.PathLike):
+        given["database"] = os.fspath(given["database"])
+    encoding = _dotenv()[1]
+    try:
+        with naming_the_field():
+            return _Sources(**given, _env_file=DOTENV, _env_file_encoding=encoding)
+    except SettingsError as error:
+        raise InputError(f"{error}: it must be JSON") from None
+
+
+def variable(name: str) -> str | None:
+    """A provider's variable, from the environment or else `.env`. The environment itself is never changed."""
+    return os.environ.get(name) or dotenv_values(stream=io.StringIO(_dotenv()[0])).get(name) or None
+
+
+def _dotenv() -> tuple[str, str]:
+    """The text and encoding of `.env`."""
+    try:
+        raw = DOTENV.read_bytes() if DOTENV.is_file() else b""
+        encoding = encoding_of(raw) if raw else "utf-8"
+        text = raw.decode(encoding)
+    except OSError as error:
+        raise InputError(f"{DOTENV}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{DOTENV}: save it as UTF-8") from None
+    if "\0" in text:
+        raise InputError(f"{DOTENV}: save it as UTF-8")
+    # The parser passes over a line that it cannot read. Other programs' lines may be; ours must not.
+    for line in parse_stream(io.StringIO(text)):
+        unread = line.error or (line.key is not None and (line.value is None or not _WELL_FORMED.fullmatch(line.key)))
+        if unread and _OURS.search(line.original.string):
+            raise InputError(f"{DOTENV}, line {line.original.line}: write it as NAME=value")
+    return text, encoding
+
+
+MIB = 1024 * 1024
+UNVERIFIED = "unverified:"
+"""How the id of a sender begins who is known only by a display name. Such a sender has no memory commands."""
+
+
+class ServiceSettings(Input):
+    rate_limit: NonNegativeInt = 1200
+    listen_rate_limit: NonNegativeInt = 12_000
+    max_requests: Annotated[int, Field(ge=2)] = 512
+    max_body: PositiveInt = 2 * MIB
+    max_upload: PositiveInt = 32 * MIB
+    drain_seconds: NonNegativeInt = 20
+    allowed_models: ModelNames = frozenset()
+    metrics_token: SecretStr | None = None
+    bridge_max_age: NonNegativeFloat = 3600
+    bridge_bare_reset: bool = False
+
+
+def load_service_settings(**given: Any) -> ServiceSettings:
+    """Keywords override `AKIRA_*` variables, which override `.env`."""
+    found = {name: variable(f"AKIRA_{name.upper()}") for name in ServiceSettings.model_fields}
+    chosen = {name: value for source in (found, given) for name, value in source.items() if value is not None}
+    return ServiceSettings(**chosen)

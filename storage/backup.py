@@ -13,10 +13,9 @@ from tempfile import TemporaryDirectory
 
 from akira.state.errors import InputError, StorageError
 from akira.state.inputs import DEFAULT_HUB
-from akira.storage import hubs
+from akira.storage import locations
+from akira.storage.locations import is_postgres, is_upgrade_due
 from akira.storage.migrations import VERSION_TABLE
-from akira.storage.opening import is_postgres
-from akira.storage.probing import is_upgrade_due
 
 
 def file_of(database: str, hub: str | None, *, per_hub: bool) -> Path:
@@ -26,14 +25,14 @@ def file_of(database: str, hub: str | None, *, per_hub: bool) -> Path:
             "database: only a SQLite file can be copied this way; use pg_dump and pg_restore for PostgreSQL"
         )
     is_own = per_hub and hub not in (None, DEFAULT_HUB)
-    return Path(hubs.location(database, str(hub)) if is_own else database).expanduser().absolute()
+    return Path(locations.of_hub(database, str(hub)) if is_own else database).expanduser().absolute()
 
 
 def back_up(source: Path, target: Path) -> int:
     """Write new files that only their owner can read, and return how many. `target` appears last, or not at all."""
     if not source.exists():
         raise InputError(f"hub: it has no database at {source}, as nothing was ever stored for it")
-    for path in filter(os.path.lexists, (target, hubs.folder(str(target)))):
+    for path in filter(os.path.lexists, (target, locations.hubs_folder(str(target)))):
         raise InputError(f"path: {path} exists already")
     with _drafted(source, target) as draft:
         return _put_in_place(draft, target)
@@ -54,7 +53,7 @@ def restore(copy: Path, target: Path) -> int:
             raise StorageError(f"{busy}: it is in use; stop every bot and server on it first")
         for side in ("-wal", "-shm"):
             Path(f"{target}{side}").unlink(missing_ok=True)
-        if (old := hubs.folder(str(target))).exists():
+        if (old := locations.hubs_folder(str(target))).exists():
             shutil.rmtree(old)
         return _put_in_place(draft, target)
 
@@ -66,7 +65,7 @@ def _drafted(source: Path, target: Path) -> Iterator[Path]:
         with TemporaryDirectory(dir=target.parent, prefix=f".{target.name}-") as folder:
             draft = Path(folder) / target.name
             for file in _files(source):
-                copy = draft if file == source else hubs.folder(str(draft)) / file.name
+                copy = draft if file == source else locations.hubs_folder(str(draft)) / file.name
                 copy.parent.mkdir(mode=0o700, exist_ok=True)
                 copy.touch(mode=0o600)
                 with _connected(file) as connection:
@@ -79,14 +78,14 @@ def _drafted(source: Path, target: Path) -> Iterator[Path]:
 
 
 def _put_in_place(draft: Path, target: Path) -> int:
-    if (own := hubs.folder(str(draft))).exists():
-        own.rename(hubs.folder(str(target)))
+    if (own := locations.hubs_folder(str(draft))).exists():
+        own.rename(locations.hubs_folder(str(target)))
     draft.replace(target)
     return len(_files(target))
 
 
 def _files(main: Path) -> list[Path]:
-    return [main, *map(Path, hubs.existing(str(main)))]
+    return [main, *map(Path, locations.of_hubs(str(main)))]
 
 
 def _check(file: Path) -> None:

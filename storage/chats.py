@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import bindparam, case, select, update
 
 from akira.state.journal import Scope
-from akira.storage import directory, profiles
+from akira.storage import directory
 from akira.storage.sql import Tx, dialect_insert, insert_missing, mark, upsert
 from akira.storage.tables import directory as tables
 from akira.storage.tables.channels import bots, edit_times, hub_turns, id_prefixes, pauses, turn_counts
@@ -123,4 +123,4 @@ def rename_group(tx: Tx, hub: str, room: int, old: str, new: str) -> None:
     tx.execute(update(rooms).filter_by(key=room).values(group_id=new))
     of_old = tables.profiles.c.hub == hub, tables.profiles.c.group_id == old
     if stored := tx.scalar(tables.profiles.delete().where(*of_old).returning(tables.profiles.c.settings)):
-        profiles.change(tx, hub, new, stored)
+        directory.change_settings(tx, hub, new, stored)

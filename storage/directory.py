@@ -1,4 +1,4 @@
-"""From the ids that callers use to the internal keys of people and rooms."""
+"""From callers' ids to the keys of people and rooms, and what is stored under those: settings, sessions and threads."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Row, bindparam, func, insert, select, true, update
+from sqlalchemy import Executable, Row, bindparam, delete, func, insert, or_, select, true, update
 
 from akira.state.inputs import Conversation
+from akira.state.journal import Scope
 from akira.state.results import ConversationInfo
-from akira.storage.sql import Tx, among, dialect_insert, insert_missing, mark
-from akira.storage.tables.directory import aliases, conversations, people, rooms
+from akira.storage.sql import Tx, among, dialect_insert, insert_missing, mark, upsert
+from akira.storage.tables.directory import aliases, conversations, people, profiles, rooms, sessions, threads
 
 _ALIAS = select(aliases).where(aliases.c.mark == bindparam("mark"))
 _ALIASES = select(aliases).where(aliases.c.mark.in_([bindparam("user"), bindparam("group")]))
@@ -158,3 +159,80 @@ def _create(tx: Tx, hub: str, alias: str, alias_mark: bytes, *, is_group: bool) 
     # On PostgreSQL another worker may get there first. Its keys then count, and ours stay unused.
     tx.execute(insert_missing(tx, aliases), {"mark": alias_mark, "alias": alias, "person": person, "room": room})
     return tx.execute(_ALIAS, {"mark": alias_mark}).one()
+
+
+_THE_HUB = ""
+_IN_FORCE = (
+    select(profiles.c.settings)
+    .where(profiles.c.hub == bindparam("hub"))
+    .where(or_(profiles.c.group_id == _THE_HUB, profiles.c.group_id == bindparam("group")))
+    .order_by(profiles.c.group_id)
+)
+
+
+def settings_in_force(tx: Tx, hub: str, group: str | None) -> dict[str, Any]:
+    """The hub's stored settings, under those of the group."""
+    stored = tx.scalars(_IN_FORCE, {"hub": hub, "group": group or _THE_HUB})
+    return {name: value for settings in stored for name, value in settings.items()}
+
+
+def change_settings(tx: Tx, hub: str, group: str | None, changes: dict[str, Any]) -> dict[str, Any]:
+    """Store `changes`, where None unsets, and return all that is now stored for exactly this hub or group."""
+    key = {"hub": hub, "group_id": group or _THE_HUB}
+    tx.execute(insert_missing(tx, profiles), {**key, "settings": {}})
+    old = tx.execute(select(profiles.c.settings).filter_by(**key).with_for_update()).scalar_one()
+    new = {name: value for name, value in {**old, **changes}.items() if value is not None}
+    tx.execute(upsert(tx, profiles, "settings"), {**key, "settings": new})
+    return new
+
+
+class StoredSession(NamedTuple):
+    id: str
+    started_at: datetime
+    used_at: datetime
+    overrides: dict[str, Any]
+
+
+_OWN = (sessions.c.room == bindparam("room"), sessions.c.person == bindparam("person"))
+_SESSION = select(*(sessions.c[name] for name in StoredSession._fields)).where(*_OWN)
+
+
+def find_session(tx: Tx, scope: Scope) -> StoredSession | None:
+    row = tx.execute(_SESSION, {"room": scope.room, "person": scope.person}).first()
+    return StoredSession(*row) if row else None
+
+
+def save_session(tx: Tx, scope: Scope, session: StoredSession) -> None:
+    values = {"room": scope.room, "person": scope.person, **session._asdict()}
+    tx.execute(upsert(tx, sessions, *StoredSession._fields), values)
+
+
+def remove_session(tx: Tx, scope: Scope) -> None:
+    tx.execute(delete(sessions).where(*_OWN), {"room": scope.room, "person": scope.person})
+
+
+class Thread(NamedTuple):
+    id: str
+    room: int
+    person: int
+    held_elsewhere: bool
+
+
+_THREAD = select(threads).where(threads.c.id == bindparam("id"))
+
+
+def find_thread(tx: Tx, thread_id: str) -> Thread | None:
+    row = tx.execute(_THREAD, {"id": thread_id}).first()
+    return Thread(*row) if row else None
+
+
+def threads_in(tx: Tx, room: int) -> list[Thread]:
+    return [Thread(*row) for row in tx.execute(select(threads).where(threads.c.room == room))]
+
+
+def bind_thread(tx: Tx, thread: Thread) -> None:
+    tx.execute(upsert(tx, threads, "room", "person", "held_elsewhere"), thread._asdict())
+
+
+def unbind_thread(tx: Tx, thread_id: str) -> None:
+    tx.execute(delete(threads).where(threads.c.id == thread_id))

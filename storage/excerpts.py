@@ -1,4 +1,4 @@
-"""As much of a message as a prompt shows. A turn reads a few hundred, so whole entries would be slow."""
+"""Parts of messages, for readers of hundreds at a time, to whom whole entries would be slow."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -40,3 +40,26 @@ def by_keys(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, Excerpt]:
     if scope.member == WHOLE_ROOM:
         return found
     return {key: excerpt for key, excerpt in found.items() if excerpt.person == scope.member}
+
+
+_written = messages.c
+_WRITTEN = (
+    select(_written.key, _written.sent_at, _written.text)
+    .where(_written.room == bindparam("room"), _written.person == bindparam("person"))
+    .where(_written.sent_at >= bindparam("start"), _written.sent_at <= bindparam("end"))
+    .where(_written.role == "user", ~_written.forwarded, _written.origin != "command")
+    .order_by(_written.sent_at.desc(), _written.position.desc())
+    .limit(bindparam("limit"))
+)
+
+
+class Written(NamedTuple):
+    key: int
+    sent_at: datetime
+    text: str
+
+
+def written(tx: Tx, room: int, person: int, start: datetime, end: datetime, limit: int) -> list[Written]:
+    """The latest messages that the person typed between two moments, newest first."""
+    rows = tx.execute(_WRITTEN, {"room": room, "person": person, "start": start, "end": end, "limit": limit})
+    return [Written(*row) for row in rows]

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import bindparam, delete, exists, or_, select
 
-from akira.storage import packed, spellings
-from akira.storage.sql import Tx, among, mark
+from akira.storage import spellings, sql
+from akira.storage.sql import Tx, among, mark, upsert
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories
-from akira.storage.tables.recall import index_pages, index_postings
+from akira.storage.tables.recall import index_pages, index_postings, index_states
 
 BLOCK = 1 << 14
 PAGE = 32
@@ -111,8 +111,8 @@ def add(tx: Tx, room: int, documents: Sequence[Document]) -> None:
             for term, repeats in document.terms.items():
                 place = document.position % BLOCK + BLOCK * (min(repeats, MOST_REPEATS) - 1)
                 postings[room, block, hashes[term]] += _pack_posting(place, document.person % TAGS)
-        packed.append(tx, index_postings, postings)
-        packed.append(tx, index_pages, pages)
+        sql.append_packed(tx, index_postings, postings)
+        sql.append_packed(tx, index_pages, pages)
 
 
 def remove(tx: Tx, room: int, documents: Sequence[Document], last_position: int) -> None:
@@ -182,7 +182,7 @@ def _remove_lines(tx: Tx, room: int, positions: list[int]) -> int:
         going = np.isin(records["position"], positions)
         changed[room, page] = records[~going].tobytes()
         count += int(records["length"][going].sum())
-    packed.replace(tx, index_pages, changed)
+    sql.replace_packed(tx, index_pages, changed)
     return count
 
 
@@ -197,7 +197,7 @@ def _remove_postings(tx: Tx, room: int, rows: Iterable[Any], positions: list[int
         if len(kept) < len(records):
             changed[room, block, hashed] = kept.tobytes()
             count += len(records) - len(kept)
-    packed.replace(tx, index_postings, changed)
+    sql.replace_packed(tx, index_postings, changed)
     return count
 
 
@@ -225,3 +225,33 @@ def _by_block(documents: Iterable[Document]) -> dict[int, list[Document]]:
     for document in documents:
         blocks[document.position // BLOCK].append(document)
     return blocks
+
+
+class IndexState(NamedTuple):
+    language: str
+    version: str
+    former_language: str | None = None
+    next_block: int | None = None
+    """Where a rebuild goes on; None if none is under way."""
+
+
+_state = index_states.c
+_STATE = select(*(_state[name] for name in IndexState._fields)).where(_state.room == bindparam("room"))
+
+
+def state_of(tx: Tx, room: int) -> IndexState | None:
+    row = tx.execute(_STATE, {"room": room}).first()
+    return IndexState(*row) if row else None
+
+
+def save_state(tx: Tx, room: int, state: IndexState) -> None:
+    tx.execute(upsert(tx, index_states, *IndexState._fields), {"room": room, **state._asdict()})
+
+
+def analysers_in_use(tx: Tx) -> list[tuple[str, str]]:
+    """Each language and version that some room has."""
+    return [(language, version) for language, version in tx.execute(select(_state.language, _state.version).distinct())]
+
+
+def rooms_analysed_by(tx: Tx, language: str, version: str) -> list[int]:
+    return list(tx.scalars(select(_state.room).filter_by(language=language, version=version)))

@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, insert, select, true
 
 from akira.storage.sql import Tx, insert_missing
-from akira.storage.tables.access import access_mode, api_keys
+from akira.storage.tables.directory import access_mode, api_keys
 
 PREFIX = "akira_"
 ID_BYTES = 4

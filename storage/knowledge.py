@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Table, bindparam, delete, func, select, union
 
-from akira.state.knowledge import Entity
-from akira.storage.packed import batches
-from akira.storage.sql import Tx, insert_missing
-from akira.storage.tables.knowledge import entities, entity_links, entity_names
+from akira.state.reports import Entity
+from akira.storage.sql import Tx, batches, insert_missing
+from akira.storage.tables.hubs import entities, entity_links, entity_names
 
 
 class Link(NamedTuple):

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Executable, bindparam, case, delete, insert, or_, select, true, union_all, update
 
 from akira.state.memories import FOR_GOOD, VIEWS, Memory, Source, SourceRole
-from akira.storage.packed import batches
-from akira.storage.sql import Tx, among, mark, unindexed
+from akira.storage.sql import Tx, among, batches, mark, unindexed
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories, memory_sources, memory_terms
 

@@ -9,8 +9,7 @@ from sqlalchemy import bindparam, delete, select
 from akira.state.journal import Entry, Scope
 from akira.storage import journal
 from akira.storage.sql import Tx, unindexed, upsert
-from akira.storage.tables.commands import offers
-from akira.storage.tables.journal import messages
+from akira.storage.tables.journal import messages, offers
 
 FOLLOWED = 200
 

@@ -9,8 +9,7 @@ from akira.state.journal import Entry
 from akira.state.memories import StoredFact
 from akira.storage import journal, tombstones
 from akira.storage.jobs import Job
-from akira.storage.packed import batches
-from akira.storage.sql import Tx, among, unindexed
+from akira.storage.sql import Tx, among, batches, unindexed
 from akira.storage.tables import metadata
 from akira.storage.tables.directory import aliases, conversations, profiles, rooms, threads
 from akira.storage.tables.journal import jobs, message_ids, messages, traces

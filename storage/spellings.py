@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import bindparam, delete, select
 
-from akira.storage import packed
+from akira.storage import sql
 from akira.storage.sql import Tx, among
 from akira.storage.tables.recall import index_spellings
 
@@ -49,7 +49,7 @@ def add(tx: Tx, room: int, terms: Iterable[str]) -> None:
         space = max(SHELF_BYTES // (shelf[1] + 1) - len(there), 0)
         if new := sorted(given.difference(there))[:space]:
             rows[room, _number(shelf)] = _pack(new)
-    packed.append(tx, index_spellings, rows)
+    sql.append_packed(tx, index_spellings, rows)
 
 
 def remove(tx: Tx, room: int, terms: Iterable[str]) -> None:
@@ -58,7 +58,7 @@ def remove(tx: Tx, room: int, terms: Iterable[str]) -> None:
         (room, _number(shelf)): _pack(term for term in there if term not in going[shelf])
         for shelf, there in shelves(tx, room, going).items()
     }
-    packed.replace(tx, index_spellings, rows)
+    sql.replace_packed(tx, index_spellings, rows)
 
 
 def clear(tx: Tx, room: int) -> None:

@@ -16,9 +16,8 @@ from akira.state.settings import Settings
 from akira.storage import migrations
 from akira.storage.checkpointer import SqliteCheckpointer
 from akira.storage.database import Database, Redact
-from akira.storage.locks import FileLocks, Locks
+from akira.storage.locks import FileLocks, Locks, WriteLock
 from akira.storage.sql import Tx
-from akira.storage.write_lock import WriteLock
 
 WRITE_WAIT = 30.0
 RETRY_PAUSE = 0.002

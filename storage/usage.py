@@ -9,7 +9,7 @@ from sqlalchemy import Executable, delete, func, select
 
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx, dialect_insert
-from akira.storage.tables.usage import bad_answers, token_use
+from akira.storage.tables.hubs import bad_answers, token_use
 
 SHARDS = 16
 COUNTS = ("calls", "input_tokens", "output_tokens", "cached_tokens")

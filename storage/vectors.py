@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.memories import Memory, StoredFact, StoredNote
-from akira.storage import journal, packed
+from akira.storage import journal, sql
 from akira.storage.sql import Tx, among, insert_missing, upsert
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import memories
@@ -130,7 +130,7 @@ def add(tx: Tx, room: int, embedded: Sequence[tuple[Item, Floats]]) -> None:
             tx.execute(update(memories).where(_item.key == item.key).values(vector=data))
     if rows:
         tx.execute(insert(message_vectors), rows)
-        packed.append(tx, vector_sketches, sketches)
+        sql.append_packed(tx, vector_sketches, sketches)
 
 
 def remove_messages(tx: Tx, room: int, keys: Collection[int], positions: Sequence[int]) -> None:
@@ -139,11 +139,11 @@ def remove_messages(tx: Tx, room: int, keys: Collection[int], positions: Sequenc
         return
     tx.execute(delete(message_vectors).where(_vector.room == room, among(_vector.message, keys)))
     changed: dict[tuple[int, ...], bytes] = {}
-    for blocks in packed.batches({position // BLOCK for position in positions}):
+    for blocks in sql.batches({position // BLOCK for position in positions}):
         for block, data in tx.execute(_SKETCHES.where(_sketch.block.in_(blocks)), {"room": room}):
             records = np.frombuffer(data, _SKETCH)
             changed[room, block] = records[~np.isin(records["position"], positions)].tobytes()
-    packed.replace(tx, vector_sketches, changed)
+    sql.replace_packed(tx, vector_sketches, changed)
     before = min(positions) - 1
     tx.execute(update(vector_spaces).where(_space.room == room, _space.position > before).values(position=before))
 

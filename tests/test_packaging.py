@@ -15,9 +15,7 @@ import pytest
 
 from akira.channels.configured import KINDS
 from akira.models import providers
-from akira.state.environment import load_settings
-from akira.state.service import ServiceSettings
-from akira.state.settings import Settings
+from akira.state.settings import ServiceSettings, Settings, load_settings
 from tests.support.processes import ROOT, Server
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -9,22 +9,7 @@ from typing import Annotated
 
 import typer
 
-from akira.cli import (
-    backup,
-    chat,
-    demo,
-    doctor,
-    imports,
-    inspect,
-    knowledge,
-    memory,
-    migrate,
-    notes,
-    ownership,
-    reindex,
-    serve,
-    telegram,
-)
+from akira.cli import chat, database, loading, memory, notes, ownership, serve
 from akira.cli.common import printable
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -36,10 +21,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
-for module in (demo, chat, memory, imports, inspect, notes, ownership, knowledge, reindex, serve, telegram, migrate):
+for module in (chat, memory, loading, notes, ownership, serve, database):
     app.add_typer(module.commands)
-app.add_typer(backup.commands)
-app.add_typer(doctor.commands)
 
 
 def _print_version(asked: bool) -> None:

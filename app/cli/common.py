@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +18,7 @@ DEFAULT_USER = "me"
 
 def _or_variable(context: typer.Context, given: str | None) -> str | None:
     """Typer's own `envvar` would miss `.env`."""
-    from akira.state.environment import variable
+    from akira.state.settings import variable
 
     source = context.get_parameter_source("hub")
     return given if source and source.name == "COMMANDLINE" else variable("AKIRA_HUB") or given
@@ -48,7 +50,7 @@ def open_manager(database: str | None, **settings: Any) -> "ChatManager":
 
 def existing_location(database: str | None) -> str:
     """Under a mistyped path, a new database would be made, and then reported as erased or backed up."""
-    from akira.state.environment import load_settings
+    from akira.state.settings import load_settings
 
     location = load_settings().database if database is None else database
     if "://" not in location and not Path(location).expanduser().exists():
@@ -72,3 +74,26 @@ def print_json(value: Any) -> None:
 
     text = json.dumps(to_jsonable_python(value), ensure_ascii=False)
     print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+if TYPE_CHECKING:
+    from akira.state.reports import Progress
+
+INTERRUPTED = 130
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator["Progress"]:
+    """On standard error, and only where that is a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(doing, total=None)
+        try:
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        except KeyboardInterrupt:
+            console.print("Interrupted. Run the same command again to do the rest.")
+            raise typer.Exit(INTERRUPTED) from None

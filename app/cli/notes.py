@@ -113,7 +113,7 @@ def usage(
     from rich.console import Console
     from rich.table import Table
 
-    from akira.memory import spending
+    from akira.memory import hubs
     from akira.storage import usage as stored
 
     rows, paused = [], []
@@ -121,8 +121,8 @@ def usage(
         for services in chat.engine.all_services():
             with services.db.read() as tx:
                 for name in (each for each in stored.hubs(tx) if hub in (None, each)):
-                    rows += stored.since(tx, name, spending.today(services, tx, name) - timedelta(days - 1))
-                    paused += [name] if spending.paused_until(services, tx, name) else []
+                    rows += stored.since(tx, name, hubs.today(services, tx, name) - timedelta(days - 1))
+                    paused += [name] if hubs.paused_until(services, tx, name) else []
     if as_json:
         print_json([row._asdict() for row in sorted(rows)])
     elif not rows:
@@ -162,7 +162,7 @@ def _wait(chat: "ChatManager", services: "Services", rooms: list[int], total: in
     from rich import progress
     from rich.console import Console
 
-    from akira.background.asking import MOST_BAD_ANSWERS
+    from akira.background.model_passes import MOST_BAD_ANSWERS
     from akira.memory.notes.enriching import backlog
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
@@ -182,12 +182,12 @@ def _wait(chat: "ChatManager", services: "Services", rooms: list[int], total: in
 
 
 def _conclude(services: "Services", hub: str, total: int, left: int) -> None:
-    from akira.memory import spending
+    from akira.memory import hubs
     from akira.state.errors import ModelError
 
     print(f"Read {max(total - left, 0):,} of {total:,} messages.")
     with services.db.read() as tx:
-        is_paused = spending.paused_until(services, tx, hub) is not None
+        is_paused = hubs.paused_until(services, tx, hub) is not None
     if left and is_paused:
         raise ModelError("the hub has reached today's background_tokens_per_day; the rest waits for tomorrow")
     if left:

@@ -25,7 +25,7 @@ from akira.cli.common import (
 
 if TYPE_CHECKING:
     from akira.manager import ChatManager
-    from akira.state.ownership import Removed
+    from akira.state.reports import Removed
 
 commands = typer.Typer()
 

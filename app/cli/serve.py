@@ -1,16 +1,17 @@
-"""`akira serve` and `akira keys`."""
+"""`akira serve`, `keys`, `telegram` and `doctor`: running a bot."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from akira.cli.chat import Model
-from akira.cli.common import AnyHub, AsJson, Database, Hub, conversation, print_json, printable
+from akira.cli.common import AnyHub, AsJson, Database, Hub, conversation, open_manager, print_json, printable
 
 if TYPE_CHECKING:
     from akira.storage.keys import ApiKey
@@ -47,8 +48,8 @@ def create(
     database: Database = None,
 ) -> None:
     """Print a new key for one hub, or for one conversation. From the first key on, every request needs one."""
-    from akira.state.checks import check_id
     from akira.state.errors import InputError
+    from akira.state.inputs import check_id
     from akira.storage import keys
 
     if user is not None:
@@ -70,7 +71,7 @@ def list_keys(
     database: Database = None,
 ) -> None:
     """List the keys: id, date, hub, name and, for a bound key, its conversation."""
-    from akira.state.checks import check_id
+    from akira.state.inputs import check_id
     from akira.storage import keys
 
     with _main_database(database) as tx:
@@ -86,8 +87,8 @@ def list_keys(
 @key_commands.command()
 def revoke(key: Annotated[str, typer.Argument(help="The key's id, or the key.")], database: Database = None) -> None:
     """Revoke a key, at once and on every worker."""
-    from akira.state.checks import check_id
     from akira.state.errors import InputError
+    from akira.state.inputs import check_id
     from akira.storage import keys
 
     with _main_database(database) as tx:
@@ -117,9 +118,52 @@ def _binding(key: "ApiKey") -> str:
 @contextmanager
 def _main_database(location: str | None) -> Iterator["Tx"]:
     """Without a manager: a key must be revocable while a model cannot be opened."""
-    from akira.state.environment import load_settings
-    from akira.storage.opening import open_database
+    from akira.state.settings import load_settings
+    from akira.storage.locations import open_database
 
     settings = load_settings(database=location)
     with closing(open_database(settings.database, settings, redact=str)) as database, database.write() as tx:
         yield tx
+
+
+@commands.command()
+def telegram(
+    hub: Annotated[
+        str | None, typer.Option(help="The tenant. Default: AKIRA_TELEGRAM_HUB, AKIRA_HUB, or default.")
+    ] = None,
+    webhook: Annotated[
+        str | None,
+        typer.Option(help="Do not poll: have Telegram call this address, /channels/telegram of `akira serve`."),
+    ] = None,
+    database: Database = None,
+    model: Model = None,
+) -> None:
+    """Answer on Telegram, as the bot of AKIRA_TELEGRAM_TOKEN."""
+    from akira.channels import Telegram, poll
+
+    channel = Telegram(hub=hub)
+    channel.check()
+    name = printable(f"@{channel.me.get('username')}")
+    if webhook is not None:
+        channel.set_webhook(webhook)
+        print(f"Telegram now sends the messages of {name} to that address.")
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: the replies under way are finished
+    with open_manager(database, model=model) as chat, suppress(KeyboardInterrupt):
+        print(f"Answering as {name}. Ctrl-C stops.", file=sys.stderr)
+        poll(chat, channel)
+
+
+@commands.command()
+def doctor(database: Database = None, model: Model = None) -> None:
+    """Check the database, models, embedder and channels, and say what to do. Each model gets one tiny request."""
+    from akira.checkup import check_all
+
+    has_failed = False
+    for verdict, part, state, advice in check_all(database=database, model=model):
+        has_failed |= verdict == "FAIL"
+        print(printable(f"{verdict:<5} {part:<15} {' '.join(state.split())}"), flush=True)
+        if advice:
+            print(printable(f"{'':<21} {advice}"), flush=True)
+    if has_failed:
+        raise typer.Exit(1)

@@ -17,7 +17,7 @@ from akira.http.dependencies import confine_bound_keys
 from akira.http.errors import Problem, handle_errors
 from akira.http.gate import Gate
 from akira.manager import ChatManager
-from akira.state.service import ServiceSettings, load_service_settings
+from akira.state.settings import ServiceSettings, load_service_settings
 
 LISTENING_THREADS = 2
 """Few, so that in a flood a turn's write waits behind no more than these."""

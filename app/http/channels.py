@@ -16,9 +16,9 @@ from akira.channels.channel import Channel
 from akira.channels.client import PlatformError
 from akira.channels.configured import from_environment
 from akira.http.errors import RETRY_SOON, error_response
-from akira.http.limits import Capacity, read_body
+from akira.http.gate import Capacity, read_body
 from akira.state.errors import InputError
-from akira.state.service import ServiceSettings
+from akira.state.settings import ServiceSettings
 
 STORING_THREADS = 4
 """For each channel. SQLite has one writer, so more would only queue there."""

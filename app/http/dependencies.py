@@ -16,7 +16,7 @@ from akira.http.gate import BOUND, CALLER
 from akira.manager import ChatManager
 from akira.state.errors import InputError, IsolationError
 from akira.state.inputs import DEFAULT_HUB, Conversation, Id, Message
-from akira.state.service import ServiceSettings
+from akira.state.settings import ServiceSettings
 from akira.storage import directory
 
 # The gate reads the key. This only puts it in the OpenAPI document.

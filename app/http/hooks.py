@@ -17,10 +17,10 @@ from langgraph_sdk.errors import NotFoundError
 from akira.graph.engine import Engine
 from akira.http.access import Caller
 from akira.http.gate import BOUND, CALLER
-from akira.memory.threads import bind
+from akira.memory.sessions import bind_thread
 from akira.state.errors import InputError
 from akira.state.inputs import DEFAULT_HUB, Conversation
-from akira.storage import directory, threads
+from akira.storage import directory
 
 STAMP = "akira_hub"
 """Names the hub on the server's user, where the graph's guard reads it, and in each thread's metadata."""
@@ -101,7 +101,7 @@ class _Threads:
 
     def _hub_of(self, thread_id: str) -> str | None:
         with self._engine.main.db.read() as tx:  # the only database whose checkpoints the server has
-            thread = threads.find(tx, thread_id)
+            thread = directory.find_thread(tx, thread_id)
             return directory.describe_room(tx, thread.room)[0] if thread else None
 
     async def _admit_run(self, hub: str, run: dict[str, Any], *, owned: bool, reserved: bool) -> None:
@@ -120,7 +120,7 @@ class _Threads:
             conversation = _conversation(given, hub)
             if conversation is None or conversation.id != thread_id:
                 raise Refusal(403, "a version 5 UUID must be the thread id of the input's own conversation")
-            await asyncio.to_thread(bind, self._engine.main, conversation, thread_id, held_elsewhere=False)
+            await asyncio.to_thread(bind_thread, self._engine.main, conversation, thread_id, held_elsewhere=False)
         await _take_record(thread_id)
 
 

@@ -21,7 +21,7 @@ from akira.http.channels import webhook_channels
 from akira.http.monitoring import SHARED_FOLDER
 from akira.manager import ChatManager
 from akira.state.errors import InputError
-from akira.state.service import load_service_settings
+from akira.state.settings import load_service_settings
 from akira.storage import keys
 
 WORKER_SILENCE = 60

@@ -33,8 +33,7 @@ from akira.middleware.turn import (
     still_good,
     with_memory,
 )
-from akira.models.answers import finish_reason
-from akira.models.thinking import without_thinking
+from akira.models.answers import finish_reason, without_thinking
 from akira.privacy.commands import proposal_tool
 from akira.state.errors import InputError
 from akira.state.graph import Update

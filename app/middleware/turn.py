@@ -16,12 +16,11 @@ from typing_extensions import TypedDict
 
 from akira.language.redaction import Redactor
 from akira.memory.lookups import NAMES, is_ours
-from akira.models.abilities import declared_tool_use
-from akira.models.thinking import without_thinking
+from akira.models.answers import without_thinking
+from akira.models.requests import declared_tool_use
 from akira.state.errors import InputError
-from akira.state.graph import Update
+from akira.state.graph import Update, from_human
 from akira.state.inputs import Conversation, Message
-from akira.state.messages import from_human
 from akira.state.results import Prepared, Reply
 
 MARK = "akira"

@@ -7,13 +7,11 @@ from zoneinfo import ZoneInfo
 
 from akira.importers.records import Reader, Record, Sender
 from akira.importers.source import Source
-from akira.importers.whatsapp.content import GENERATED, Contents
-from akira.importers.whatsapp.dates import DateSurvey, to_date
-from akira.importers.whatsapp.senders import SenderSurvey, split_sender
-from akira.importers.whatsapp.stamps import Stamp, looks_stamped, read_stamp
+from akira.importers.whatsapp.content import GENERATED, Contents, SenderSurvey, split_sender
+from akira.importers.whatsapp.stamps import DateSurvey, Stamp, looks_stamped, read_stamp, to_date
 from akira.state.errors import InputError
-from akira.state.imports import DateOrder, ImportOptions
 from akira.state.inputs import MAX_TEXT
+from akira.state.reports import DateOrder, ImportOptions
 
 MAX_PREAMBLE = 50
 """Lines that may stand before the first message: a title, or the end of a message that was cut."""

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from akira.language.redaction.keys import looks_random
 from akira.language.redaction.numbers import is_amount, is_plainly_stated
 from akira.language.redaction.phrases import phrase_end, widened
-from akira.language.redaction.text import MASK, Span, Text, words_of
-from akira.language.redaction.vocabulary import Label, vocabulary
+from akira.language.redaction.text import MASK, Label, Span, Text, vocabulary, words_of
 
 TOKENS_READ = 14
 """How far past its label a value is sought."""

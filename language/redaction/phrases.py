@@ -4,8 +4,7 @@ import re
 from itertools import takewhile
 
 from akira.language.redaction.numbers import is_amount
-from akira.language.redaction.text import Text, words_of
-from akira.language.redaction.vocabulary import Label, vocabulary
+from akira.language.redaction.text import Label, Text, vocabulary, words_of
 
 MOST_WORDS = 8
 MOST_PASSPHRASE_WORDS = 24

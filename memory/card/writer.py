@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from akira.language import words
-from akira.language.mentions import without_bot
 from akira.language.reading import read
 from akira.language.terms import listed
+from akira.language.tokens import without_bot
 from akira.memory import changes, facts
 from akira.memory.quoting import clipped
 from akira.state.journal import Entry, Scope

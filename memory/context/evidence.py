@@ -2,16 +2,17 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
+from akira.language.signals import LIKELY
 from akira.memory import changes
-from akira.memory.context import noted
-from akira.memory.context.cutting import Cutter
 from akira.memory.context.hits import Hit
-from akira.memory.context.lines import item_line
-from akira.memory.context.recalled import RecalledSection
+from akira.memory.context.lines import Cutter, RecalledSection, item_line
+from akira.memory.notes import log
+from akira.memory.quoting import data
 from akira.memory.recall.messages import Found
 from akira.state.journal import Scope
-from akira.state.memories import StoredFact
+from akira.state.memories import KeySentence, StoredFact
 from akira.state.results import Recalled
 from akira.storage import episodes, excerpts, memories
 from akira.storage.excerpts import Excerpt
@@ -43,7 +44,7 @@ def fill(
             later, newer = evidence.with_newer(evidence.correcting(item), item.score, section)
             section.take([cutter.cut(each, 1) for each in later], {item: line, **newer}, item.score)
     if with_notes:
-        noted.offer(tx, scope, searches, section, items_kept)
+        offer_notes(tx, scope, searches, section, items_kept)
 
     stated, left_out = {item.text for item in section.items if item.kind == "fact"}, []
     for rank, hit in enumerate(hits):
@@ -100,3 +101,49 @@ def _sources(tx: Tx, scope: Scope, items: Sequence[Recalled]) -> tuple[dict[str,
     for episode in episodes.by_keys(tx, scope.room, scope.member, keys):
         sources[episode.id] = memories.corrected_between(tx, scope.room, episode.first_position, episode.last_position)
     return sources, {fact.id for fact in stated if fact.origin == "manual"}
+
+
+SHARE_OF_NOTES = 0.12
+"""Of the budget for memory. The rest is for the messages themselves, which are the evidence."""
+SHARE_OF_A_SURVEY = 0.3
+"""For "what was decided?", "how many times?" and "what did I miss?", which a subject's notes answer best."""
+WEAKEST_NOTE = 0.4
+SITTINGS_READ = 60
+
+
+def offer_notes(tx: Tx, scope: Scope, searches: Sequence[Found], section: RecalledSection, items_kept: int) -> None:
+    """Add the best notes that still hold, oldest first, within their share and leaving `items_kept` places."""
+    writer, signals = section.writer, [found.inquiry.question.signals for found in searches]
+    is_survey = any(max(each["thread"], each["catch_up"]) >= LIKELY for each in signals)
+    left = section.bytes_left * (SHARE_OF_A_SURVEY if is_survey or section.is_numbered else SHARE_OF_NOTES)
+    strongest = sorted((hit for found in searches for hit in found.notes), key=lambda hit: -hit.strength)
+    hits = {
+        hit.note.key: hit
+        for hit in strongest
+        if (is_survey or hit.strength >= WEAKEST_NOTE) and not section.has_item(hit.recalled)
+    }
+    if not hits:
+        return
+    chosen: list[tuple[datetime, int, str]] = []
+    for note in changes.still_true(tx, scope.room, [hit.note for hit in hits.values()]):
+        source = writer.label(note.person if note.author else None)
+        line = f"- {writer.wording.day(note.said_at)}, noted from {source}: {data(note.text)}"
+        if (left := left - len(line.encode())) < 0 or section.items_left - len(chosen) <= items_kept:
+            break
+        chosen.append((note.said_at, note.key, line))
+    section.take([], {hits[key].recalled: line for _, key, line in sorted(chosen)}, 0)
+
+
+def logged_notes(tx: Tx, scope: Scope, sentences: list[KeySentence]) -> tuple[str, list[KeySentence]]:
+    """The log of notes, and the key sentences of the talk that no model has read."""
+    logged = log.shown(tx, scope)
+    if not logged:
+        return "", sentences
+    newest = logged[-1].said_at
+    read = [
+        (each.started_at, each.ended_at if each.mined_to >= each.last_position else min(each.ended_at, newest))
+        for each in episodes.latest(tx, scope.room, scope.member, SITTINGS_READ)
+        if each.mined_to
+    ]
+    unread = [each for each in sentences if not any(start <= each.said_at <= end for start, end in read)]
+    return "\n".join(["Noted:", *(log.text_of(line, scope) for line in logged)]), unread

@@ -6,18 +6,29 @@ from dataclasses import dataclass, replace
 from akira.language.reading import read
 from akira.language.wording import Wording
 from akira.memory import card, changes, summary
-from akira.memory.context import noted, sections, transcript, window
-from akira.memory.context.lines import Writer
-from akira.memory.context.prompt import BYTES_PER_TOKEN, Prompt
+from akira.memory.context import evidence, window
+from akira.memory.context.lines import RecalledSection, Writer, mark
+from akira.memory.context.prompt import (
+    BYTES_PER_TOKEN,
+    CARD,
+    OLDER_MESSAGE_LENGTH,
+    OLDER_REPLY_LENGTH,
+    Prompt,
+    date_section,
+    hints,
+    message_text,
+    quote_section,
+    rules_for,
+    shortened,
+    transcript,
+)
 from akira.memory.context.queries import Asking, is_recall_off
-from akira.memory.context.recalled import RecalledSection, mark
 from akira.memory.context.selection import Selection
 from akira.memory.quoting import clipped
 from akira.memory.services import Services
-from akira.models.abilities import ToolUse
+from akira.models.requests import ToolUse
 from akira.state.graph import ReplyContext
-from akira.state.journal import Entry, Scope
-from akira.state.lines import Line, from_line, time_of
+from akira.state.journal import Entry, Line, Scope, from_line, time_of
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 from akira.storage import directory
@@ -107,7 +118,7 @@ class _Drafts:
     def __init__(
         self, services: Services, tx: Tx, scope: Scope, turn: TurnContext, writer: Writer, tool_use: ToolUse
     ) -> None:
-        self._rules = sections.rules(
+        self._rules = rules_for(
             turn.entry, in_group=scope.in_group, can_search=bool(tool_use), has_commands=scope.profile.commands
         )
         self._turn, self._writer, self._scope, self._now = turn, writer, scope, services.now()
@@ -119,7 +130,7 @@ class _Drafts:
         self._previous = time_of(others[-1]) if others else None
         # Folded sentences are scraps of old talk. A model that is made to search finds that talk whole.
         sentences = summary.earlier(services, tx, scope, older, folded=tool_use is not ToolUse.ON_DEMAND)
-        self._log, sentences = noted.digest(tx, scope, sentences)
+        self._log, sentences = evidence.logged_notes(tx, scope, sentences)
         quoted = card.quotations(tx, scope, self._now)
         self._card = [
             writer.said(line.message, None if line.by_bot else line.person, text, line.said_at)
@@ -151,7 +162,7 @@ class _Drafts:
         The persona, the instructions and the newest message, with what it is about, always stay.
         """
         yield False
-        self._latest = [replace(each, text=transcript.shortened(each.text, SHORTENED_LENGTH)) for each in self._latest]
+        self._latest = [replace(each, text=shortened(each.text, SHORTENED_LENGTH)) for each in self._latest]
         self._quote = {**self._quote, "text": clipped(self._quote["text"], SHORTENED_LENGTH)}
         yield False
         self._log, self._digest = "", []
@@ -166,23 +177,23 @@ class _Drafts:
         turn, writer, in_group = self._turn, self._writer, self._scope.in_group
         stable = {
             "rules": self._rules,
-            "card": f"{sections.CARD}\n{writer.dated(self._card)}" if self._card else "",
+            "card": f"{CARD}\n{writer.dated(self._card)}" if self._card else "",
             "earlier": "\n".join(filter(None, [self._log, writer.dated(self._digest)])),
             "instructions": turn.instructions or "",
         }
         this_turn = {
             "memory": "",
-            "date": sections.date(writer.wording, self._now, self._previous),
+            "date": date_section(writer.wording, self._now, self._previous),
             "style": summary.style(turn.summary),
-            "notes": sections.notes(turn.summary, turn.entry, turn.contradictions),
-            "reply_context": sections.reply_context(self._quote),
+            "notes": hints(turn.summary, turn.entry, turn.contradictions),
+            "reply_context": quote_section(self._quote),
         }
         return Prompt(
             persona=turn.persona,
             stable=stable,
-            latest=transcript.transcript(self._latest, writer, self._now, in_group=in_group),
+            latest=transcript(self._latest, writer, self._now, in_group=in_group),
             turn=this_turn,
-            asked=transcript.said(turn.entry, writer, in_group=in_group),
+            asked=message_text(turn.entry, writer, in_group=in_group),
             shown={
                 "card": list(dict.fromkeys([*(said.key for said in self._card), *sorted(self._on_card)])),
                 "earlier": [said.key for said in self._digest],
@@ -193,11 +204,9 @@ class _Drafts:
 
 def _older_ones_shortened(entries: Sequence[Entry]) -> list[Entry]:
     """The last exchange stays whole. Recall can bring back any passage that the others lose."""
-    lengths = {"user": transcript.OLDER_MESSAGE_LENGTH, "assistant": transcript.OLDER_REPLY_LENGTH}
+    lengths = {"user": OLDER_MESSAGE_LENGTH, "assistant": OLDER_REPLY_LENGTH}
     older = [
-        replace(each, text=transcript.shortened(each.text, lengths[each.role]))
-        if len(each.text) > lengths[each.role]
-        else each
+        replace(each, text=shortened(each.text, lengths[each.role])) if len(each.text) > lengths[each.role] else each
         for each in entries[:-2]
     ]
     return [*older, *entries[-2:]]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from akira.language.passages import LONGEST
-from akira.memory.context.recalled import RecalledSection
+from akira.language.tokens import LONGEST
+from akira.memory.context.lines import RecalledSection
 from akira.memory.recall import searching
 from akira.memory.recall.indexing import Trait
 from akira.memory.recall.messages import Found

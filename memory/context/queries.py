@@ -1,26 +1,60 @@
-"""What a turn searches for: its message, and at a lower weight what that leans on."""
+"""Whether a turn needs memory, and what it searches for: its message, and at a lower weight what that leans on."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from enum import Enum, auto
+from functools import lru_cache, reduce
+
+import numpy as np
 
 from akira.language.grammar import ASKING
-from akira.language.mentions import without_bot
 from akira.language.reading import read as read_text
-from akira.memory.context import need
-from akira.memory.context.need import Need
-from akira.memory.recall import question, similarity
+from akira.language.signals import LIKELY
+from akira.language.tokens import without_bot
+from akira.memory.recall import matching, question, similarity
 from akira.memory.recall.indexing import analysers
-from akira.memory.recall.messages import Query, Within, period_to_catch_up
-from akira.memory.recall.question import Cue
+from akira.memory.recall.messages import Query, Within, period_to_catch_up, readable
+from akira.memory.recall.question import Cue, speakers
 from akira.memory.services import Services
 from akira.memory.summary.reading import parse
-from akira.state.journal import Entry, Scope
-from akira.state.lines import Line, time_of
+from akira.state.journal import Entry, Line, Scope, time_of
 from akira.state.summary import MentalSummary
-from akira.storage import directory
+from akira.storage import directory, journal
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
+
+# In log odds that anybody could answer the message. They start from the learned signals.
+ALL_WORDS_NEW = 1.5
+"""Added where the room has never used any of its words, and in part where it has used some."""
+SAID_TOGETHER = -2.0
+"""Added where one message has them all."""
+NONE_FROM, PAST_BELOW = 1.0, -0.3
+SUREST = 0.999
+
+
+class Need(Enum):
+    NONE = auto()
+    """It gets no memory. If that is wrong, the model can still search."""
+    PERHAPS = auto()
+    PAST = auto()
+
+
+def need_of(tx: Tx, scope: Scope, query: Query) -> Need:
+    question = query.question
+    names_someone = scope.in_group and speakers(question, readable(scope, query.members), question.subject).people
+    if names_someone or question.asks_memory or question.periods or question.signals["advice"] >= LIKELY:
+        return Need.PAST
+    words = [term for term in question.subject if not term.isdigit()]
+    stored = matching.postings(tx, scope, words, journal.head(tx, scope.room).position)
+    uses = [np.setdiff1d(each.positions, list(query.shown), assume_unique=True) for each in stored.values()]
+    chance = np.clip(max(question.signals["general"], question.signals["small_talk"]), 1 - SUREST, SUREST)
+    odds = np.log(chance / (1 - chance)) + ALL_WORDS_NEW * (1 - sum(map(bool, map(len, uses))) / max(len(words), 1))
+    if len(uses) == len(words) > 1 and len(reduce(np.intersect1d, uses)):
+        odds += SAID_TOGETHER
+    if odds >= NONE_FROM and not question.about_asker:
+        return Need.NONE
+    return Need.PAST if odds < PAST_BELOW else Need.PERHAPS
+
 
 # What the words of each cue count for, where those of the message are 1.
 SUBJECT = 0.9
@@ -76,7 +110,7 @@ class Asking:
             with services.db.read() as tx:
                 shown = {line["key"] for line in window[-2 * TURNS_BACK :]}
                 judged = leant_on[-1] if follows and leant_on else self.text
-                self.need = need.of(tx, scope, self._query(tx, judged, [], directory.members(tx, scope.room), shown))
+                self.need = need_of(tx, scope, self._query(tx, judged, [], directory.members(tx, scope.room), shown))
             if follows and self.need is Need.NONE:
                 self.need = Need.PERHAPS
         ranks = self.recalls and self.need is not Need.NONE

@@ -4,15 +4,14 @@ from collections.abc import Collection, Sequence
 
 from akira.language.signals import LIKELY
 from akira.memory import knowledge
-from akira.memory.context import hits, sections
+from akira.memory.context import hits, prompt
 from akira.memory.context.evidence import fill
-from akira.memory.context.need import Need
-from akira.memory.context.queries import Asking
-from akira.memory.context.recalled import RecalledSection
+from akira.memory.context.lines import RecalledSection
+from akira.memory.context.queries import Asking, Need
 from akira.memory.recall import matching, messages, searching
 from akira.memory.recall.messages import Found, Query
 from akira.memory.services import Services
-from akira.models.abilities import ToolUse
+from akira.models.requests import ToolUse
 from akira.state.journal import Scope
 from akira.storage import journal
 from akira.storage.directory import Member
@@ -68,7 +67,7 @@ class Selection:
         if found and query.within.span:
             if tool_use:
                 self._narrow(section, FIRST_PASS_OF_A_PERIOD)
-            section.open_with(sections.period(section.writer.wording, query.within.span, self._services.now()))
+            section.open_with(prompt.period_heading(section.writer.wording, query.within.span, self._services.now()))
             self._fill(section, query, found, hits.of_period(found, section, self._naming_the_asker(query)))
             return False
         if is_remark := asking.is_remark and not query.question.periods:

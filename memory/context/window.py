@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 
 from akira.state.graph import Cursor
-from akira.state.journal import Entry, Scope
-from akira.state.lines import Line, to_line
+from akira.state.journal import Entry, Line, Scope, to_line
 from akira.storage import journal
 from akira.storage.sql import Tx
 

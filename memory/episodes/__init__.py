@@ -1,8 +1,7 @@
 """Stretches of a room's talk: where they begin and end, what they were about, and finding them again."""
 
-from akira.memory.episodes.accounts import MESSAGES_AT_EACH_END, account_of, retell, tell
-from akira.memory.episodes.finding import listed, search
 from akira.memory.episodes.spans import close, enrich, extend, revise, schedule, schedule_notes, silence, silent_since
+from akira.memory.episodes.view import MESSAGES_AT_EACH_END, account_of, listed, retell, search, tell
 
 __all__ = [
     "MESSAGES_AT_EACH_END",

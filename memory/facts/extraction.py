@@ -12,13 +12,17 @@ from dataclasses import replace
 from itertools import islice
 
 from akira.language import detect
+from akira.language import grammar as word_classes
+from akira.language.grammar import FINITE, Tag
 from akira.language.own_words import own_part
+from akira.language.reading import Reading, read
+from akira.language.signals import LIKELY
 from akira.language.terms import terms
 from akira.language.tokens import COMMA
-from akira.memory.facts import clauses, mood
-from akira.memory.facts.clauses import LONGEST_CLAUSE, Claim, Reading
+from akira.memory.facts import clauses
+from akira.memory.facts.clauses import LONGEST_CLAUSE, Claim, Clause
 from akira.memory.facts.grammar import Grammar, grammars, grammars_for
-from akira.memory.facts.lasting import lasting
+from akira.memory.facts.tags import is_about_self
 from akira.memory.facts.tokens import Kind, Token, pieces_of, sentences, written
 
 LONGEST_TEXT = 8000
@@ -55,7 +59,7 @@ def is_earnest(phrase: str, text: str) -> bool:
     for grammar in chosen:
         message = list(sentences(text, pieces, grammar.spelling))
         negated = any(map(clauses.is_negated, sentences(phrase, pieces_of(phrase), grammar.spelling)))
-        if not mood.states(grammar, message, wanted, negated=negated):
+        if not clauses.states(grammar, message, wanted, negated=negated):
             return False
     return True
 
@@ -85,7 +89,9 @@ def _meant(text: str, found: list[tuple[int, Claim]]) -> list[Claim]:
     if not found:
         return []
     pieces = pieces_of(text)
-    unmeant = [span for each in grammars() for span in mood.unmeant(each, list(sentences(text, pieces, each.spelling)))]
+    unmeant = [
+        span for each in grammars() for span in clauses.unmeant(each, list(sentences(text, pieces, each.spelling)))
+    ]
     found.sort(key=lambda pair: pair[0])
     return [claim for at, claim in found if not any(at in span for span in unmeant)]
 
@@ -100,7 +106,7 @@ class _Walk:
         self.reminders = reminders
         self.unread: list[Token] = []
         """The clauses that no rule took, since the last "but"."""
-        self.previous: Reading | None = None
+        self.previous: Clause | None = None
         self.previous_start: Token | None = None
 
     def claims(self) -> Iterator[tuple[int, Claim]]:
@@ -117,7 +123,7 @@ class _Walk:
             end = start + reading.length if reading else self._next_clause(start)
             if reading is None:
                 self.unread += self.sentence[start : end + 1]
-            elif mood.is_asserted(self.grammar, self.sentence, self.unread, end):
+            elif clauses.is_asserted(self.grammar, self.sentence, self.unread, end):
                 yield from ((self.sentence[start].at, claim) for claim in self._in_context(reading))
             self.previous = reading
             self.previous_start = reading.lead[0] if reading and reading.lead else self.sentence[start]
@@ -134,7 +140,7 @@ class _Walk:
             index += length
         return index
 
-    def _read(self, opened: int, start: int) -> Reading | None:
+    def _read(self, opened: int, start: int) -> Clause | None:
         if self.sentence[start].quoted:
             return None
         rest, openers = self.sentence[start : start + LONGEST_CLAUSE], self.sentence[opened:start]
@@ -150,7 +156,7 @@ class _Walk:
                 return None if self._is_aside(reading, openers, rest) else reading
         return None
 
-    def _is_aside(self, reading: Reading, openers: Sequence[Token], rest: Sequence[Token]) -> bool:
+    def _is_aside(self, reading: Clause, openers: Sequence[Token], rest: Sequence[Token]) -> bool:
         """In "I love dogs, dude" there is no list: one has an "and", or more than two items."""
         if not reading.is_item or (self.previous and self.previous.is_item) or self.grammar.known_item.length(rest):
             return False
@@ -187,7 +193,7 @@ class _Walk:
                 return index
         return len(self.sentence) - 1
 
-    def _in_context(self, reading: Reading) -> list[Claim]:
+    def _in_context(self, reading: Clause) -> list[Claim]:
         claim, *implied = reading.claims
         if claim.denies:
             self.withdrawn.add(claim.slot)
@@ -199,7 +205,7 @@ class _Walk:
         """After "remember that", the rest of the sentence is kept whether or not a rule knows it."""
         last = len(self.sentence) - 1
         text = written(self.sentence[index:last])
-        if self.sentence[start].quoted or not mood.is_asserted(self.grammar, self.sentence, self.unread, last):
+        if self.sentence[start].quoted or not clauses.is_asserted(self.grammar, self.sentence, self.unread, last):
             return
         if len(text) <= LONGEST_NOTE and terms(text):
             claims = _extract(text)
@@ -211,3 +217,39 @@ class _Walk:
 def _ends_a_word(lead: Sequence[Token], length: int) -> bool:
     """Whether `lead` can be cut there: not inside "I'm"."""
     return length == len(lead) or bool(lead[length].raw)
+
+
+LASTING = 0.8
+"""The least signal for a fact. It is high because a missed sentence can still be recalled as a message."""
+LONGEST_DETAIL = 200
+
+
+def lasting(text: str) -> Iterator[range]:
+    """Where each such sentence is in the text, less its closing marks."""
+    for start, end in read(text).sentences:
+        if end - start <= LONGEST_DETAIL and _lasts(sentence := read(text[start:end])):
+            yield range(start, start + len(sentence.text.rstrip(".!")))
+
+
+def _lasts(sentence: Reading) -> bool:
+    signals = sentence.signals
+    if max(signals["lasting"], signals["limit"]) < LASTING or signals["relation"] >= LIKELY or sentence.is_question:
+        return False
+    pieces = pieces_of(sentence.text)
+    return len(sentence.terms) > 1 and any(
+        _is_first_person(sentence, grammar.code)
+        and all(clauses.is_plain(grammar, each) for each in sentences(sentence.text, pieces, grammar.spelling))
+        for grammar in grammars()
+        if sentence.language in (None, grammar.code)
+    )
+
+
+def _is_first_person(sentence: Reading, code: str) -> bool:
+    """Whether it has "I" or "my", or, in a language that leaves "I" out, opens with a verb that shows it."""
+    classes = word_classes.grammars()[code]
+    verbs = (
+        word
+        for word in sentence.words[:3]
+        if word in classes.verbs or (classes.closed.get(word, Tag.VERB) in FINITE and word not in classes.nouns)
+    )
+    return is_about_self(set(sentence.words)) or any(word.endswith(classes.first_person) for word in verbs)

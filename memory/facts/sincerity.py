@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from akira.language.mentions import without_bot
 from akira.language.own_words import SHORTEST_PASTE, SURE, OwnPart, own_part
 from akira.language.reading import read
 from akira.language.signals import LIKELY
+from akira.language.tokens import without_bot
 from akira.state.journal import Entry, Scope
-from akira.storage import journal, sittings
+from akira.storage import excerpts, journal
 from akira.storage.sql import Tx
 
 SILENCE = timedelta(minutes=30)
@@ -83,12 +83,12 @@ def _own_words(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple
         playing, before = playing if now.playing is None else now.playing, now
 
 
-def _leading_to(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple[sittings.Written, bool]]:
+def _leading_to(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tuple[excerpts.Written, bool]]:
     """The entries and what their sender wrote before each in its sitting, newest first, and which open a sitting."""
     keys, times = {entry.key for entry in entries}, [entry.sent_at for entry in entries]
     positions = [entry.position for entry in entries]
     limit = max(positions) - min(positions) + MOST_TURNS
-    rows = sittings.written(tx, scope.room, entries[0].person, min(times) - LONGEST_PLAY, max(times), limit)
+    rows = excerpts.written(tx, scope.room, entries[0].person, min(times) - LONGEST_PLAY, max(times), limit)
     is_needed = False
     for row, earlier in zip(rows, [*rows[1:], None], strict=False):
         opens = earlier is None or row.sent_at - earlier.sent_at > SILENCE
@@ -97,4 +97,4 @@ def _leading_to(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> Iterator[tupl
             is_needed = not opens
     # Where very many messages share their times, the query can miss an entry. It is then read by itself.
     missed = keys.difference(row.key for row in rows)
-    yield from ((sittings.Written(each.key, each.sent_at, each.text), True) for each in entries if each.key in missed)
+    yield from ((excerpts.Written(each.key, each.sent_at, each.text), True) for each in entries if each.key in missed)

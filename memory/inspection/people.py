@@ -1,4 +1,4 @@
-"""Finding rooms and people by name, id or phone number."""
+"""Finding rooms and people by name, id or phone number, and a person's facts with their histories."""
 
 import re
 from collections import Counter
@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from akira.language import fold
-from akira.memory.services import NOBODY
+from akira.memory import facts
+from akira.memory.services import NOBODY, Services
 from akira.state.inputs import Conversation
+from akira.state.journal import Scope
+from akira.state.views import Fact
 from akira.storage import browsing, directory
 from akira.storage.browsing import Speaker
 from akira.storage.sql import Tx
@@ -95,3 +98,24 @@ def _row(speaker: Speaker) -> Row:
 def _page(rows: Iterable[Row]) -> Rows:
     every = list(rows)
     return Rows(every[:PAGE], len(every) > PAGE)
+
+
+@dataclass(frozen=True, slots=True)
+class FactHistory:
+    fact: Fact
+    earlier: list[Fact]
+    """What it replaced, the latest first."""
+
+
+def fact_histories(services: Services, tx: Tx, scope: Scope) -> list[FactHistory]:
+    """The person's facts, the latest first, each with those that it replaced. A withdrawn fact heads its own line."""
+    held = facts.of_person(tx, scope)
+    shown = {fact.id: fact for fact in facts.listed(services, tx, scope)}
+    untold, histories = set(shown), []
+    for fact in sorted(held, key=lambda each: (each.is_current, each.said_at), reverse=True):
+        if fact.id in untold:
+            line = {version.id for version in facts.history(tx, scope.room, fact).versions}
+            untold -= line
+            older = [shown[each] for each in line & shown.keys() if each != fact.id]
+            histories.append(FactHistory(shown[fact.id], sorted(older, key=lambda each: each.said_at, reverse=True)))
+    return histories

@@ -3,27 +3,136 @@
 A trace holds keys, sizes and scores. Text is looked up when it is read, so that it follows edits and removals.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from akira.memory import card, sessions
-from akira.memory.context import quotes, sections
-from akira.memory.context.prompt import Prompt
+from akira.language import fold
+from akira.language.terms import terms
+from akira.memory import card, episodes, knowledge, sessions
+from akira.memory.context import quotes
+from akira.memory.context.prompt import Prompt, quote_section, rules_for
+from akira.memory.facts import tags
 from akira.memory.history import known, quoted_by
-from akira.memory.inspection import present
-from akira.memory.inspection.present import Present
-from akira.memory.inspection.reasons import Cues, Reason
+from akira.memory.notes import view as notes
+from akira.memory.recall.question import Question, read, speakers
 from akira.memory.services import Services
 from akira.memory.tracing import parts_of, trace_of
 from akira.state.errors import InputError
 from akira.state.inputs import Message
-from akira.state.journal import Entry, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.memories import StoredFact, StoredNote
 from akira.state.results import MemoryKind, Recalled
-from akira.storage import journal, traces
+from akira.storage import directory, journal, memories, traces
+from akira.storage import episodes as stored_episodes
+from akira.storage import knowledge as stored_knowledge
 from akira.storage.sql import Tx
 from akira.storage.traces import Trace
+
+
+class Present(NamedTuple):
+    id: str
+    text: str
+    author: str | None = None
+    at: datetime | None = None
+    person: int | None = None
+    tags: tuple[str, ...] = ()
+
+
+def of_message(entry: Entry | None) -> Present | None:
+    return Present(entry.id, entry.text, entry.speaker, entry.sent_at, entry.person) if entry else None
+
+
+def of_id(services: Services, tx: Tx, scope: Scope, kind: str, item_id: str) -> Present | None:
+    match kind:
+        case "message":
+            return of_message(journal.by_id(tx, scope, item_id))
+        case "fact":
+            return _fact(tx, scope, item_id)
+        case "episode":
+            return _episode(tx, scope, item_id)
+        case "note":
+            return _note(tx, scope, item_id)
+    return _entity(services, tx, scope, item_id)
+
+
+def _note(tx: Tx, scope: Scope, note_id: str) -> Present | None:
+    for note in notes.by_keys(tx, scope, StoredNote.keys_for(note_id)):
+        return Present(note_id, note.text, note.author, note.said_at, note.person)
+    return None
+
+
+def _fact(tx: Tx, scope: Scope, fact_id: str) -> Present | None:
+    for fact in memories.by_ids(tx, scope.room, StoredFact, [fact_id]):
+        if scope.member in (WHOLE_ROOM, fact.person):
+            author = directory.speakers(tx, scope.room, [fact.person]).get(fact.person)
+            return Present(fact_id, fact.text, author, fact.said_at, fact.person, fact.tags)
+    return None
+
+
+def _episode(tx: Tx, scope: Scope, episode_id: str) -> Present | None:
+    for episode in stored_episodes.by_keys(tx, scope.room, scope.member, [int(episode_id.removeprefix("e"))]):
+        return Present(episode_id, episodes.account_of(tx, scope.room, episode).text, at=episode.started_at)
+    return None
+
+
+def _entity(services: Services, tx: Tx, scope: Scope, entity_id: str) -> Present | None:
+    """An entity's id is its folded name, so a search for that describes it as a prompt would."""
+    for item in knowledge.search(services, tx, scope, entity_id, limit=1):
+        if item.id == entity_id:
+            return Present(entity_id, item.text)
+    # A search passes over a name that is also a function word, such as "nos".
+    entity = stored_knowledge.by_ids(tx, scope.hub, [entity_id]).get(entity_id)
+    return Present(entity_id, entity.name) if entity else None
+
+
+Ground = Literal["words", "topic", "quote", "tag", "speaker", "date", "indirect"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    ground: Ground
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """What in the answered message can call something to mind."""
+
+    question: Question
+    words: dict[Ground, dict[str, str]]
+    """Of the message, its topic and its quote: each word as it was written, by its term."""
+    tags: set[str]
+    people: list[int]
+
+    @classmethod
+    def of(cls, tx: Tx, scope: Scope, asked: Entry, quoted: str) -> "Cues":
+        texts: dict[Ground, str] = {"words": asked.text, "topic": asked.topic or "", "quote": quoted}
+        questions = {ground: read(text, asked.sent_at, scope.profile.zone) for ground, text in texts.items()}
+        written = {fold(word): word for text in reversed(texts.values()) for word in re.findall(r"\w+", text)}
+        return cls(
+            question=questions["words"],
+            words={
+                ground: {term: written.get(word, word) for term, word in question.words.items()}
+                for ground, question in questions.items()
+            },
+            tags=tags.called_for(tags.phrases(asked.text), personal=True),
+            people=speakers(questions["words"], directory.members(tx, scope.room), in_use=()).people,
+        )
+
+    def reasons(self, item: Present) -> tuple[Reason, ...]:
+        unexplained, found = set(terms(item.text)), dict[Ground, list[str]]()
+        for ground, words in self.words.items():
+            found[ground] = [word for term, word in words.items() if term in unexplained]
+            unexplained -= words.keys()
+        found["tag"] = [tag for tag in item.tags if tag in self.tags]
+        found["speaker"] = [item.author] if item.author and item.person in self.people else []
+        found["date"] = [period.said for period in self.question.periods if item.at and period.contains(item.at)]
+        reasons = tuple(Reason(ground, ", ".join(details)) for ground, details in found.items() if details)
+        return reasons or (Reason("indirect"),)
+
 
 Basis = Literal["model", "memory", "preview", "command", "import", "expired", "unprompted"]
 """How a reply came about. An "expired" one is older than the traces that are kept."""
@@ -96,10 +205,10 @@ def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanat
     trace = traces.find(tx, theirs, asked.key)
     texts = {
         "persona": sessions.responder(services, theirs, sessions.active(services, tx, theirs), is_callers=True).persona,
-        "rules": sections.rules(
+        "rules": rules_for(
             asked, in_group=scope.in_group, can_search="lookups" in trace, has_commands=scope.profile.commands
         ),
-        "reply_context": sections.reply_context(quotes.analyse(asked, quoted_by(tx, scope, asked))),
+        "reply_context": quote_section(quotes.analyse(asked, quoted_by(tx, scope, asked))),
         "asked": asked.text,
     }
     basis: Basis = "memory" if reply.origin == "memory" else "model"
@@ -132,16 +241,15 @@ def _explained(
     cues, shown = Cues.of(tx, scope, asked, quoted), trace.get("shown", {})
     entries = {each.key: each for each in journal.by_keys(tx, scope, set[int]().union(*shown.values()))}
     items = [
-        _item(kind, present.of_id(services, tx, scope, kind, item_id), score, cues)
-        for kind, item_id, score in trace["named"]
+        _item(kind, of_id(services, tx, scope, kind, item_id), score, cues) for kind, item_id, score in trace["named"]
     ]
     for key, score, length in zip(
         shown.get("memory", ()), trace.get("scores", ()), trace.get("lengths", ()), strict=True
     ):
-        item = _item("message", present.of_message(entries.get(key)), score / 100, cues)
+        item = _item("message", of_message(entries.get(key)), score / 100, cues)
         items.append(replace(item, characters_shown=length) if length < len(item.text or "") else item)
     lines = {
-        name: tuple(_item("message", present.of_message(entries.get(key))) for key in keys)
+        name: tuple(_item("message", of_message(entries.get(key))) for key in keys)
         for name, keys in shown.items()
         if name not in ("memory", "card")
     }
@@ -162,8 +270,8 @@ def _explained(
 
 def _lookup(services: Services, tx: Tx, scope: Scope, lookup: traces.Lookup) -> Lookup:
     entries = {each.key: each for each in journal.by_keys(tx, scope, lookup["keys"])}
-    items = [_item("message", present.of_message(entries.get(key))) for key in sorted(lookup["keys"])]
-    items += [_item(kind, present.of_id(services, tx, scope, kind, item_id)) for kind, item_id, _ in lookup["named"]]
+    items = [_item("message", of_message(entries.get(key))) for key in sorted(lookup["keys"])]
+    items += [_item(kind, of_id(services, tx, scope, kind, item_id)) for kind, item_id, _ in lookup["named"]]
     return Lookup(tool=lookup["tool"], arguments=lookup["arguments"], bytes=lookup["size"], items=tuple(items))
 
 
@@ -171,7 +279,7 @@ def _card_lines(tx: Tx, scope: Scope, keys: Sequence[int], entries: dict[int, En
     """A message that has no line of its own is on the card because it corrects one."""
     lines = card.of_messages(tx, scope.room, keys)
     for key in keys:
-        source = present.of_message(entries.get(key))
+        source = of_message(entries.get(key))
         for text in [line.text for line in lines if line.message == key] or [source.text if source else ""]:
             yield _item("message", source._replace(text=text) if source and text else None)
 

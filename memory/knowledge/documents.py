@@ -9,9 +9,8 @@ from typing import Any, NoReturn, TypeAlias
 
 import yaml
 
-from akira.state.encodings import encoding_of
 from akira.state.errors import InputError
-from akira.state.inputs import storable
+from akira.state.inputs import encoding_of, storable
 
 # Values stay as they were written: YAML would make false of Norway's "NO", and 1.1 of version "1.10".
 Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"

@@ -1,11 +1,46 @@
-"""Finding the entities in a tree, however its author chose to nest them."""
+"""A hub's entities: finding them in a tree, however its author nested them, and loading all of them or none."""
 
+import re
+from collections.abc import Mapping, Sequence
 from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
 
-from akira.language import lexicon
-from akira.memory.knowledge import names
+from akira.language import fold, lexicon, stopwords
+from akira.memory.knowledge import documents
 from akira.memory.knowledge.documents import Tree, below, refuse
-from akira.state.knowledge import Entity
+from akira.memory.services import Services
+from akira.state.errors import InputError
+from akira.state.reports import Entity, KnowledgeReport
+from akira.storage import knowledge as stored
+from akira.storage.knowledge import Link
+
+MOST_WORDS = 12
+LONGEST = 200
+MOST_WORDS_UNDECLARED = 4
+
+_WORD = re.compile(r"[^\W_]+[+#]{0,2}")  # C, C++ and C# are three things
+
+
+def name_words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))
+
+
+def folded_name(name: str) -> str:
+    return " ".join(name_words(name))
+
+
+def could_be_name(text: str) -> bool:
+    return len(text) <= LONGEST and 0 < len(name_words(text)) <= MOST_WORDS and len(folded_name(text)) <= 2 * LONGEST
+
+
+def looks_like_name(text: str) -> bool:
+    """Whether a value is worth finding by itself: "TOTVS Protheus" is; "active" and "Yes" are not."""
+    found = name_words(text)
+    is_short = len(found) <= MOST_WORDS_UNDECLARED and len(text) > 1
+    return is_short and text[0].isupper() and not stopwords().issuperset(found) and text not in ("True", "False")
+
 
 Node = dict[str, Tree]
 
@@ -76,7 +111,7 @@ class _Reader:
 
     def _entity(self, name: Tree, place: str, kind: str) -> Entity:
         name = _name(name, place)
-        entity = self.found.setdefault(names.key(name), Entity(name=name))
+        entity = self.found.setdefault(folded_name(name), Entity(name=name))
         entity.kind = entity.kind or kind[:LONGEST_LABEL]
         return entity
 
@@ -95,7 +130,7 @@ class _Reader:
         listed = isinstance(value, list)
         for index, alias in enumerate(value if isinstance(value, list) else [value] if value else []):
             name = _name(alias, below(place, index) if listed else place)
-            if names.key(name) != names.key(entity.name) and name not in entity.aliases:
+            if folded_name(name) != folded_name(entity.name) and name not in entity.aliases:
                 entity.aliases.append(name)
             if len(entity.aliases) > MOST_FIELDS:
                 refuse(place, f"has more than {MOST_FIELDS} aliases")
@@ -173,8 +208,8 @@ def _add(entity: Entity, label: str, value: str, place: str) -> None:
 
 
 def _name(value: Tree, place: str) -> str:
-    if not isinstance(value, str) or not names.could_be_name(value):
-        refuse(place, f"a name must be text of 1 to {names.MOST_WORDS} words and at most {names.LONGEST} characters")
+    if not isinstance(value, str) or not could_be_name(value):
+        refuse(place, f"a name must be text of 1 to {MOST_WORDS} words and at most {LONGEST} characters")
     return " ".join(value.split())
 
 
@@ -183,14 +218,51 @@ def _name_key(node: Node) -> str | None:
 
 
 def _key_for(meaning: str, node: Node) -> str | None:
-    present = {names.key(key): key for key in node}
+    present = {folded_name(key): key for key in node}
     return next((present[key] for key in _keys(meaning) if key in present), None)
 
 
 def _means(meaning: str, key: str) -> bool:
-    return names.key(key) in _keys(meaning)
+    return folded_name(key) in _keys(meaning)
 
 
 @cache
 def _keys(meaning: str) -> tuple[str, ...]:
-    return tuple(names.key(key) for data in lexicon("knowledge").values() for key in data[meaning].split(","))
+    return tuple(folded_name(key) for data in lexicon("knowledge").values() for key in data[meaning].split(","))
+
+
+Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Sequence[Any]
+
+
+def load(services: Services, hub: str, source: Source, *, replace: bool) -> KnowledgeReport:
+    """Each entity of `source` takes the place of the one with its name. With `replace`, all others go."""
+    given = _read(source)
+    with services.db.write(alone=True) as tx:
+        before = stored.by_ids(tx, hub, given)
+        changed = {key: entity for key, entity in given.items() if before.get(key) != entity}
+        gone = stored.ids(tx, hub) - given.keys() if replace else set()
+        stored.remove(tx, hub, gone | (changed.keys() & before.keys()))
+        pairs = {(folded_name(name), key) for key, each in changed.items() for name in (each.name, *each.aliases)}
+        stored.add(tx, hub, changed, pairs, [link for key, each in changed.items() for link in _links(key, each)])
+    added = len(given) - len(before)
+    return KnowledgeReport(
+        added=added, updated=len(changed) - added, unchanged=len(given) - len(changed), removed=len(gone)
+    )
+
+
+def _read(source: Source) -> dict[str, Entity]:
+    if not isinstance(source, str | PathLike | Mapping | list | tuple):
+        raise InputError(f"source: must be a path, a mapping or a list, not {type(source).__name__}")
+    path = Path(source) if isinstance(source, str | PathLike) else None
+    try:
+        return entities_in(documents.read(path) if path else documents.checked(source))
+    except InputError as error:
+        raise InputError(f"{path or 'source'}: {error}") from None
+
+
+def _links(key: str, entity: Entity) -> list[Link]:
+    return [
+        Link(folded_name(value), label, key, entity.name, value, bool(label) and looks_like_name(value))
+        for label, value in entity.fields
+        if could_be_name(value)
+    ]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from akira.language import stopwords
 from akira.language.terms import terms
-from akira.memory.knowledge import names
+from akira.memory.knowledge import entities
 from akira.memory.services import Services
 from akira.state.journal import Scope
-from akira.state.knowledge import Entity
+from akira.state.reports import Entity
 from akira.state.results import Recalled
 from akira.storage import knowledge as stored
 from akira.storage.knowledge import Link
@@ -58,13 +58,13 @@ def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> 
 
 def _mentions(tx: Tx, hub: str, query: str) -> list[str]:
     """The known names in `query`, in order. Of two that overlap, the longer stands."""
-    found = names.name_words(query)[:MOST_QUERY_WORDS]
+    found = entities.name_words(query)[:MOST_QUERY_WORDS]
     # "NOS" and "IT" are companies and departments only in capitals.
-    shouted = set() if query.isupper() else {names.key(word) for word in query.split() if word[1:].isupper()}
+    shouted = set() if query.isupper() else {entities.folded_name(word) for word in query.split() if word[1:].isupper()}
     runs = {
         (start, end): " ".join(found[start:end])
         for start in range(len(found))
-        for end in range(start + 1, min(start + names.MOST_WORDS, len(found)) + 1)
+        for end in range(start + 1, min(start + entities.MOST_WORDS, len(found)) + 1)
         if not stopwords().issuperset(found[start:end]) or found[start] in shouted
     }
     known = stored.known(tx, hub, set(runs.values()))
@@ -82,14 +82,16 @@ def _nodes(tx: Tx, hub: str, wanted: Sequence[str]) -> Iterator[Node]:
     called = stored.called(tx, hub, wanted)
     for name in wanted:
         for key, entity in stored.by_ids(tx, hub, called.get(name, [])[:MOST_NAMED]).items():
-            yield Node(key, entity, stored.links_to(tx, hub, {key, *map(names.key, entity.aliases)}, LINKS_A_LABEL + 1))
+            yield Node(
+                key, entity, stored.links_to(tx, hub, {key, *map(entities.key, entity.aliases)}, LINKS_A_LABEL + 1)
+            )
         if name not in called and (links := stored.links_to(tx, hub, [name], LINKS_A_LABEL + 1)):
             yield Node(name, Entity(name=links[0].target_name), links)
 
 
 def _steps(tx: Tx, hub: str, node: Node) -> list[tuple[str, str]]:
     """The label and folded name of each relation, those that go out first."""
-    out = [(label, names.key(value)) for label, value in node.entity.fields if names.could_be_name(value)]
+    out = [(label, entities.folded_name(value)) for label, value in node.entity.fields if entities.could_be_name(value)]
     known = stored.known(tx, hub, {name for _, name in out})
     return [step for step in out if step[1] in known] + [(link.label, link.entity) for link in node.incoming]
 

@@ -1,9 +1,10 @@
-"""One turn's lookups: what a search or a reading shows, within the bounds of a call and of the turn."""
+"""The chat itself, in order and in full, a page at a time."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,113 @@ from langchain_core.tools import ToolException
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from akira.memory.context import hits
-from akira.memory.context.evidence import fill
+from akira.language.tokens import passages
+from akira.memory.context import hits, prompt
+from akira.memory.context.evidence import Evidence, fill
 from akira.memory.context.gathering import TurnContext
-from akira.memory.context.lines import Writer
+from akira.memory.context.lines import CUT, RecalledSection, Writer, mark
 from akira.memory.context.prompt import Prompt
-from akira.memory.context.recalled import RecalledSection
-from akira.memory.lookups import reading
-from akira.memory.lookups.arguments import Read, Search
-from akira.memory.lookups.tools import SEARCH
+from akira.memory.lookups.tools import SEARCH, Read, Search
 from akira.memory.quoting import clipped, data, defused
-from akira.memory.recall import filters, messages, question, searching, similarity
+from akira.memory.recall import messages, question, searching, similarity
 from akira.memory.recall.indexing import analysers
-from akira.memory.recall.messages import ANYWHERE, Found, Query
+from akira.memory.recall.messages import ANYWHERE, EARLIEST, LATEST, Found, Query, Span
 from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.inputs import Conversation, every_string
-from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.results import Recalled
-from akira.storage import directory
+from akira.storage import directory, journal
 from akira.storage.directory import Member
+from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
 from akira.storage.traces import Lookup, Named
+
+BEFORE, AFTER = 4, 15
+"""How many messages are read around one."""
+BATCH = 200
+ASIDE_LENGTH = 300
+"""The characters of a message that is shown only because it leads up to another, or corrects it."""
+LATEST_CORRECTIONS = 2
+FOR_CORRECTIONS = 1000
+"""The bytes of a page that one piece of a long message may not take."""
+
+NOTHING_THERE = "Nothing was said then, other than what you were shown."
+
+_Part = tuple[Excerpt, Evidence]
+
+
+def read(tx: Tx, scope: Scope, wanted: Read, asked: Entry, section: RecalledSection) -> list[str]:
+    """Fill the empty `section` with the page, and give what there is to say of it."""
+    parts = _parts(tx, scope, wanted, asked, section.bytes_left - FOR_CORRECTIONS)
+    pages = list(islice(_pages(parts, section), wanted.page - 1, wanted.page + 1))
+    if not pages:
+        raise InputError("page: the reading ends before it")
+    page, *later = pages
+    for part in page:
+        _offer(section, *part)
+    return [NOTHING_THERE] * (not section.text) + [f"There is more on page {wanted.page + 1}."] * len(later)
+
+
+def _pages(parts: Iterable[_Part], like: RecalledSection) -> Iterator[list[_Part]]:
+    """Pages are cut as if the model had been shown nothing, so that a page's number always means the same."""
+    trial, page = like.blank(), list[_Part]()
+    for part in parts:
+        if not _offer(trial, *part):
+            if page:
+                yield page
+            trial, page = like.blank(), []
+            _offer(trial, *part)
+        page.append(part)
+    yield page
+
+
+def _offer(section: RecalledSection, piece: Excerpt, evidence: Evidence) -> bool:
+    if section.has(piece.key):
+        return mark(piece.key) in section.seen
+    said, newer = evidence.with_newer([piece.key], 0, section)
+    return section.take([piece, *map(_aside, said[1:][-LATEST_CORRECTIONS:])], newer, 0)
+
+
+def _parts(tx: Tx, scope: Scope, wanted: Read, asked: Entry, longest: int) -> Iterator[_Part]:
+    """Each message, and a long one in pieces of at most `longest` bytes."""
+    lead_up: list[Entry] = []
+    if wanted.message:
+        found = journal.at_positions(tx, scope, [wanted.message])
+        if not found:
+            raise InputError("message: there is none with that number")
+        lead_up = journal.latest(tx, scope, BEFORE, before=found[0])
+        entries = chain(lead_up, found, journal.sent_after(tx, scope, found[0].sent_at, found[0].position, AFTER))
+    else:
+        entries = chain(_sent_in(tx, scope, messages.span(scope, wanted.since, wanted.until) or (EARLIEST, LATEST)))
+    keys = (entry.key for entry in entries if entry.is_evidence and entry.text and entry.key != asked.key)
+    while batch := list(islice(keys, BATCH)):
+        evidence = Evidence(tx, scope, batch)
+        for said in map(evidence.messages.__getitem__, batch):
+            leads_up = any(each.key == said.key for each in lead_up)
+            yield from ((piece, evidence) for piece in ([_aside(said)] if leads_up else _pieces(said, longest)))
+
+
+def _sent_in(tx: Tx, scope: Scope, span: Span) -> Iterator[Entry]:
+    reached, end = (span[0], 0), span[1]
+    while entries := [each for each in journal.sent_after(tx, scope, *reached, BATCH) if each.sent_at < end]:
+        yield from entries
+        reached = entries[-1].sent_at, entries[-1].position
+
+
+def _aside(message: Excerpt) -> Excerpt:
+    return message._replace(text=prompt.shortened(message.text, ASIDE_LENGTH))
+
+
+def _pieces(message: Excerpt, longest: int) -> Iterator[Excerpt]:
+    piece = ""
+    for passage in passages(message.text):
+        if piece and len(data(piece + passage).encode()) > longest:
+            yield message._replace(text=f"{piece}{CUT}".rstrip())
+            piece = CUT
+        piece += passage
+    yield message._replace(text=piece)
+
 
 SMALLEST, LARGEST = 2000, 6000
 """The bytes of one result. Between these it is a third of the prompt's budget."""
@@ -102,7 +188,7 @@ class Lookups:
     def _search(self, wanted: Search) -> tuple[RecalledSection, list[str]]:
         services, texts = self._services, list(dict.fromkeys(wanted.queries))
         with self._reading() as (tx, scope):
-            within = filters.within(tx, scope, wanted.speaker, wanted.since, wanted.until)
+            within = messages.within(tx, scope, wanted.speaker, wanted.since, wanted.until)
         vectors = [similarity.embed_query(services, scope, text) for text in texts]
         with self._reading() as (tx, scope):
             members, using = directory.members(tx, scope.room), analysers(tx, scope)
@@ -126,7 +212,7 @@ class Lookups:
     def _read(self, wanted: Read) -> tuple[RecalledSection, list[str]]:
         with self._reading() as (tx, scope):
             section = self._section(scope, directory.members(tx, scope.room))
-            return section, reading.read(tx, scope, wanted, self._asked, section)
+            return section, read(tx, scope, wanted, self._asked, section)
 
 
 def _unused_words(found: Found, scope: Scope) -> Iterator[str]:

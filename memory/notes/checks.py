@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from akira.language import words
 from akira.language.reading import read
 from akira.memory.notes.grounding import Basis, guessed, is_borne_out, terms_of
-from akira.memory.notes.request import Draft, Written
-from akira.memory.notes.stretches import Stretch, is_promise
+from akira.memory.notes.request import Draft, Stretch, Written, is_promise
 from akira.state.errors import ModelError
 from akira.state.journal import Entry
 from akira.state.memories import StoredCardLine, StoredNote

@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from akira.memory import episodes
-from akira.memory.notes.stretches import LONGEST_LINE, MESSAGES_A_CALL
+from akira.memory.notes.request import LONGEST_LINE, MESSAGES_A_CALL
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM
 from akira.storage import episodes as stored

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from akira.memory import changes
 from akira.memory.notes.grounding import Basis, is_borne_out, terms_of
 from akira.memory.quoting import data
-from akira.models.schemas import Terse
+from akira.models.pool import Terse
 from akira.state.errors import ModelError
 from akira.state.journal import Scope
 from akira.state.memories import CondensedNotes, LogLine, Source, StoredNote

@@ -8,7 +8,7 @@ from akira.language.reading import read
 from akira.memory import card, changes
 from akira.memory.notes.checks import Checked
 from akira.memory.notes.grounding import terms_of
-from akira.memory.notes.stretches import Stretch
+from akira.memory.notes.request import Stretch
 from akira.memory.notes.view import index_terms
 from akira.memory.quoting import clipped
 from akira.memory.services import Services

@@ -11,8 +11,9 @@ from akira.memory.recall.similarity import schedule_vectors
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.storage import index as stored
-from akira.storage import index_states, jobs, journal, vectors
-from akira.storage.index_states import IndexState
+from akira.storage import index as stored_index
+from akira.storage import jobs, journal, vectors
+from akira.storage.index import IndexState
 from akira.storage.sql import Tx
 
 MOST_TERMS = 20_000
@@ -55,7 +56,7 @@ def unindex(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) 
 
 def current_analyser(services: Services, tx: Tx, scope: Scope) -> Analyser:
     """The analyser of the room's language. If the index was built with another, a rebuild begins."""
-    state = index_states.find(tx, scope.room)
+    state = stored_index.state_of(tx, scope.room)
     if state and state.version == analyser(scope.profile.language).version:
         return analyser(state.language)
     language = services.scope_of(
@@ -63,16 +64,16 @@ def current_analyser(services: Services, tx: Tx, scope: Scope) -> Analyser:
     ).profile.language  # one run's own language is not the room's
     wanted = analyser(language)
     if state is None:
-        index_states.save(tx, scope.room, IndexState(language, wanted.version))
+        stored_index.save_state(tx, scope.room, IndexState(language, wanted.version))
     elif state.version != wanted.version:
-        index_states.save(tx, scope.room, IndexState(language, wanted.version, state.language, next_block=0))
+        stored_index.save_state(tx, scope.room, IndexState(language, wanted.version, state.language, next_block=0))
         jobs.schedule(tx, jobs.Job("index", scope.room, WHOLE_ROOM), services.now())
     return wanted
 
 
 def analysers(tx: Tx, scope: Scope) -> list[Analyser]:
     """Those whose terms the index holds now: two in the middle of a rebuild, so that recall has no gap."""
-    state = index_states.find(tx, scope.room)
+    state = stored_index.state_of(tx, scope.room)
     languages = [state.language, state.former_language] if state else [scope.profile.language]
     return list({each.version: each for each in map(analyser, filter(None, languages))}.values())
 

@@ -2,22 +2,26 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import numpy as np
 
 from akira.language.terms import Analyser
+from akira.memory.notes import view as notes
 from akira.memory.notes.view import Hit
-from akira.memory.recall import matching, noted, similarity
+from akira.memory.quoting import data
+from akira.memory.recall import matching, question, similarity
 from akira.memory.recall.indexing import Trait
 from akira.memory.recall.question import Question, Speakers, speakers
 from akira.memory.recall.ranking import Inquiry, Ranking
 from akira.memory.recall.talk import SILENCE, Flags
+from akira.state.errors import InputError
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.results import Recalled
-from akira.storage import index, journal, vectors
+from akira.storage import directory, index, journal, vectors
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
+from akira.storage.vectors import Floats
 
 FIRST_HITS = 4
 YEARS_BACK = 5
@@ -95,10 +99,10 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
     promising = matching.promising(kept, question, last, _people(scope, question, named), stretches)
     first = journal.at_positions(tx, scope, [each for each in promising if each not in query.shown][: query.first_hits])
     second = matching.named_by(tx, scope, first, question, query.analyser, last)
-    notes = [hit for hit in noted.matching(tx, scope, question, query.vector, spans) if within.has(hit.recalled)]
+    notes = [hit for hit in matching_notes(tx, scope, question, query.vector, spans) if within.has(hit.recalled)]
     pages: Collection[int] = range(last // index.PAGE + 1)
     if is_large:
-        similar = [*similarity.nearest_positions(tx, scope, query.vector), *noted.positions(tx, notes)]
+        similar = [*similarity.nearest_positions(tx, scope, query.vector), *cited_positions(tx, notes)]
         pages = matching.pages_to_read(promising, second, last, stretches, similar)
     lines = index.lines(tx, scope.room, pages)
     if scope.member != WHOLE_ROOM:
@@ -117,7 +121,7 @@ def rank(tx: Tx, scope: Scope, query: Query) -> Found | None:
         messages=max([len(lines), *matches.uses.values()]) if scope.member != WHOLE_ROOM else last,
     )
     ranking = Ranking(inquiry, lines, hidden)
-    noted.lift(ranking, notes)
+    lift_cited(ranking, notes)
     return Found(query, inquiry, ranking, hidden, notes)
 
 
@@ -154,3 +158,69 @@ def _stretches(tx: Tx, scope: Scope, spans: Sequence[Span]) -> list[tuple[int, i
     """The first and last position of each span."""
     found = filter(None, (index.stretch(tx, scope.room, *span) for span in spans))
     return [(min(pair), max(pair)) for pair in ((each.first_position, each.last_position) for each in found)]
+
+
+CITED = 5.0
+"""What a sure note adds to the log odds of the messages that it cites."""
+
+
+def matching_notes(
+    tx: Tx,
+    scope: Scope,
+    question: Question,
+    vector: Floats | None,
+    spans: Sequence[tuple[datetime, datetime]],
+    limit: int = notes.MOST_HITS,
+) -> list[Hit]:
+    weights = {term: question.weights.get(term, 1.0) for term in question.words}
+    return notes.search(tx, scope, weights, vector, spans, limit)
+
+
+def cited_positions(tx: Tx, hits: Sequence[Hit]) -> list[int]:
+    """Where the cited messages are, so that a room which is read only in part is read there too."""
+    return journal.positions(tx, {key for hit in hits for key in hit.cited})
+
+
+def lift_cited(ranking: Ranking, hits: Sequence[Hit]) -> None:
+    if not hits:
+        return
+    keys = ranking.talk.lines["key"]
+    strength = np.zeros(len(keys), np.float32)
+    for hit in reversed(hits):
+        strength[np.isin(keys, hit.cited)] = hit.strength
+    ranking.odds = ranking.odds + CITED * strength
+    ranking.related = ranking.related | (strength > 0)
+
+
+NAMES_LISTED = 30
+
+
+def within(tx: Tx, scope: Scope, speaker: str | None, since: date | None, until: date | None) -> Within:
+    """Both days count, in the room's time zone."""
+    return Within(_called(tx, scope, speaker) if speaker else (), span(scope, since, until))
+
+
+def span(scope: Scope, since: date | None, until: date | None) -> Span | None:
+    if since and until and since > until:
+        raise InputError("since: must not be after until")
+
+    def start_of(day: date, days_on: int) -> datetime:
+        kept = min(max(day, EARLIEST.date()), LATEST.date())
+        return datetime.combine(kept + timedelta(days_on), time(), scope.profile.zone)
+
+    bounds = start_of(since, 0) if since else EARLIEST, start_of(until, 1) if until else LATEST
+    return bounds if since or until else None
+
+
+def _called(tx: Tx, scope: Scope, speaker: str) -> list[Member]:
+    """A private chat has only one person to mean, whatever they are called."""
+    members = readable(scope, directory.members(tx, scope.room))
+    if not scope.in_group:
+        return members
+    named = question.bearers(speaker, members)
+    if found := [each for each in members if each.user_id == speaker] or [
+        each for each in members if each.person in named
+    ]:
+        return found
+    names = ", ".join(data(each.name or each.user_id) for each in members[:NAMES_LISTED])
+    raise InputError(f"speaker: nobody of that name has written here. Leave it out, or use one of: {names}")

@@ -4,22 +4,20 @@ from collections.abc import Iterator
 
 from akira.language.terms import analyser
 from akira.memory.notes import view as notes
-from akira.memory.recall.embedding import embed_batch
 from akira.memory.recall.indexing import current_analyser, documents
-from akira.memory.recall.similarity import sees_every_room
+from akira.memory.recall.similarity import embed_batch, sees_every_room
 from akira.memory.services import Services
-from akira.state.imports import Progress
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.recall import ReindexReport
-from akira.storage import index, index_states, jobs, journal, spellings, vectors
+from akira.state.reports import Progress, ReindexReport
+from akira.storage import index, jobs, journal, spellings, vectors
 from akira.storage.sql import Tx
 
 
 def reconsider(services: Services) -> None:
     """At start-up: queue the rooms that another analyser indexed."""
     with services.db.read() as tx:
-        outdated = [pair for pair in index_states.in_use(tx) if pair[1] != analyser(pair[0]).version]
-        due = [room for pair in outdated for room in index_states.rooms_with(tx, *pair)]
+        outdated = [pair for pair in index.analysers_in_use(tx) if pair[1] != analyser(pair[0]).version]
+        due = [room for pair in outdated for room in index.rooms_analysed_by(tx, *pair)]
     if due:
         with services.db.write() as tx:
             for room in due:

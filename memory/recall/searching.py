@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from akira.language.mentions import without_bot
 from akira.language.reading import read as read_text
+from akira.language.tokens import without_bot
 from akira.memory import episodes, facts, knowledge
-from akira.memory.recall import messages, noted, similarity
+from akira.memory.recall import messages, similarity
 from akira.memory.recall.indexing import analysers
 from akira.memory.recall.messages import ANYWHERE, Query, Within
 from akira.memory.recall.question import read, shortened
@@ -65,7 +65,7 @@ def search(
             found += _messages(tx, scope, asked, limit, same_question)
         if "note" in kinds:
             spans = [(period.start, period.end) for period in question.periods]
-            notes = noted.matching(tx, scope, question, vector, spans, max(limit, FILTERED_FROM))
+            notes = messages.matching_notes(tx, scope, question, vector, spans, max(limit, FILTERED_FROM))
             found += filter(within.has, (hit.recalled for hit in notes))
     return sorted(found, key=lambda item: -item.score)[:limit]
 

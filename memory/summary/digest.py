@@ -12,9 +12,8 @@ from akira.language import stopwords, words
 from akira.language.reading import read
 from akira.memory.quoting import clipped
 from akira.memory.services import Services
-from akira.memory.summary.tagging import social_words
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.lines import Line, from_line, time_of, to_line
+from akira.memory.summary.words import social_words
+from akira.state.journal import WHOLE_ROOM, Entry, Line, Scope, from_line, time_of, to_line
 from akira.state.memories import KeySentence, span_in
 from akira.storage import journal, memories, summaries
 from akira.storage.sql import Tx

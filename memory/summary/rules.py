@@ -9,12 +9,10 @@ from akira.language.reading import read
 from akira.language.signals import LIKELY
 from akira.memory.quoting import clipped
 from akira.memory.summary import persona, topics
+from akira.memory.summary.persona import evades, signs
 from akira.memory.summary.phrases import Part
-from akira.memory.summary.reading import Parse, parse
-from akira.memory.summary.referents import named, referent
-from akira.memory.summary.replies import Reply, skim
-from akira.memory.summary.signs import evades, signs
-from akira.memory.summary.standing import Gap
+from akira.memory.summary.reading import Gap, Parse, parse
+from akira.memory.summary.referents import Reply, named, referent, skim
 from akira.memory.summary.topics import Move, Step
 from akira.state.journal import Entry, Links
 from akira.state.summary import LONGEST_ITEM, LONGEST_RESOLVED, MOST_IN_PATH, MOST_ITEMS, SummaryState

@@ -5,19 +5,21 @@ from enum import Enum, auto
 
 from akira.language import stopwords
 from akira.language.grammar import SPECIFIC, Tag
-from akira.memory.summary.belonging import (
+from akira.memory.summary.phrases import Phrase
+from akira.memory.summary.reading import Gap, Parse, parse, stands_alone
+from akira.memory.summary.referents import (
     RECENT_TOPICS,
+    Reply,
+    agrees,
     asks_about_a_thing,
     called_by_its_kind,
     goes_on_with,
     is_a_part,
+    named,
+    pointed_to,
+    referent,
     topic_by_alias,
 )
-from akira.memory.summary.phrases import Phrase
-from akira.memory.summary.reading import Parse, parse
-from akira.memory.summary.referents import agrees, named, pointed_to, referent
-from akira.memory.summary.replies import Reply
-from akira.memory.summary.standing import Gap, stands_alone
 from akira.state.summary import Focus, Referent, Sought
 
 MOST_TOPICS = 8

@@ -20,8 +20,8 @@ from akira.memory.context.prompt import Prompt
 from akira.memory.lookups import NAMES, Lookups, is_ours, tools_of
 from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
-from akira.models.abilities import ToolUse
 from akira.models.answers import unreadable_request
+from akira.models.requests import ToolUse
 from akira.nodes.run import RunContext
 from akira.privacy import commands
 from akira.state.graph import ToolContext

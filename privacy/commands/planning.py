@@ -14,7 +14,7 @@ from akira.privacy.off_record import is_placeholder
 from akira.privacy.targets import Target, is_personal_detail, last_message, messages_of, offered, target_by_words
 from akira.privacy.wordings import Reading, readings
 from akira.state.journal import Draft, Entry, Scope
-from akira.state.service import UNVERIFIED
+from akira.state.settings import UNVERIFIED
 from akira.storage import journal, offers
 from akira.storage.offers import Offer
 from akira.storage.sql import Tx

@@ -9,7 +9,7 @@ except ImportError as error:
         "database: PostgreSQL needs Akira's `postgres` extra; in Akira's folder, run: pip install '.[postgres]'"
     ) from error
 
-from akira.storage.postgres.address import hub_location, hub_locations
+from akira.storage.postgres.connection import hub_location, hub_locations
 from akira.storage.postgres.database import PostgresDatabase
 
 __all__ = ["PostgresDatabase", "hub_location", "hub_locations"]

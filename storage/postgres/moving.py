@@ -13,10 +13,10 @@ from sqlalchemy.exc import DBAPIError
 
 from akira.state.errors import InputError
 from akira.state.settings import Settings
-from akira.storage import hubs
-from akira.storage.opening import is_postgres
-from akira.storage.postgres.address import IN_USE, WAIT, hub_location
+from akira.storage import locations
+from akira.storage.locations import is_postgres
 from akira.storage.postgres.checkpointer import driver_of
+from akira.storage.postgres.connection import IN_USE, WAIT, hub_location
 from akira.storage.postgres.database import PostgresDatabase
 from akira.storage.sql import Tx
 from akira.storage.sqlite import SqliteDatabase
@@ -38,7 +38,7 @@ def move(source: str, target: str) -> Counter[str]:
         raise InputError(f"database: there is no file {source}")
     if not is_postgres(target):
         raise InputError("target: must be a postgresql:// URL")
-    targets = {source: target} | {path: hub_location(target, Path(path).stem) for path in hubs.existing(source)}
+    targets = {source: target} | {path: hub_location(target, Path(path).stem) for path in locations.of_hubs(source)}
     counts: Counter[str] = Counter()
     with ExitStack() as undo:
         for path, location in targets.items():

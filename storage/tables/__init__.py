@@ -3,30 +3,7 @@
 Whatever belongs to a room has a column named `room`, and to one person a column named `person`.
 """
 
-from akira.storage.tables import (
-    access,
-    channels,
-    commands,
-    directory,
-    erasure,
-    journal,
-    knowledge,
-    memories,
-    recall,
-    usage,
-)
+from akira.storage.tables import channels, directory, hubs, journal, memories, recall
 from akira.storage.tables.base import metadata
 
-__all__ = [
-    "access",
-    "channels",
-    "commands",
-    "directory",
-    "erasure",
-    "journal",
-    "knowledge",
-    "memories",
-    "metadata",
-    "recall",
-    "usage",
-]
+__all__ = ["channels", "directory", "hubs", "journal", "memories", "metadata", "recall"]

@@ -1,4 +1,4 @@
-"""Who is who, and where: people, rooms, conversations, their threads and their stored settings."""
+"""Who is who, and where: people, rooms, conversations, their threads, settings and keys."""
 
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, Table, Text
 
@@ -84,3 +84,20 @@ sessions = Table(
     Column("used_at", Moment, nullable=False),
     Column("overrides", JSON, nullable=False),
 )
+
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hub", Text, nullable=False, index=True),
+    Column("name", Text),
+    Column("created_at", Moment, nullable=False),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    # These are set on a key that is bound to one conversation.
+    Column("user_id", Text),
+    Column("group_id", Text),
+)
+
+# One row, from the first key on. It outlives the keys, so that revoking or erasing the last one opens nothing.
+access_mode = Table("access_mode", metadata, Column("keyed", Boolean, primary_key=True))

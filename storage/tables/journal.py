@@ -1,4 +1,4 @@
-"""The journal: the record from which all other memory is derived."""
+"""The journal, from which all other memory is derived, and what offers and removals keep beside it."""
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text, text
 
@@ -75,4 +75,50 @@ jobs = Table(
     Column("kind", Text, primary_key=True),
     Column("due_at", Moment, index=True),  # None while it runs, unless it was asked for again meanwhile
     Column("failures", Integer, nullable=False, default=0),
+)
+
+
+offers = Table(
+    "offers",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("person", Key, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("memories", JSON, nullable=False),
+    Column("messages", JSON, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("made_at", Moment, nullable=False),
+)
+
+
+# One row for each removal of the last day. See `akira.storage.tombstones.Removal`.
+removals = Table(
+    "removals",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("room", Key, nullable=False, index=True),
+    Column("made_at", Moment, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("first", Integer, nullable=False),
+    Column("unread", Integer, nullable=False),
+    Column("clues", LargeBinary, nullable=False),
+)
+
+# When a person, a room, or a person in a room was last erased, under a keyed hash. It outlives every erasure.
+cutoffs = Table(
+    "cutoffs",
+    metadata,
+    Column("mark", LargeBinary, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+early_edits = Table(
+    "early_edits",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("person", Key, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("made_at", Moment, nullable=False),
 )

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from akira import Conversation, Message
-from akira.memory.summary.refining import SUMMARY_INSTRUCTIONS
+from akira.memory.summary.following import SUMMARY_INSTRUCTIONS
 from akira.state.summary import MentalSummary
 from tests.support.models import Gate, Scripted
 

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from akira.channels.formatting import render, utf16_length
-from akira.channels.whatsapp_text import whatsapp_parts
+from akira.channels.formatting import render, utf16_length, whatsapp_parts
 from tests.channels.platforms import on
 
 

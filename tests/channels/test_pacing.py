@@ -3,8 +3,8 @@
 import threading
 import time
 
-from akira.channels import priority
-from akira.state.pacing import Buckets, Pace
+from akira.channels import bot
+from akira.state.concurrency import Buckets, Pace
 from tests.channels.platforms import on
 from tests.support.service import client_of
 
@@ -25,8 +25,8 @@ def test_a_telegram_chat_gets_one_part_a_second(chat, api, model):
 
 
 def test_no_turn_starts_while_an_update_is_being_stored(monkeypatch):
-    monkeypatch.setattr(priority, "LONGEST_WAIT", 600)
-    order = priority.Priority()
+    monkeypatch.setattr(bot, "LONGEST_WAIT", 600)
+    order = bot.Priority()
     turn = threading.Thread(target=order.give_way, daemon=True)
     with order.storing():
         turn.start()

@@ -18,7 +18,7 @@ from langchain_core.messages import (
 from typer.testing import CliRunner
 
 from akira import Conversation, InputError
-from akira.cli.imports import commands
+from akira.cli.loading import commands
 from tests.support.service import client_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from akira import InputError
-from akira.importers import limits, source
+from akira.importers import records, source
 
 LINE = "15/03/2024 10:00 - Ana: olá\n"
 
@@ -27,7 +27,7 @@ def test_a_zip_is_read_without_opening_its_media(read, monkeypatch, name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-@pytest.mark.parametrize("sample", [28, 56, 60, 88, limits.MIB])
+@pytest.mark.parametrize("sample", [28, 56, 60, 88, records.MIB])
 def test_where_the_sample_of_a_file_ends_does_not_change_its_text(file, monkeypatch, encoding, sample):
     monkeypatch.setattr(source, "SAMPLE", sample)
     with source.open_source(file(*[f"é {LINE.strip()}"] * 3, encoding=encoding)) as opened:
@@ -53,7 +53,7 @@ REFUSED = {
     "cut zip": (zipped({"_chat.txt": LINE})[:-30], "damaged"),
     "zip of photos": (zipped({"a.jpg": "x"}), "no chat"),
     "zip of texts": (zipped({"a.txt": LINE, "b.txt": LINE}), "could be the chat"),
-    "zip bomb": (zipped({"_chat.txt": b"\n" * 17 * limits.MIB}), "200 times"),
+    "zip bomb": (zipped({"_chat.txt": b"\n" * 17 * records.MIB}), "200 times"),
     "unknown clock": ((LINE + "15/03/2024 3:00 xyz - Ana: olá\n" * 3).encode(), "line 2: the time cannot be read"),
     "joined exports": ((LINE + "[16/03/24, 10:00:00] Ana: olá\n" * 30).encode(), "another way"),
 }
@@ -69,7 +69,7 @@ def test_a_refused_file_names_the_cause_and_changes_nothing(chat, read, case):
 
 @pytest.mark.parametrize("content", [LINE.encode() * 9, zipped({"_chat.txt": LINE * 90})], ids=["text", "zip"])
 def test_size_is_limited_packed_or_not(read, monkeypatch, content):
-    monkeypatch.setattr(limits, "MAX_BYTES", 200)
+    monkeypatch.setattr(records, "MAX_BYTES", 200)
     with pytest.raises(InputError, match="size limit"):
         read(content)
 

@@ -3,11 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from akira.language import fold, words
-from akira.language.mentions import without_bot
 from akira.language.own_words import own_part
 from akira.language.reading import read
 from akira.language.terms import analyser
-from akira.language.tokens import scan
+from akira.language.tokens import scan, without_bot
 
 
 def test_sentences_end_at_stops_but_not_inside_titles_numbers_or_links():

@@ -1,6 +1,7 @@
 import pytest
 
 from akira.language.reading import read
+from tests.support.misses import known_misses
 from training.signals import lines
 
 
@@ -10,13 +11,10 @@ def labels_of(signals):
 
 
 def test_shipped_weights_fit_the_lines_and_the_features_of_today():
-    sample = lines()[::10]
-    right = sum(labels_of(read(each.text).signals) == each.labels for each in sample)
-    assert right >= 0.95 * len(sample)
-    sample = lines("general")[::10]
-    assert sum((read(each.text).signals["general"] >= 0.5) == bool(each.labels) for each in sample) >= 0.95 * len(
-        sample
-    )
+    missed = [each.text for each in lines()[::10] if labels_of(read(each.text).signals) != each.labels]
+    general = lines("general")[::10]
+    missed += [each.text for each in general if (read(each.text).signals["general"] >= 0.5) != bool(each.labels)]
+    assert [" ".join(text.split()) for text in missed] == known_misses(__file__, "signals")
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from akira import Conversation, Message, ModelError
 from akira.models import Usage
-from akira.models.thinking import ThoughtFilter, without_thinking
+from akira.models.answers import ThoughtFilter, without_thinking
 from tests.support.mistral import USAGE, CallTool, Failure
 from tests.support.models import Scripted
 

@@ -5,7 +5,7 @@ from uuid import NAMESPACE_URL, uuid5
 import pytest
 
 from akira import ChatManager, Conversation, InputError
-from akira.state.environment import load_settings
+from akira.state.settings import load_settings
 
 DOTENV = 'AKIRA_PERSONA="És o Zé"\nAKIRA_WINDOW_SIZE=50\nAKIRA_VERBATIM_SIZE=5\n'
 

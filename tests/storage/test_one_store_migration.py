@@ -44,7 +44,7 @@ def upgraded(old, database, tmp_path, open_chat, clock):
 
 
 def copy_to_postgres(path, url):
-    from akira.storage.postgres.address import Address
+    from akira.storage.postgres.connection import Address
 
     address = Address(url)
     source = sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool)

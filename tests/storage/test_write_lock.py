@@ -7,9 +7,9 @@ import pytest
 
 from akira import Conversation, Message, StorageError
 from akira.privacy import sweeping
+from akira.storage.locks import WriteLock
 from akira.storage.sqlite import SqliteDatabase
 from akira.storage.tables.journal import jobs
-from akira.storage.write_lock import WriteLock
 from tests.support.privacy import holds
 
 pytestmark = pytest.mark.sqlite_only

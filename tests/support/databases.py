@@ -22,7 +22,7 @@ def pytest_runtest_setup(item):
 @contextmanager
 def new_schema():
     """The URL of a schema that does not exist yet. It is dropped afterwards, with those of its hubs."""
-    from akira.storage.postgres.address import Address
+    from akira.storage.postgres.connection import Address
 
     address, name = Address(SERVER), f"test_{secrets.token_hex(6)}"
     try:

@@ -7,12 +7,12 @@ from fastapi import APIRouter, HTTPException
 
 from akira.graph.engine import Engine
 from akira.http.bridge import reading
-from akira.http.bridge.payload import BridgeMessage
+from akira.http.bridge.reading import BridgeMessage
 from akira.http.dependencies import AppEngine, Chat, Hub, Listen, Service
 from akira.nodes.steps import receiving
 from akira.state.errors import InputError
 from akira.state.inputs import Conversation, Message
-from akira.state.service import UNVERIFIED
+from akira.state.settings import UNVERIFIED
 from akira.storage import directory
 
 router = APIRouter(tags=["bridge"])

@@ -1,5 +1,9 @@
 """`/v1/chat/completions` and `/v1/models`. OpenAI's reference describes them, so our OpenAPI document does not."""
 
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
 from secrets import token_hex
 from typing import Any
 
@@ -10,21 +14,18 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from starlette.datastructures import Headers
 
 from akira.graph.engine import Engine
-from akira.graph.run_input import MOST_MESSAGES
-from akira.graph.runs import run_of
-from akira.http.completions import retries
-from akira.http.completions.answers import Completion, error_chunk
-from akira.http.completions.request import ChatRequest, group, header, is_temporary
+from akira.graph.runs import MOST_MESSAGES, run_of
+from akira.http.completions.request import ChatRequest, group, header, is_temporary, message_id
 from akira.http.dependencies import AppEngine, Chat, Resolve, refuse_unknown_parameters
+from akira.http.errors import explained, openai_problem
 from akira.http.streaming import EventStream, Turn, streamed_turn
 from akira.memory import sessions
 from akira.memory.services import Services
 from akira.models import answers
 from akira.privacy import off_record
-from akira.state.checks import check_text
 from akira.state.errors import InputError
-from akira.state.inputs import MAX_ID, Conversation, Message, storable
-from akira.state.messages import from_ai, to_human
+from akira.state.graph import from_ai, to_human
+from akira.state.inputs import MAX_ID, Conversation, Message, check_text, storable
 from akira.state.results import Reply
 
 OWN_MODEL = "akira"
@@ -97,8 +98,8 @@ def _run(services: Services, who: Conversation, body: ChatRequest, headers: Head
         return run_of(
             who, Message(text=text, name=last.name, kind=off_record.KIND), body.instructions_and_history or None
         )
-    message_id, is_stored = retries.message_id(services, who, body, headers)
-    given, config = run_of(who, last.model_copy(update={"id": message_id}), body.instructions)
+    known_as, is_stored = message_id(services, who, body, headers)
+    given, config = run_of(who, last.model_copy(update={"id": known_as}), body.instructions)
     if not is_stored:
         given["messages"][:0] = map(to_human, earlier)
     return given, config
@@ -145,3 +146,56 @@ def _known(engine: Engine, name: str) -> str:
 
 def _described(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "akira"}
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    id: str
+    created: int
+    model: str
+
+    def whole(self, reply: Reply) -> dict[str, Any]:
+        message = {"role": "assistant", "content": reply.text, "refusal": None}
+        return self._object("chat.completion", [_choice(_ending(reply), message=message)], usage=_usage(reply))
+
+    async def chunks(self, turn: Turn, *, with_usage: bool) -> AsyncGenerator[str, None]:
+        role = {"role": "assistant"}
+        async with aclosing(turn):
+            async for step in turn:
+                if isinstance(step, str):
+                    yield self._chunk([_choice(None, delta={**role, "content": step})])
+                else:
+                    yield self._chunk([_choice(_ending(step), delta=role)])
+                    if with_usage:
+                        yield self._chunk([], usage=_usage(step))
+                role = {}
+        yield "data: [DONE]\n\n"
+
+    def _chunk(self, choices: list[dict[str, Any]], **more: Any) -> str:
+        return _event(self._object("chat.completion.chunk", choices, **more))
+
+    def _object(self, kind: str, choices: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
+        return {"id": self.id, "object": kind, "created": self.created, "model": self.model, "choices": choices, **more}
+
+
+def error_chunk(error: Exception) -> str:
+    return _event(openai_problem(explained(error)))
+
+
+def _event(data: dict[str, Any]) -> str:
+    return f"data: {json.dumps(data)}\n\n"
+
+
+def _choice(finish_reason: str | None, **content: Any) -> dict[str, Any]:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _ending(reply: Reply) -> str:
+    """OpenAI has no reason for an answer that was cut off for some other cause, and "length" is the nearest."""
+    return "length" if reply.finish_reason == "other" else reply.finish_reason
+
+
+def _usage(reply: Reply) -> dict[str, Any]:
+    names = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_tokens": "total_tokens"}
+    counts = {theirs: reply.usage.get(ours, 0) for theirs, ours in names.items()}
+    return {**counts, "prompt_tokens_details": {"cached_tokens": reply.usage.get("cached_tokens", 0)}}

@@ -17,10 +17,9 @@ from akira.memory import inspection
 from akira.memory.history import known
 from akira.memory.inspection import people, transcript
 from akira.memory.services import Services
-from akira.nodes.preview import preview as build_prompt
-from akira.state.checks import MAX_COUNT
+from akira.nodes.own_agent import preview as build_prompt
 from akira.state.errors import InputError
-from akira.state.inputs import Conversation, Id, Message, Name
+from akira.state.inputs import MAX_COUNT, Conversation, Id, Message, Name
 from akira.state.journal import Scope
 from akira.storage import journal
 from akira.storage.sql import Tx

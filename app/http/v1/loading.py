@@ -8,10 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from akira.http.dependencies import Chat, Group, Hub
 from akira.state.errors import InputError
-from akira.state.imports import DateOrder, ImportReport
 from akira.state.inputs import Id
-from akira.state.knowledge import KnowledgeReport
-from akira.state.recall import ReindexReport
+from akira.state.reports import DateOrder, ImportReport, KnowledgeReport, ReindexReport
 
 _A_FILE = {
     "required": True,

@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from akira.http.dependencies import Chat, Hub, Who
-from akira.state.checks import MAX_COUNT
-from akira.state.inputs import Id, Input, Moment, Text
+from akira.state.inputs import MAX_COUNT, Id, Input, Moment, Text
 from akira.state.results import ConversationInfo, MemoryKind, Recalled, StoredMessage
 from akira.state.summary import MentalSummary
 from akira.state.views import CardLine, Episode, Fact, FactStatus, Note

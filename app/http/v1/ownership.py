@@ -8,7 +8,7 @@ from pydantic import StrictBool
 from akira.http.dependencies import Chat, Group, Hub, User, Who
 from akira.state.errors import InputError
 from akira.state.inputs import Id, Input, Text
-from akira.state.ownership import Removed
+from akira.state.reports import Removed
 
 MessageId = Annotated[Id, Query(description="The message's id.")]
 

@@ -11,8 +11,8 @@ from akira.http.dependencies import AppEngine, Calling, Chat, Group, Hub, Servic
 from akira.models.providers import NO_MODEL
 from akira.state.inputs import Id, Input, Text
 from akira.state.results import Session
-from akira.state.service import ServiceSettings
-from akira.storage import profiles
+from akira.state.settings import ServiceSettings
+from akira.storage import directory
 
 LONGEST_FLUSH = 60
 
@@ -68,7 +68,7 @@ async def current_hub(hub: Hub, caller: Calling) -> Standing:
 def stored_settings(engine: AppEngine, hub: Hub, group: Group = None) -> dict[str, Any]:
     """The hub's stored settings, under those of `group`."""
     with engine.existing(hub).db.read() as tx:
-        return profiles.in_force(tx, hub, group)
+        return directory.settings_in_force(tx, hub, group)
 
 
 @router.patch("/settings")

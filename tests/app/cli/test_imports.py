@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from akira.cli.imports import commands
+from akira.cli.loading import commands
 
 EXPORT = "03/04/2024 10:00 - Ana criou o grupo\n03/04/2024 10:01 - Ana: olá\n03/04/2024 10:02 - Aki\x1bra: diz\n"
 

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from akira import Conversation
-from akira.cli.inspect import commands
+from akira.cli.memory import commands
 
 
 @pytest.fixture

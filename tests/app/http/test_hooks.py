@@ -9,7 +9,7 @@ from langgraph_sdk import get_sync_client
 from langgraph_sdk.errors import PermissionDeniedError
 
 from akira import ChatManager, Conversation
-from akira.state.service import MIB
+from akira.state.settings import MIB
 from akira.storage import keys
 from tests.support.processes import langgraph_dev
 from tests.support.service import hold_the_anemia_conversation, new_key, served_by, until

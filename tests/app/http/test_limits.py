@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 
 from akira import Conversation, InputError
-from akira.http import create_app, limits
+from akira.http import create_app, gate
 from tests.support.models import Scripted
 from tests.support.service import bearing, client_of, new_key
 
@@ -55,7 +55,7 @@ def test_each_hub_has_its_own_rate(chat):
 
 def test_the_rate_refills_evenly_and_saves_up_only_a_minutes_worth():
     times = iter([0, 0, 29, 31, 1000, 1000, 1000])
-    rate, outcomes = limits.Rate(2, clock=lambda: next(times)), []
+    rate, outcomes = gate.Rate(2, clock=lambda: next(times)), []
     for _ in range(7):
         try:
             outcomes.append(rate.spend("hub") or 200)
@@ -80,7 +80,7 @@ def test_uploads_have_a_limit_of_their_own_and_give_their_room_back(chat):
 
 
 def test_a_body_that_never_ends_loses_its_place(chat, monkeypatch):
-    monkeypatch.setattr(limits, "BODY_SECONDS", 0.01)
+    monkeypatch.setattr(gate, "BODY_SECONDS", 0.01)
 
     async def stalling():
         yield b"{"

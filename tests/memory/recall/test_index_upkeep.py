@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from akira import Conversation
 from akira.background import worker
-from akira.cli.reindex import commands
+from akira.cli.loading import commands
 from akira.language.terms import Analyser
 from akira.storage import index
 from akira.storage.tables.recall import index_pages, index_postings, index_spellings

@@ -12,6 +12,7 @@ from akira.memory.summary import rules
 from akira.memory.summary.reading import LONGEST_READ, LONGEST_TOPIC, parse
 from akira.state.journal import Entry
 from akira.state.summary import SummaryState
+from tests.support.misses import known_misses
 
 NOW = datetime(2026, 3, 6, tzinfo=UTC)
 ANA = Conversation(user="ana")
@@ -40,10 +41,10 @@ def is_understood(dialogue):
     return all((word.lstrip("-") in fold(resolved)) != word.startswith("-") for word in [*wanted.split(", "), "-fusao"])
 
 
-def test_nearly_all_invented_dialogues_are_understood():
+def test_the_invented_dialogues_are_understood_but_for_the_known_misses():
     lines = Path(__file__).with_name("dialogues.txt").read_text("utf-8").splitlines()
     cases = [line for line in lines if line and not line.startswith("#")]
-    assert sum(map(is_understood, cases)) >= 0.92 * len(cases)
+    assert [case for case in cases if not is_understood(case)] == known_misses(__file__, "dialogues")
 
 
 def test_name_from_the_bots_answer_can_be_pointed_to(chat, model):

@@ -20,7 +20,7 @@ from tests.support.service import client_of
 
 pytest.importorskip("psycopg")
 from akira.storage.migrations import upgrade
-from akira.storage.postgres.address import Address
+from akira.storage.postgres.connection import Address
 
 ANA = Conversation(user="ana")
 pytestmark = pytest.mark.slow

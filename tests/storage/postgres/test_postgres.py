@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from akira import BusyError, Conversation, InputError, Message, StorageError
-from akira.storage import hubs
+from akira.storage import locations
 from tests.support.databases import new_schema
 from tests.support.models import Gate
 from tests.support.processes import free_port
 
 psycopg = pytest.importorskip("psycopg")
-from akira.storage.postgres.address import Address  # noqa: E402
+from akira.storage.postgres.connection import Address  # noqa: E402
 from akira.storage.postgres.database import CONNECTIONS  # noqa: E402
 
 ANA = Conversation(user="ana")
@@ -96,7 +96,7 @@ def test_each_hub_has_a_schema_that_is_found_again(postgres, open_chat):
     chat = open_chat(database_per_hub=True)
     for hub in ("loja", 'a"; DROP SCHEMA x --', "東京"):
         chat.process_message(Conversation(user="ana", hub=hub), "olá")
-    found = hubs.existing(postgres)
+    found = locations.of_hubs(postgres)
     assert [sql(url, "SELECT count(*) FROM messages") for url in (postgres, *found)] == [[(0,)], *[[(2,)]] * 3]
 
 
