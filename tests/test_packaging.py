@@ -131,7 +131,7 @@ def test_the_example_env_file_holds_real_settings_with_valid_values():
     lines = re.findall(r"^#(\w+=.*)", (ROOT / ".env.example").read_text(), re.MULTILINE)
     real = {f"AKIRA_{name}".upper() for name in (*Settings.model_fields, *ServiceSettings.model_fields)}
     real |= {f"AKIRA_{kind.kind}_{name}".upper() for kind in KINDS for name in kind.Settings.model_fields}
-    real |= {name for names in providers._VARIABLES.values() for name in names.values()}
+    real |= {name for each in providers.PROVIDERS for name in each.variables.values()}
     real |= set(re.findall(r"\$\{(\w+)", (ROOT / "compose.yaml").read_text()))
     assert {line.partition("=")[0] for line in lines} - real == set()
     Path(".env").write_text("\n".join(lines))

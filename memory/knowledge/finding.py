@@ -83,7 +83,9 @@ def _nodes(tx: Tx, hub: str, wanted: Sequence[str]) -> Iterator[Node]:
     for name in wanted:
         for key, entity in stored.by_ids(tx, hub, called.get(name, [])[:MOST_NAMED]).items():
             yield Node(
-                key, entity, stored.links_to(tx, hub, {key, *map(entities.key, entity.aliases)}, LINKS_A_LABEL + 1)
+                key,
+                entity,
+                stored.links_to(tx, hub, {key, *map(entities.folded_name, entity.aliases)}, LINKS_A_LABEL + 1),
             )
         if name not in called and (links := stored.links_to(tx, hub, [name], LINKS_A_LABEL + 1)):
             yield Node(name, Entity(name=links[0].target_name), links)

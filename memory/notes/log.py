@@ -94,6 +94,8 @@ def checked(answer: Condensed, lines: Sequence[LogLine], scope: Scope) -> list[M
 
 def condense(tx: Tx, scope: Scope, lines: Sequence[LogLine], merged: Sequence[Merged]) -> None:
     """Put `merged` in the place of `lines`, whose notes can still be recalled. With none, only the notes give way."""
+    if len(memories.by_keys(tx, scope.room, LogLine, [line.key for line in lines])) < len(lines):
+        return  # a newer note has ended a condensed line meanwhile, and with it went the ties to its words' messages
     for each in merged:
         behind = {key for keys in memories.sources(tx, each.parents, "cites", "borrows").values() for key in keys}
         memories.add(tx, scope.room, each.body, [Source(key, "borrows") for key in behind])

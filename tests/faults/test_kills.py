@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import func, select
 
 from akira.storage.tables.journal import jobs, messages
-from akira.storage.tables.recall import vectors
+from akira.storage.tables.recall import message_vectors
 from tests.support import load
 from tests.support.load import TALKERS, notes, wait_until
 
@@ -53,7 +53,7 @@ def test_kills_lose_no_acknowledged_turn_and_background_work_catches_up(database
 
         assert chat.flush(120)
         with chat.engine.services("default").db.read() as tx:
-            embedded = tx.scalars(select(vectors.c.item).where(vectors.c.kind == "message"))
+            embedded = tx.scalars(select(message_vectors.c.message))
             assert sorted(embedded) == sorted(tx.scalars(select(messages.c.key)))
             assert tx.scalar(select(func.count()).where(jobs.c.due_at.is_(None) | (jobs.c.failures > 0))) == 0
             if tx.dialect.name == "sqlite":

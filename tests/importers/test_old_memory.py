@@ -142,7 +142,7 @@ def test_an_old_fact_does_not_outrank_a_newer_one(chat, clock):
 
 def test_the_examples_are_imported_from_the_command_line():
     def run(name):
-        result = CliRunner().invoke(commands, [str(EXAMPLES / name), "--user", "belmira", "--json"])
+        result = CliRunner().invoke(commands, ["import", str(EXAMPLES / name), "--user", "belmira", "--json"])
         return json.loads(result.stdout)
 
     assert (run("mem0.json")["facts"], run("messages.json")["messages"]) == (2, 2)

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.sqlite_only
 ANA = Conversation(user="ana")
 HOLDER = """
 import sys, pathlib
-from akira.storage.write_lock import WriteLock
+from akira.storage.locks import WriteLock
 with WriteLock(pathlib.Path(sys.argv[1]), "a.db", 30).held(for_long=sys.argv[2] == "True"):
     print(flush=True)
     input()

@@ -13,7 +13,7 @@ def run(tmp_path, database):
     export = tmp_path / "chat.txt"
     export.write_text(EXPORT, "utf-8")
     fixed = [str(export), "--group", "g", "--date-order", "dmy", "--database", str(database)]
-    return lambda *options: CliRunner().invoke(commands, [*fixed, *options])
+    return lambda *options: CliRunner().invoke(commands, ["import", *fixed, *options])
 
 
 def test_json_gives_the_three_counts_and_a_dry_run_stores_nothing(run):

@@ -11,7 +11,9 @@ from akira.cli.memory import commands
 def inspect(chat, database):
     for text in ["O que é o sarampo?", "tem cura?", "[red]ok[/bold] \x1b[2J"]:
         chat.process_message(Conversation(user="ana"), text)
-    return lambda *options: CliRunner().invoke(commands, ["--database", database, *options], env={"COLUMNS": "160"})
+    return lambda *options: CliRunner().invoke(
+        commands, ["inspect", "--database", database, *options], env={"COLUMNS": "160"}
+    )
 
 
 def test_table_shows_the_summary_and_each_messages_topic(inspect):

@@ -5,6 +5,9 @@ import re
 import pytest
 
 from akira import Conversation
+from akira.memory.notes import log
+from akira.state.memories import CondensedNotes
+from akira.storage import memories
 from tests.support.notes import note, sitting
 
 ANA = Conversation(user="ana")
@@ -91,3 +94,14 @@ def test_a_log_that_cannot_be_condensed_stays_bounded_and_takes_no_invention(cha
         chat.flush()
     assert len(writer.logs) == 3
     assert "999" not in earlier(chat, model)
+
+
+def test_nothing_is_condensed_from_a_line_that_went_during_the_call(chat, writer):
+    deliveries(chat, writer, [7, 8])
+    with chat.engine.main.writing(ANA) as (tx, scope):
+        lines = log.shown(tx, scope)
+        answer = log.Condensed(lines=[{"text": "The courier left parcel 7.", "sources": [1, 2]}])
+        merged = log.checked(answer, lines, scope)
+        memories.remove(tx, [lines[0].key])
+        log.condense(tx, scope, lines, merged)
+        assert memories.of_room(tx, scope.room, CondensedNotes) == []

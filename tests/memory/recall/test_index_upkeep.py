@@ -80,7 +80,7 @@ def test_reindex_restores_a_lost_index(chat, monkeypatch, block):
 
 def test_the_command_reports_what_it_rebuilt(chat, database):
     say(chat, "Ana: o tamarindo floriu")
-    result = CliRunner().invoke(commands, ["--database", database, "--json"])
+    result = CliRunner().invoke(commands, ["reindex", "--database", database, "--json"])
     assert json.loads(result.stdout) == {"rooms": 1, "messages": 1, "vectors": 0}
 
 
