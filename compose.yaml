@@ -3,7 +3,12 @@
 #   docker compose up -d                          add `--profile telegram` before `up` to poll Telegram too
 
 x-akira: &akira
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: postgres,mcp${EXTRAS:+,}${EXTRAS:-} # in .env, for example: EXTRAS=openai,local
+  extra_hosts:
+    - host.docker.internal:host-gateway # in a container 127.0.0.1 is the container; this name is your machine
   restart: unless-stopped
   stop_grace_period: 40s # replies and background work that are under way get 30 seconds
   env_file:

@@ -1,6 +1,9 @@
 """The checks of `akira doctor`. Each part is tried by itself, so that one fault hides no other."""
 
+import io
 import re
+import wave
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -10,6 +13,7 @@ from typing import Literal, NamedTuple
 from langchain_core.messages import HumanMessage
 
 from akira.channels.configured import check_channels
+from akira.channels.hooks import hooks_from_environment
 from akira.models.calls import Call
 from akira.models.embeddings import open_embedder
 from akira.models.providers import MISTRAL, PROVIDERS, Provider, default_model, open_chat_model, split_name
@@ -23,6 +27,9 @@ from akira.storage.locations import is_postgres, is_upgrade_due, open_database
 WAIT = 20.0
 """Seconds that a model gets, at most."""
 
+_BLANK_PICTURE = b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAEAAAABAAQAAAACCEkxzAAAAD0lEQVR42mNgGAWjgHwAAAJAAAHgTR1EAAAAAElFTkSuQmCC"
+)
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
 
 
@@ -64,6 +71,7 @@ def _findings(settings: Settings) -> Iterator[Finding]:
         if (spec := getattr(settings, name)) not in (None, model) and (finding := _model(settings, name, spec)):
             yield finding
     yield _embedder(settings, model, embedded_by)
+    yield from _media_hooks(settings.model_timeout)
     yield from _channels()
 
 
@@ -120,6 +128,27 @@ def _embedder(settings: Settings, model: str, embedded_by: set[str]) -> Finding:
         state = f"{embedder.name} answers, but stored vectors come from {', '.join(others)}"
         return Finding("warn", "embeddings", state, "Run `akira reindex` for each hub.")
     return Finding("ok", "embeddings", f"{embedder.name} answers")
+
+
+def _media_hooks(timeout: float) -> Iterator[Finding]:
+    """The transcriber gets a second of silence, and the vision model a blank picture."""
+    for kind, part, variables, sample, media_type in (
+        ("audio", "transcriber", "AKIRA_TRANSCRIBE_MODEL, _URL and _KEY", _silence(), "audio/wav"),
+        ("image", "vision model", "AKIRA_DESCRIBE_MODEL and its provider's key", _BLANK_PICTURE, "image/png"),
+    ):
+        try:
+            if hook := hooks_from_environment(timeout, leaving_out={"audio", "image"} - {kind}).get(kind):
+                hook(sample, media_type)
+                yield Finding("ok", part, "it answers")
+        except AkiraError as error:
+            yield Finding("FAIL", part, str(error), f"Check {variables}.")
+
+
+def _silence() -> bytes:
+    with wave.open(file := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, 2, 16_000, 0, "NONE", ""))
+        sound.writeframes(bytes(32_000))
+    return file.getvalue()
 
 
 def _channels() -> Iterator[Finding]:

@@ -162,7 +162,7 @@ MOST_MESSAGES = 40
 def refine_summary(services: Services, scope: Scope) -> None:
     with services.db.read() as tx:
         read = summaries.load(tx, scope)
-        latest = summaries.own_latest(tx, scope, MOST_MESSAGES)
+        latest = following.latest_followed(tx, scope, read.thread, MOST_MESSAGES) if read else []
     # Turns that end during a call ask for the job again, though that call has used up the count that made it due.
     if read is None or read.turns < services.settings.summary_every:
         return

@@ -3,9 +3,9 @@
 from akira.channels.channel import Channel
 from akira.channels.configured import check_channels
 from akira.channels.evolution import Evolution
+from akira.channels.hooks import Describer, Transcriber
 from akira.channels.polling import poll
 from akira.channels.telegram import Telegram
-from akira.channels.transcription import Transcriber
 from akira.channels.whatsapp import WhatsApp
 
-__all__ = ["Channel", "Evolution", "Telegram", "Transcriber", "WhatsApp", "check_channels", "poll"]
+__all__ = ["Channel", "Describer", "Evolution", "Telegram", "Transcriber", "WhatsApp", "check_channels", "poll"]

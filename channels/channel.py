@@ -10,11 +10,13 @@ from pydantic import Field, SecretStr
 
 from akira.channels.client import Client, PlatformError
 from akira.channels.formatting import Part
+from akira.channels.hooks import hooks_from_environment
 from akira.channels.settings import ChannelSettings, MediaHook, load
-from akira.channels.transcription import transcriber_from_environment
+from akira.language import content
 from akira.state.concurrency import Pace
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_ID, Id, Input, Message, Text
+from akira.state.journal import FILE_NAME
 
 Address = dict[str, Any]
 """The ids with which an adapter answers one message. It is stored, so it holds no text. `chat` names the chat."""
@@ -46,6 +48,8 @@ class Said(Input):
     """For each number after an @ in the text, the user's id; None for the bot."""
     media: dict[str, Any] | None = None
     """The ids with which the adapter can download the file. `type` is its media type, and `size` its bytes."""
+    unknown_type: str | None = None
+    """The platform's name for a kind of message that the adapter cannot read. The message's own kind is UNREADABLE."""
 
 
 class OwnerSaid(Input):
@@ -80,7 +84,26 @@ class Moved(Input):
     new: Id
 
 
-Event = Said | OwnerSaid | Edited | Deleted | Moved
+class Receipt(Input):
+    """The platform's later word on a message that the bot sent to `origin`."""
+
+    origin: Origin
+    id: Id
+    failure: str | None = None
+    """Why it did not arrive. It holds no user's text."""
+
+
+class Renumbered(Input):
+    """A person has new ids, and has given up the old ones."""
+
+    old: tuple[Id, ...]
+    new: tuple[Id, ...]
+    at: datetime | None = None
+
+
+Event = Said | OwnerSaid | Edited | Deleted | Moved | Receipt | Renumbered
+UNREADABLE = "unsupported"
+PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp")
 
 
 def as_id(value: object) -> str:
@@ -98,9 +121,15 @@ def as_time(seconds: Any) -> datetime | None:
     return datetime.fromtimestamp(float(seconds), UTC) if seconds else None
 
 
-def lines(*parts: object) -> str:
-    """The texts among `parts`, one on each line."""
-    return "\n".join(part for part in parts if isinstance(part, str) and part.strip())
+def with_file_name(text: str, name: object) -> dict[str, Any]:
+    """The `text` and `metadata` of a message that comes with a document."""
+    named = as_name(name)
+    return {"text": content.lines(text, content.file(named)), "metadata": {FILE_NAME: named} if named else {}}
+
+
+def kind_of_file(kind: str, media_type: object) -> str:
+    """A picture that is sent as a file is still a picture."""
+    return "image" if kind == "document" and media_type in PICTURE_TYPES else kind
 
 
 class Channel(ABC):
@@ -109,7 +138,7 @@ class Channel(ABC):
     Args:
         name: Its route is `/channels/NAME`. Only a second channel of one kind needs it.
         transcribe: Turns a voice message into text. Default: what `AKIRA_TRANSCRIBE_MODEL` names.
-        describe: Turns a picture into text.
+        describe: Turns a picture into text. Default: what `AKIRA_DESCRIBE_MODEL` names.
     """
 
     kind: ClassVar[str]
@@ -120,6 +149,8 @@ class Channel(ABC):
     """Whether the bot's own replies can come back as events."""
     is_one_bot: ClassVar[bool] = True
     """False where one account has several numbers, which `bot_of` tells apart."""
+    renumbers: ClassVar[bool] = False
+    """Whether it reports that a person has changed their number."""
     typing_seconds: ClassVar[float] = 0
     """How often the typing sign has to be renewed; 0 where there is none."""
 
@@ -139,8 +170,8 @@ class Channel(ABC):
         if not all(hook is None or callable(hook) for hook in (transcribe, describe)):
             raise InputError("transcribe, describe: must be functions of a file's bytes and its media type")
         self.settings = load(self.Settings, self.kind, settings)
-        hooks = {"audio": transcribe or transcriber_from_environment(self.settings.media_seconds), "image": describe}
-        self.hooks = {kind: hook for kind, hook in hooks.items() if hook}
+        given = {kind: hook for kind, hook in (("audio", transcribe), ("image", describe)) if hook}
+        self.hooks = given | hooks_from_environment(self.settings.media_seconds, leaving_out=given.keys())
 
     @property
     def platform(self) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from secrets import token_hex
 from typing import NamedTuple, Protocol
 
+from langchain_core.runnables import RunnableConfig
+
 from akira.channels.channel import Channel
 from akira.graph.engine import Engine
 from akira.memory import hubs
@@ -17,6 +19,8 @@ from akira.storage.jobs import Job
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
+MOST_WARNINGS = 1000
+
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +31,12 @@ class Manager(Protocol):
     def engine(self) -> Engine: ...
 
     def process_message(
-        self, conversation: Conversation, message: Message, *, instructions: str | None = None
+        self,
+        conversation: Conversation,
+        message: Message,
+        *,
+        instructions: str | None = None,
+        config: RunnableConfig | None = None,
     ) -> Reply: ...
 
 
@@ -41,6 +50,7 @@ class Context:
         self.job = self.claim(job, (channel.account,)) + job
         """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""
         self.held = Held(self)
+        self._warned: set[str] = set()
 
     def claim(self, place: str, bot: tuple[str, ...]) -> str:
         """What sets this bot apart from the others that use a place in the hub: nothing, if it came first."""
@@ -53,6 +63,20 @@ class Context:
 
     def schedule(self, tx: Tx, room: int, person: int, due_at: datetime) -> None:
         jobs.schedule(tx, Job(self.job, room, person), due_at)
+
+    def count(self, outcome: str) -> None:
+        self.services.metrics.deliveries.labels(self.channel.name, outcome).inc()
+
+    def note_failure(self, tx: Tx, scope: Scope, reason: str) -> None:
+        """Tell the operator of a message that did not arrive: in the log, the metrics and the inspector."""
+        log.error("%s: a message to room %d was not delivered: %s", self.channel.name, scope.room, reason)
+        self.count("failed")
+        chats.note_failure(tx, scope, self.channel.name, reason, self.services.now())
+
+    def warn_once(self, warning: str) -> None:
+        if warning not in self._warned and len(self._warned) < MOST_WARNINGS:
+            self._warned.add(warning)
+            log.warning("%s: %s", self.channel.name, warning)
 
     def after(self, seconds: float) -> datetime:
         return self.services.now() + timedelta(seconds=seconds)

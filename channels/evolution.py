@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from akira.channels import baileys
 from akira.channels.channel import (
+    UNREADABLE,
     Address,
     Channel,
     Deleted,
@@ -15,30 +17,32 @@ from akira.channels.channel import (
     Event,
     Origin,
     OwnerSaid,
+    Receipt,
     Said,
     as_id,
     as_name,
     as_time,
-    lines,
+    kind_of_file,
     matches,
+    with_file_name,
 )
 from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
-from akira.channels.formatting import Part, mentions_of, other_spelling, whatsapp_parts
+from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
 from akira.channels.settings import ChannelSettings, Secret, Url
 from akira.language.whatsapp_ids import GROUP, whatsapp_id
 from akira.state.concurrency import Pace
 from akira.state.errors import InputError
-from akira.state.inputs import Message, Quote
+from akira.state.inputs import Message
 
 LOOKUP_SECONDS = 3
 LOOKUP_AGAIN = 600
 """Seconds before Evolution is asked again for the bot's LID, where it did not give it."""
 
-_WRAPPERS = ("ephemeralMessage", "viewOnceMessage", "documentWithCaptionMessage")
-_KINDS = {f"{kind}Message": kind for kind in ("audio", "image", "video", "document", "sticker", "location", "contact")}
-_KINDS |= {"ptvMessage": "video", "liveLocationMessage": "location", "contactsArrayMessage": "contact"}
-_CHOICES = ("buttonsResponseMessage", "templateButtonReplyMessage")
 _EDIT, _REVOKE = ("MESSAGE_EDIT", 14), ("REVOKE", 0)
+_ERROR = ("ERROR", 0)
+# Each release of Evolution and Baileys has had its own names for a sender's other id.
+_OTHER_IDS_IN_PRIVATE = ("remoteJidAlt", "senderPn", "senderLid", "previousRemoteJid")
+_OTHER_IDS_IN_GROUP = ("participantAlt", "participantPn", "participantLid")
 
 log = logging.getLogger(__name__)
 
@@ -94,17 +98,19 @@ class Evolution(Channel):
 
     def updates(self, payload: dict[str, Any]) -> Iterable[Any]:
         event, data = payload["event"].lower().replace("_", "."), payload.get("data")
-        if event not in ("messages.upsert", "messages.edited", "messages.delete"):
+        if event not in ("messages.upsert", "messages.edited", "messages.delete", "messages.update"):
             return []
         about = event, as_id(payload["instance"]), whatsapp_id(payload.get("sender"))
         return [(*about, each) for each in (data if isinstance(data, list) else [data])]
 
     def read(self, update: Any) -> Event | None:
         event, instance, number, data = update
-        key = data.get("key") or data  # a deletion has the key's fields in `data` itself
+        key = data.get("key") or data  # a deletion and a receipt have the key's fields in `data` itself
         if key["remoteJid"].endswith(("@broadcast", "@newsletter")):
             return None
-        content = _unwrapped(data.get("message"))
+        if event == "messages.update":
+            return _receipt(data, self._own(instance, number))
+        content = baileys.unwrapped(data.get("message"))
         if event == "messages.upsert" and "protocolMessage" not in content:
             return self._message(instance, number, data, content)
         change = content.get("protocolMessage", data)
@@ -118,48 +124,52 @@ class Evolution(Channel):
             return Deleted(origin=origin, id=key["id"], misaddressed=astray)
         if change.get("type", _EDIT[0]) not in _EDIT:
             return None
-        edited = _unwrapped(change.get("editedMessage"))
-        if not (_text(edited) or edited.keys() & _KINDS.keys()):  # it is not a caption that was removed
+        edited = baileys.unwrapped(change.get("editedMessage"))
+        text = with_file_name(baileys.text(edited), dig(edited, "documentMessage", "fileName"))["text"]
+        if not (text or baileys.attachment(edited)):  # it is not a caption that was removed
             return None
         return Edited(
             origin=origin,
             id=key["id"],
-            text=_text(edited),
-            at=as_time(_number(change.get("timestampMs")) / 1000),
-            mentions=mentions_of(_context({}, edited).get("mentionedJid") or (), own),
+            text=text,
+            at=as_time(baileys.number(change.get("timestampMs")) / 1000),
+            mentions=_mentions(text, baileys.context({}, edited), own),
             misaddressed=astray,
         )
 
     def _message(self, instance: str, number: str | None, data: Any, content: dict[str, Any]) -> Event | None:
-        key, text, context = data["key"], _text(content), _context(data, content)
-        field = next((name for name in _KINDS if content.get(name) is not None), "")
-        if not (field or text):
+        key, text, context = data["key"], baileys.text(content), baileys.context(data, content)
+        kind, file = baileys.attachment(content) or ("text" if text else UNREADABLE, {})
+        unknown = baileys.unknown_type(content) if kind == UNREADABLE else None
+        if kind == UNREADABLE and unknown is None:
             return None
-        chat = key["remoteJid"]
+        chat, kind = key["remoteJid"], kind_of_file(kind, file.get("mimetype"))
         group = chat if chat.endswith(GROUP) else None
         participant = key.get("participant") or data.get("participant")
-        ids = _ids(participant, key.get("participantAlt")) if group else _ids(chat, key.get("remoteJidAlt"))
-        mentioned, quoted_author = context.get("mentionedJid") or (), whatsapp_id(context.get("participant"))
+        others = map(key.get, _OTHER_IDS_IN_GROUP if group else _OTHER_IDS_IN_PRIVATE)
+        ids, quoted_author = _ids(participant if group else chat, *others), whatsapp_id(context.get("participant"))
         if group and key.get("fromMe"):
             self._learn_lid(instance, ids)
-        elif group and any(str(each).endswith("@lid") for each in (*mentioned, quoted_author)):
+        elif group and (MENTION.search(text) or context.get("mentionedJid") or str(quoted_author).endswith("@lid")):
             self._look_up_lid(instance, number, group)
-        own, view_once = self._own(instance, number), _is_view_once(data.get("message"))
+        own, view_once = self._own(instance, number), baileys.is_view_once(data.get("message"))
         message = Message(
-            text=text,
+            **with_file_name(text, file.get("fileName") if kind == "document" else None),
             id=as_id(key["id"]),
             name=as_name(data.get("pushName")),
-            sent_at=as_time(_number(data.get("messageTimestamp"))),
-            quote=_quote(context, quoted_author, own),
-            kind=_KINDS.get(field, "text"),
+            sent_at=as_time(baileys.number(data.get("messageTimestamp"))),
+            quote=baileys.quote(context, quoted_author, own),
+            kind=kind,
             forwarded=bool(context.get("isForwarded")),
         )
         if key.get("fromMe"):
-            # In such a key the second id may be the account's own, so it is no evidence for a link.
             to = (message.quote and message.quote.author_id) or number or instance if group else whatsapp_id(chat)
-            return OwnerSaid(origin=Origin(user=as_id(to), group=group), message=message, view_once=view_once)
-        mentions, file = mentions_of(mentioned, own), content.get(field) or {}
-        media = {"id": key["id"], "type": file.get("mimetype"), "size": _number(file.get("fileLength"))}
+            # In such a key the second id may be the account's own. Only of a number can that be ruled out.
+            numbers = [each for each in ids if number and not group and each.isdecimal() and each not in (to, number)]
+            origin = Origin(user=as_id(to), group=group, aliases=tuple(numbers))
+            return OwnerSaid(origin=origin, message=message, view_once=view_once)
+        mentions = _mentions(text, context, own) if group or context.get("mentionedJid") else {}
+        media = {"id": key["id"], "type": file.get("mimetype"), "size": baileys.number(file.get("fileLength"))}
         return Said(
             origin=Origin(user=ids[0], group=group, aliases=tuple(each for each in ids[1:] if own.isdisjoint(ids))),
             message=message,
@@ -167,7 +177,8 @@ class Evolution(Channel):
             to_bot=None in mentions.values(),
             view_once=view_once,
             mentions=mentions,
-            media={**media, "instance": instance} if field else None,
+            media={**media, "instance": instance} if kind in ("audio", "image") else None,
+            unknown_type=unknown,
         )
 
     def format(self, markdown: str) -> list[Part]:
@@ -249,51 +260,18 @@ def _ids(*jids: Any) -> list[str]:
     return [each for each in ids if each.isdecimal()][:1] + lids[:1] or ids[:1]
 
 
-def _unwrapped(message: Any) -> dict[str, Any]:
-    for name, inner in (message or {}).items():
-        if name.startswith((*_WRAPPERS, "editedMessage")) and dig(inner, "message"):
-            return _unwrapped(inner["message"])
-    return dict(message or {})
-
-
-def _is_view_once(message: Any) -> bool:
-    """It is marked by a wrapper or by a flag, at any depth."""
-    return any(
-        (inner and name.startswith("viewOnce")) or dig(inner, "viewOnce") or _is_view_once(dig(inner, "message"))
-        for name, inner in (message.items() if isinstance(message, dict) else ())
-    )
-
-
-def _text(content: dict[str, Any]) -> str:
-    return lines(
-        content.get("conversation") or dig(content, "extendedTextMessage", "text"),
-        *(dig(content, name, "caption") for name in _KINDS),
-        *(dig(content, name, "selectedDisplayText") for name in _CHOICES),
-        dig(content, "listResponseMessage", "title"),
-        dig(content, "locationMessage", "name"),
-        dig(content, "locationMessage", "address"),
-    )
-
-
-def _context(data: Any, content: dict[str, Any]) -> dict[str, Any]:
-    inner = [dig(each, "contextInfo") for each in content.values()]
-    return {name: value for each in (*inner, data.get("contextInfo")) if each for name, value in each.items()}
-
-
-def _quote(context: dict[str, Any], author: str | None, own: set[str]) -> Quote | None:
-    if not context.get("stanzaId"):
+def _receipt(data: dict[str, Any], own: set[str]) -> Receipt | None:
+    """Only two kinds matter: a failure, and one that names a chat by its LID."""
+    chat, has_failed = data["remoteJid"], data.get("status") in _ERROR
+    user = whatsapp_id(data.get("participant") or chat) if chat.endswith(GROUP) else whatsapp_id(chat)
+    if not data.get("fromMe") or user in own or not (has_failed or chat.endswith("@lid")):
         return None
-    quoted = context.get("quotedMessage")
-    return Quote(
-        text=None if _is_view_once(quoted) else _text(_unwrapped(quoted)),
-        message_id=context["stanzaId"],
-        author_id=None if author in own else author,
-        from_bot=author in own or None,
-    )
+    origin = Origin(user=user or chat, group=chat if chat.endswith(GROUP) else None)
+    failure = "Evolution reported that WhatsApp refused it" if has_failed else None
+    return Receipt(origin=origin, id=as_id(data["keyId"]), failure=failure)
 
 
-def _number(given: Any) -> int:
-    """Baileys writes a 64-bit number as a number, as text, or as its two halves."""
-    if isinstance(given, dict):
-        return int(given.get("high", 0)) << 32 | int(given["low"]) & 0xFFFFFFFF
-    return int(given or 0)
+def _mentions(text: str, context: dict[str, Any], own: set[str]) -> dict[str, str | None]:
+    """Evolution 2.4 drops the list of mentions from a text, which then has only their digits."""
+    typed = [f"{each}@lid" if f"{each}@lid" in own else each for each in MENTION.findall(text)]
+    return mentions_of([*typed, *(context.get("mentionedJid") or ())], own)

@@ -18,6 +18,21 @@ _STYLES: dict[str, Style] = {"strong": "bold", "heading": "bold", "th": "bold", 
 _BETWEEN = {"root": "\n\n", "blockquote": "\n", "table": "\n", "tbody": "\n", "tr": " | "}
 # The places at which a long text is cut, best first: a paragraph's end, a sentence's or a line's, a word's.
 _CUTS = [re.compile(pattern) for pattern in (r"\n\n", r"(?<=[^\d\s][.!?…])[\"'”»)]*\s|\n|[。！？]", r"\s")]
+_LINK = r"(?:https?://|www\.)[^\s<>`]*[^\s<>`*_~.,;:!?)\]]"
+_DIALLING_CODE = r"(?<![\w#*\\])(?P<before>\**)(?P<code>#?\d[\w*#+]{0,60}#)(?P<after>\**)"
+# Inside these, what looks like Markdown is not. Each is found by a mark within it, so that the search stays linear.
+_LITERAL = re.compile(
+    rf"(?P<link>{_LINK})|{_DIALLING_CODE}"
+    r"|(?P<windows>(?:\b[A-Za-z]:|(?<!\S)\\)\\[^\s`]*[^\s`*_~])"
+    r"|(?P<path>(?<![^\W_])[^\W_][\w~+-]{0,80}[./@][\w~./@+-]*[^\W_]|(?<![\w*])~?/[\w~./-]*(?:[^\W_]|/))"
+    r"|\b_{1,2}[^\W_]+_{1,2}\.\w+"
+    r"|(?<=[^\W_])\*(?=[^\W_])|(?<=\d)\*\*(?=\d)|(?<=/)\*(?=\.\w)"
+)
+_UNMARKABLE = re.compile(rf"{_LINK}|(?<![\w#*])[*#]+\d[\w*#+]{{0,60}}#")
+"""WhatsApp would take a mark next to one of these for a part of it."""
+# While the Markdown is parsed, Unicode's noncharacters stand in for a literal's marks.
+_MARKUP, _STAND_INS = "*_~\\&", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
+_HIDE, _SHOW = str.maketrans(_MARKUP, _STAND_INS), str.maketrans(_STAND_INS, _MARKUP)
 SHORTEST_SHARE = 3
 """No cut is chosen that leaves less than this fraction (1/3) of a full message before it."""
 
@@ -56,7 +71,7 @@ def utf16_length(text: str) -> int:
 def render(markdown: str, limit: int, *, links: bool, finish: Callable[[Part], Part] = lambda part: part) -> list[Part]:
     """Messages of at most `limit` UTF-16 units once `finish` has marked them up. Without `links`, URLs are text."""
     writer = _Writer(links)
-    writer.write(SyntaxTreeNode(_parser().parse(markdown)))
+    writer.write(SyntaxTreeNode(_parser().parse(_with_literals_hidden(markdown))))
     whole = writer.part if writer.part.text.strip() else Part(markdown)
     parts, start = [], 0
     while start < len(whole.text):
@@ -81,10 +96,28 @@ def _cut(text: str, start: int, room: int) -> int:
     return start + room
 
 
+def _with_literals_hidden(markdown: str) -> str:
+    def hidden(found: re.Match[str]) -> str:
+        if found["code"]:  # stars on both sides are emphasis, and the others are dialled
+            stars = "*" * min(len(found["before"]), len(found["after"]))
+            return stars + found[0].removeprefix(stars).removesuffix(stars).translate(_HIDE) + stars
+        return (found[0].replace("\\_", "_") if found["link"] else found[0]).translate(_HIDE)
+
+    return _LITERAL.sub(hidden, markdown)
+
+
+class _Parser(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        """An address stays as it was written."""
+        return url
+
+    normalizeLinkText = normalizeLink
+
+
 @cache
 def _parser() -> MarkdownIt:
     """In a chat, `<name>` and `[x]: y` are text that must not vanish."""
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+    return _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 
 
 class _Writer:
@@ -111,10 +144,6 @@ class _Writer:
                 self._list(node, depth)
             case "link" | "image":
                 self._link(node, start)
-            case "em" | "strong" if self.part.text[-1:].isdigit():  # 2*3*4 is a product
-                self._add(node.markup)
-                self._each(node.children)
-                self._add(node.markup)
             case kind:
                 self._each(node.children, _BETWEEN.get(kind, ""), depth)
                 if style := "quote" if kind == "blockquote" else _STYLES.get(kind):
@@ -135,6 +164,7 @@ class _Writer:
     def _link(self, node: SyntaxTreeNode, start: int) -> None:
         self._each(node.children)
         label, address = self.part.text[start:], str(node.attrs.get("href") or node.attrs.get("src") or "")
+        address = address.translate(_SHOW)
         if node.markup == "autolink" or label == address or not address:
             return
         if label and self._links and address.startswith(("https://", "http://")):
@@ -143,7 +173,7 @@ class _Writer:
             self._add(f" ({address})" if label else address)
 
     def _add(self, text: str) -> None:
-        self.part.text += text
+        self.part.text += text.translate(_SHOW)
 
     def _style(self, style: Style, start: int, detail: str = "") -> None:
         """One span takes the place of those of its own style inside it: neither platform can nest them."""
@@ -171,14 +201,18 @@ def _marked_up(part: Part) -> Part:
     """WhatsApp's marks count only within one line, and only next to the words that they enclose."""
     opening: defaultdict[int, str] = defaultdict(str)
     closing: defaultdict[int, str] = defaultdict(str)
+    around_literals = _UNMARKABLE.sub(lambda found: "\n" * len(found[0]), part.text)
     for style, start, end, _ in part.spans:
         if style == "quote":
             for line in re.finditer(r"[^\n]+", part.text[start:end]):
                 opening[start + line.start()] = "> " + opening[start + line.start()]
             continue
         mark = _MARKS.get(style, "```")
-        stretches = [(start, end)] if style == "pre" else [m.span() for m in _ONE_LINE.finditer(part.text, start, end)]
+        markable = part.text if style == "code" else around_literals
+        stretches = [(start, end)] if style == "pre" else [m.span() for m in _ONE_LINE.finditer(markable, start, end)]
         for first, last in stretches:
+            if around_literals[first - 1 : first] != part.text[first - 1 : first] and style not in ("code", "pre"):
+                continue  # it is what follows a link with no space, such as a full stop
             opening[first] = mark + opening[first]
             closing[last] += mark
     places = sorted({0, len(part.text), *opening, *closing})

@@ -2,29 +2,35 @@
 
 import logging
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from akira import privacy
-from akira.channels.channel import Deleted, Edited, Event, Moved, OwnerSaid, Said, lines
+from akira.channels.channel import UNREADABLE, Deleted, Edited, Event, Moved, OwnerSaid, Receipt, Renumbered, Said
 from akira.channels.context import Context
 from akira.channels.senders import Senders, follow_group, is_named, with_names
+from akira.language.content import lines
 from akira.memory import summary
 from akira.memory.history import quoted_by
+from akira.memory.services import NOBODY
 from akira.nodes import own_agent
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
 from akira.state.errors import InputError, naming_the_field
 from akira.state.inputs import Conversation, Message, check_id
-from akira.state.journal import Entry, Scope
-from akira.storage import chats, directory, journal, pending
+from akira.state.journal import AUTOMATIC, STAFF, Entry, Scope
+from akira.storage import chats, directory, journal, pending, tombstones
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
 MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, OSError, RecursionError, InputError)
 """What reading JSON of an unexpected shape may raise."""
-PERCEIVED = ("audio", "image", "video", "document")
+PERCEIVED = ("audio", "image", "video", "document", UNREADABLE)
 """The kinds of media whose content the model should know that it lacks."""
+
+LATEST_READ = 4
+PROMPTLY = timedelta(seconds=10)
+"""What the phone sends this soon after a customer's message, word for word in two chats, was typed by nobody."""
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +39,7 @@ class Inbox:
     def __init__(self, context: Context) -> None:
         self._context, self._channel, self._services = context, context.channel, context.services
         self._hub = context.settings.hub
+        self._pause = timedelta(seconds=context.settings.pause_seconds)
         self._senders: dict[tuple[str, ...], Senders] = {}
 
     def senders_of(self, bot: tuple[str, ...]) -> Senders:
@@ -70,7 +77,13 @@ class Inbox:
                 follow_group(self._services, self._hub, old, new)
         elif isinstance(event, Edited | Deleted):
             self._change(event, senders)
+        elif isinstance(event, Renumbered):
+            senders.renumber(event)
+        elif isinstance(event, Receipt):
+            self._receipt(event, senders)
         elif senders.admits(event.origin):
+            if self._channel.renumbers and isinstance(event, Said):
+                senders.release(event.origin, event.message.sent_at or self._services.now())
             who, unlinked = senders.identify(event.origin)
             kept = self._said(who, event, senders.prefix) if isinstance(event, Said) else self._owner(who, event)
             # After storing, so that a redelivery does not write back the ids of someone who was erased.
@@ -81,6 +94,8 @@ class Inbox:
         """Store the message and, in the same transaction, what is to be done about it. Says whether it is kept."""
         services, message = self._services, said.message
         changes: dict[str, Any] = {"text": self._with_names(conversation, message.text, said.mentions, prefix)}
+        if said.unknown_type:
+            self._context.warn_once(f"messages of the type {said.unknown_type[:40]!r} are stored without their content")
         if said.view_once:
             changes["kind"] = off_record.KIND
         if message.quote and message.quote.author_id:
@@ -113,7 +128,8 @@ class Inbox:
             return quoted.role == "assistant" if quoted else bool(quote.from_bot)
         # The rest of a burst that began by addressing the bot.
         waiting = pending.of(tx, scope.room, scope.person, self._context.job)
-        return any(row.wanted and not row.started and row.due_at > self._services.now() for row in waiting)
+        thread, now = journal.thread_key(tx, message.thread), self._services.now()
+        return any(row.wanted and not row.started and row.thread == thread and row.due_at > now for row in waiting)
 
     def _row(self, scope: Scope, said: Said, entry: Entry, *, wanted: bool, is_command: bool) -> Pending:
         withheld, kind = off_record.is_placeholder(entry), said.message.kind
@@ -123,6 +139,7 @@ class Inbox:
             channel=self._context.job,
             user_id=str(entry.author),
             message=entry.key,
+            thread=entry.thread,
             address=said.address,
             sent_at=self._services.now() if is_command else entry.sent_at,
             due_at=self._context.after(self._context.settings.burst_seconds),
@@ -143,18 +160,51 @@ class Inbox:
         self._context.schedule(tx, row.room, row.person, self._context.after(wait))
 
     def _owner(self, conversation: Conversation, said: OwnerSaid) -> bool:
-        """What the owner typed is a reply, and silences the bot. The echo of the bot's own reply is neither."""
+        """What the owner typed silences the bot. The echo of a reply and the phone's automatic messages do not."""
         services, message = self._services, said.message
+        text = (not said.view_once and message.text) or f"[{message.kind}]"
+        typed_at = min(message.sent_at or services.now(), services.now())
         with services.writing(conversation) as (tx, scope):
-            if journal.key_of(tx, scope.room, str(message.id)) or pending.is_being_sent(tx, scope.room, message.text):
+            if journal.key_of(tx, scope.room, str(message.id)) or _is_echo(tx, scope.room, message.text):
                 return False
-            text = (not said.view_once and message.text) or f"[{message.kind}]"
-            if own_agent.record_reply(services, tx, scope, text, message.id, None).replayed:
+            kind = AUTOMATIC if self._is_automatic(tx, scope, text, typed_at) else STAFF
+            if own_agent.record_reply(services, tx, scope, text, message.id, None, kind).replayed:
                 return False
-            typed_at = min(message.sent_at or services.now(), services.now())
-            chats.pause(tx, scope.room, typed_at + timedelta(seconds=self._context.settings.pause_seconds))
-            pending.call_off(tx, scope.room)
+            if kind == STAFF:
+                chats.pause(tx, scope.room, typed_at + self._pause)
+                pending.call_off(tx, scope.room)
         return True
+
+    def _is_automatic(self, tx: Tx, scope: Scope, text: str, sent_at: datetime) -> bool:
+        """No flag marks a greeting or an away message, so the first one passes for the owner's until the second."""
+        if scope.in_group or chats.is_paused(tx, scope.room, self._services.now()):
+            return False
+        rooms = chats.rooms_sent_promptly(tx, scope.hub, text)
+        if len(rooms) > 1:
+            return True
+        latest = journal.latest_of_person(tx, scope, LATEST_READ)
+        if not any(each.role == "user" and abs(sent_at - each.sent_at) <= PROMPTLY for each in latest):
+            return False
+        chats.note_prompt_reply(tx, scope, text, sent_at)
+        for room in rooms.keys() - {scope.room}:
+            chats.end_pause(tx, room, no_later_than=rooms[room] + self._pause)
+        return bool(rooms.keys() - {scope.room})
+
+    def _receipt(self, receipt: Receipt, senders: Senders) -> None:
+        """A reply that failed leaves memory, or the model would take it as said."""
+        senders.learn_from(receipt)
+        if receipt.failure is None:
+            return
+        conversation = self._holding(Deleted(origin=receipt.origin, id=receipt.id), senders)
+        if conversation is None:
+            return
+        with self._services.writing(conversation, create=False) as (tx, scope):
+            report = tombstones.of_failure(tx, receipt.id)
+            if NOBODY in (scope.room, scope.person) or scope.erased or tombstones.among(tx, scope.room, [report]):
+                return
+            tombstones.add(tx, scope.room, [report])  # the report may also come before the sender has noted the id
+            self._context.note_failure(tx, scope, receipt.failure)
+        privacy.withdraw_reply(self._services, conversation, receipt.id)
 
     def _change(self, event: Edited | Deleted, senders: Senders) -> None:
         conversation = self._holding(event, senders)
@@ -194,3 +244,8 @@ class Inbox:
             return text
         with self._services.reading(conversation) as (tx, scope):
             return with_names(tx, scope, text, users)
+
+
+def _is_echo(tx: Tx, room: int, text: str) -> bool:
+    """Of a part that is on its way, or of one whose id the platform never gave."""
+    return pending.confirm(tx, room, text) or bool(tombstones.among(tx, room, [pending.mark_of(tx, text)]))

@@ -8,9 +8,10 @@ from concurrent.futures import Future
 from typing import Any
 
 from akira import privacy
-from akira.channels.channel import lines
 from akira.channels.context import Context, may_read_file
+from akira.channels.hooks import is_silence
 from akira.channels.senders import is_named
+from akira.language.content import lines
 from akira.nodes.steps import receiving
 from akira.privacy import off_record
 from akira.state.errors import AkiraError, InputError
@@ -92,4 +93,5 @@ def _text(context: Context, kind: str, media: dict[str, Any]) -> str:
         text = asyncio.run(text)
     if not isinstance(text, str):
         raise InputError(f"the hook must return text, not {type(text).__name__}")
-    return str(storable(" ".join(text[:LONGEST_TEXT].split())))
+    text = " ".join(text[:LONGEST_TEXT].split())
+    return "" if kind == "audio" and is_silence(text) else str(storable(text))

@@ -6,14 +6,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 from akira.channels.channel import Address
 from akira.channels.client import PlatformError
 from akira.channels.context import Allowance, Context, take_turn
-from akira.channels.delivery import Delivery
+from akira.channels.delivery import TOO_LATE, Delivery
 from akira.channels.media import read_media
+from akira.nodes.run import IS_OVERTAKEN
 from akira.state.concurrency import Buckets
 from akira.state.errors import AkiraError, BusyError, StorageError
 from akira.state.inputs import Message
@@ -63,49 +64,53 @@ class Outbox:
         rows = self._still_waiting(tx, scope)
         if not rows:
             return None
-        if turn := next((row for row in rows if row.started), None):
-            burst, due_at = [turn], turn.due_at
-        elif rows[0].alone:
-            burst, due_at = rows[:1], now
+        if started := [row for row in rows if row.started]:
+            burst, due_at = started, _last_of(started).due_at
         else:
-            burst = list(takewhile(lambda row: not row.alone, rows))
-            longest = timedelta(seconds=context.settings.burst_max_seconds - context.settings.burst_seconds)
-            due_at = min(burst[-1].due_at, burst[0].due_at + longest) if len(burst) == len(rows) else now
+            burst, due_at = min((self._burst_in(each, now) for each in _by_thread(rows)), key=lambda each: each[1])
         has_unread_file = any(row.media for row in rows)
         if due_at > now or has_unread_file:
             context.schedule(tx, scope.room, scope.person, now if has_unread_file else due_at)
             return None
-        return turn or self._start(tx, scope, burst)
+        return _last_of(started) if started else self._start(tx, scope, burst)
+
+    def _burst_in(self, rows: list[Pending], now: datetime) -> tuple[list[Pending], datetime]:
+        """The first burst of one thread's rows, and when it ends."""
+        settings = self._context.settings
+        burst = list(takewhile(lambda row: not row.alone, rows)) or rows[:1]
+        if rows[0].alone or len(burst) < len(rows):
+            return burst, now
+        longest = timedelta(seconds=settings.burst_max_seconds - settings.burst_seconds)
+        return burst, min(burst[-1].due_at, burst[0].due_at + longest)
 
     def _still_waiting(self, tx: Tx, scope: Scope) -> list[Pending]:
         """The conversation's rows, less those whose message was removed, answered by the owner or has grown old."""
         rows = pending.of(tx, scope.room, scope.person, self._context.job)
         stored = {entry.key for entry in journal.by_keys(tx, scope, [row.message for row in rows])}
-        kept = []
+        kept, is_too_late = [], False
         for row in rows:
-            if row.started or row.media or (row.wanted and row.message in stored and not self._context.is_overdue(row)):
+            is_wanted = row.wanted and row.message in stored
+            if row.started or row.media or (is_wanted and not self._context.is_overdue(row)):
                 kept.append(row)
             else:
+                is_too_late |= is_wanted
                 pending.drop(tx, row)
                 self._context.held.drop(row)
+        if is_too_late:
+            self._context.note_failure(tx, scope, TOO_LATE)
         return kept
 
     def _start(self, tx: Tx, scope: Scope, burst: list[Pending]) -> Pending:
         """Close the burst, so that after a crash the same message is answered, and count the turn."""
-        last = max(burst, key=lambda row: (row.sent_at, row.key))
-        for row in burst:
-            if row is not last:
-                pending.drop(tx, row)
+        last = _last_of(burst)
         allowance = Allowance(True) if last.is_command else take_turn(self._context, tx, scope)
-        pending.change(
-            tx,
-            last,
-            started=True,
-            due_at=self._services.now(),
-            unread=sorted({kind for row in burst for kind in row.unread}),
-            notice=allowance.notice,
-            wanted=allowance.is_granted or allowance.notice is not None,
-        )
+        shared = {
+            "unread": sorted({kind for row in burst for kind in row.unread}),
+            "restarts": max(row.restarts for row in burst),
+            "wanted": allowance.is_granted or allowance.notice is not None,
+        }
+        for row in burst:  # any of them is answered, if those after it are deleted
+            pending.change(tx, row, started=True, due_at=self._services.now(), notice=allowance.notice, **shared)
         return last
 
     def _take(self, row: Pending) -> bool:
@@ -124,7 +129,12 @@ class Outbox:
         instructions = UNREAD.format(kinds=", ".join(row.unread)) if row.unread else None
         try:
             with self._typing(row.address):
-                reply = self._context.chat.process_message(delivery.conversation, message, instructions=instructions)
+                reply = self._context.chat.process_message(
+                    delivery.conversation,
+                    message,
+                    instructions=instructions,
+                    config={"configurable": {IS_OVERTAKEN: delivery.reopen_if_overtaken}},
+                )
         except (BusyError, StorageError):
             raise
         except Exception as error:
@@ -161,3 +171,11 @@ class Outbox:
         finally:
             done.set()
             shown.wait(TYPING_WAIT)  # a sign that arrived after the reply would promise another one
+
+
+def _last_of(burst: list[Pending]) -> Pending:
+    return max(burst, key=lambda row: (row.sent_at, row.key))
+
+
+def _by_thread(rows: list[Pending]) -> list[list[Pending]]:
+    return [[row for row in rows if row.thread == thread] for thread in dict.fromkeys(row.thread for row in rows)]

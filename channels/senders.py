@@ -1,11 +1,11 @@
 """From a platform's ids to the hub's: which bot was written to, who is who, mentions, and groups that move."""
 
-import logging
 import re
 from collections.abc import Mapping
+from datetime import datetime
 
 from akira import privacy
-from akira.channels.channel import Origin
+from akira.channels.channel import Origin, Receipt, Renumbered
 from akira.channels.context import Context
 from akira.channels.formatting import MENTION
 from akira.language import words
@@ -19,10 +19,7 @@ from akira.storage import chats, directory, jobs, journal, pending, removal
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
-log = logging.getLogger(__name__)
-
-MOST_WARNINGS = 1000
-
+LID = "@lid"
 _AROUND_A_NUMBER = re.compile(r"^\+|@s\.whatsapp\.net$")
 
 
@@ -31,7 +28,7 @@ class Senders:
 
     def __init__(self, context: Context, bot: tuple[str, ...]) -> None:
         self._channel, self._services, settings = context.channel, context.services, context.settings
-        self._hub, self._warned = settings.hub, set[str]()
+        self._hub, self._warn_once = settings.hub, context.warn_once
         own = "" if settings.shared_memory else context.claim(f"ids:{settings.id_prefix}", bot)
         self.prefix = settings.id_prefix + own
         allowed = (each.removeprefix(self.prefix).removeprefix(settings.id_prefix) for each in settings.allowed_chats)
@@ -81,13 +78,50 @@ class Senders:
                 privacy.link_user(self._services, self._hub, self.prefix + each, conversation.user)
         return conversation, [self.prefix + each for each, person in people.items() if not person and each != user]
 
+    def renumber(self, change: Renumbered) -> None:
+        """The new ids join the person of the old ones."""
+        old, new = ([self.prefix + each for each in ids] for ids in (change.old, change.new))
+        with self._services.db.write(alone=True) as tx:
+            known = [each for each in old if removal.has_alias(tx, directory.user_mark(tx, self._hub, each))]
+            if not known:
+                return
+            for each in new:  # somebody else may have had the number before
+                if chats.given_up_at(tx, self._hub, each):
+                    is_theirs = directory.find_person(tx, self._hub, each) == directory.find_person(
+                        tx, self._hub, known[0]
+                    )
+                    (chats.take_id_back if is_theirs else chats.release_id)(tx, self._hub, each)
+        for alias in (*known[1:], *new):
+            privacy.link_user(self._services, self._hub, alias, known[0])
+        with self._services.db.write() as tx:
+            for each in set(known) - set(new):
+                chats.give_up_id(tx, self._hub, each, change.at or self._services.now())
+
+    def release(self, origin: Origin, sent_at: datetime) -> None:
+        """A number that was given up, and writes again, has gone to somebody else."""
+        ids = [self.prefix + each for each in (origin.user, *origin.aliases)]
+        with self._services.db.read() as tx:
+            reused = [each for each in ids if (at := chats.given_up_at(tx, self._hub, each)) and at < sent_at]
+        for each in reused:
+            with self._services.db.write(alone=True) as tx:
+                chats.release_id(tx, self._hub, each)
+
+    def learn_from(self, receipt: Receipt) -> None:
+        """A receipt may name a chat by its LID, where the message was sent to a number. That proves the two one."""
+        lid = self.prefix + receipt.origin.user
+        if receipt.origin.group or not lid.endswith(LID):
+            return
+        with self._services.db.read() as tx:
+            own, _ = directory.find(tx, Conversation(user=lid, hub=self._hub))
+            if own and (len(chats.ids_of_room(tx, own)) != 1 or journal.key_of(tx, own, receipt.id)):
+                return
+            room = chats.private_room_with(tx, self._hub, receipt.id)
+            ids = sorted(chats.ids_of_room(tx, room)) if room else []
+        if ids and ids[0].startswith(self.prefix) and not any(each.endswith(LID) for each in ids):
+            privacy.link_user(self._services, self._hub, lid, ids[0])
+
     def _person(self, tx: Tx, user: str) -> int | None:
         return directory.find_person(tx, self._hub, self.prefix + user)
-
-    def _warn_once(self, warning: str) -> None:
-        if warning not in self._warned and len(self._warned) < MOST_WARNINGS:
-            self._warned.add(warning)
-            log.warning("%s: %s", self._channel.name, warning)
 
     def _conversation(self, user: str, group: str | None) -> Conversation:
         return Conversation(user=self.prefix + user, group=group and self.prefix + group, hub=self._hub)
@@ -115,8 +149,11 @@ def with_names(tx: Tx, scope: Scope, text: str, users: Mapping[str, str | None])
         if found[1] not in users:
             return found[0]
         user = users[found[1]]
-        name = bot if user is None else names.get(directory.find_person(tx, scope.hub, user) or 0)
-        return f"@{name or found[1]}"
+        if user is None:
+            return f"@{bot}"
+        # Digits that were read from the text may be a number's or a LID's.
+        person = directory.find_person(tx, scope.hub, user) or directory.find_person(tx, scope.hub, user + LID)
+        return f"@{names.get(person or 0) or found[1]}"
 
     return MENTION.sub(named, text)[:MAX_TEXT]
 
@@ -150,10 +187,11 @@ def _copy(services: Services, tx: Tx, scope: Scope, source: Scope, entry: Entry)
     if journal.key_of(tx, scope.room, entry.id) is not None:
         return
     if entry.role == "assistant":
-        own_agent.record_reply(services, tx, scope, entry.text, entry.id, None)
+        own_agent.record_reply(services, tx, scope, entry.text, entry.id, None, entry.kind)
     else:
         fields = {name: getattr(entry, name) for name in ("text", "id", "name", "sent_at", "kind", "forwarded")}
-        message = Message(**fields, quote=Quote(**entry.quote) if entry.quote else None)
+        quote = entry.quote and {name: value for name, value in entry.quote.items() if name in Quote.model_fields}
+        message = Message(**fields, quote=Quote(**quote) if quote else None)
         receiving.overhear(services, tx, scope, str(entry.author), message)
     if (key := journal.key_of(tx, scope.room, entry.id)) is None:
         return

@@ -4,12 +4,14 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from pydantic import AfterValidator, SecretStr
 
 from akira.channels.channel import (
+    UNREADABLE,
     Address,
     Channel,
     Edited,
@@ -21,13 +23,15 @@ from akira.channels.channel import (
     as_id,
     as_name,
     as_time,
-    lines,
+    kind_of_file,
     matches,
+    with_file_name,
 )
 from akira.channels.client import CHECK_TIMEOUT, TIMEOUT, Client, PlatformError, dig
 from akira.channels.formatting import Part, render, utf16_length
 from akira.channels.settings import ChannelSettings, Secret, Url
 from akira.importers.telegram import rich_text
+from akira.language import content
 from akira.state.concurrency import Pace
 from akira.state.errors import InputError
 from akira.state.inputs import Message, Quote
@@ -46,6 +50,16 @@ _KINDS = {"voice": "audio", "audio": "audio", "photo": "image", "sticker": "stic
     **dict.fromkeys(("video", "video_note", "animation"), "video"),
     **{name: name for name in ("document", "location", "contact")},
 }
+_KINDS |= {"checklist": "text", "rich_message": "text", "text": "text"}
+# A message with any other field, and none of the above, has content that cannot be read.
+_NOT_CONTENT = re.compile(
+    r"message_id|message_thread_id|from|date|chat|quote|entities|via_bot|guest_.*|edit_date|effect_id|media_group_id"
+    r"|(sender|forward|reply|is|has|external|author|business|link_preview|show|paid_star|direct_message)_.*"
+    # Notices.
+    r"|(new|left|delete)_chat_.*|.*_(created|changed|closed|reopened|edited|hidden|unhidden|started|ended|added)"
+    r"|.*_(scheduled|invited|shared|allowed|triggered|completed|done|set|left|deleted|removed|sent)|pinned_message"
+    r"|(suggested_post|giveaway|gift|unique_gift|connected)(_.*)?"
+)
 
 
 def _fits(pattern: str, otherwise: str) -> AfterValidator:
@@ -145,8 +159,11 @@ class Telegram(Channel):
             return Moved(old=chat, new=as_id(given["migrate_to_chat_id"]))
         if "migrate_from_chat_id" in given:
             return Moved(old=as_id(given["migrate_from_chat_id"]), new=chat)
-        field, text = next((name for name in _KINDS if name in given), ""), _text(given)
-        if not (field or text):
+        field = next((name for name in _KINDS if name in given), "")
+        unknown = None if field else next((name for name in given if not _NOT_CONTENT.fullmatch(name)), None)
+        kind = kind_of_file(_KINDS.get(field, UNREADABLE), dig(given, "document", "mime_type"))
+        said = with_file_name(_text(given), dig(given, "document", "file_name") if kind == "document" else None)
+        if not (field or unknown) or (kind == "text" and not said["text"]):
             return None
         user, name = _sender(given)
         origin = Origin(user=user, group=None if given["chat"]["type"] == "private" else chat)
@@ -156,19 +173,20 @@ class Telegram(Channel):
             origin = Origin(user=writer, group=f"{chat}/{as_id(direct['topic_id'])}", part_of=chat)
         message_id = self._id(given["chat"], given)
         if "message" not in update:
-            return Edited(origin=origin, id=message_id, text=text, at=as_time(given.get("edit_date")))
+            return Edited(origin=origin, id=message_id, text=said["text"], at=as_time(given.get("edit_date")))
+        topic = given.get("message_thread_id") if given.get("is_topic_message") and not direct else None
         message = Message(
-            text=text,
+            **said,
+            thread=topic and as_id(topic),
             id=message_id,
             name=name,
             sent_at=as_time(given.get("date")),
             quote=self._quote(given),
-            kind=_KINDS.get(field, "text"),
+            kind=kind,
             forwarded="forward_origin" in given,
         )
         if origin.user != user:
             return OwnerSaid(origin=origin, message=message)
-        topic = given.get("message_thread_id") if given.get("is_topic_message") and not direct else None
         address = {"chat": given["chat"]["id"], "message": given["message_id"], "topic": topic}
         return Said(
             origin=origin,
@@ -177,6 +195,7 @@ class Telegram(Channel):
             to_bot=bool(direct) or (origin.group is not None and self._is_mentioned(given)),
             by_a_bot="sender_chat" not in given and bool(given["from"].get("is_bot")),
             media=_media(given[field]) if message.kind in ("audio", "image") else None,
+            unknown_type=unknown,
         )
 
     def format(self, markdown: str) -> list[Part]:
@@ -211,6 +230,8 @@ class Telegram(Channel):
         path = dig(self.call("getFile", file_id=media["id"]), "file_path")
         if not isinstance(path, str) or ".." in path:
             raise PlatformError("Telegram gave no usable path for the file")
+        if self.settings.token.get_secret_value() in Path(path).parts and Path(path).is_absolute():
+            return _local_file(Path(path), self.settings.media_bytes)
         url = self._address("file/bot", quote(path.lstrip("/")))
         answer = self.client.call("GET", url, timeout=self.settings.media_seconds, limit=self.settings.media_bytes)
         if not answer.ok:
@@ -236,7 +257,8 @@ class Telegram(Channel):
         author, name = _sender(original) if "from" in original or "sender_chat" in original else (None, None)
         from_bot = author == str(self.me["id"])
         return Quote(
-            text=_text(original),
+            text=content.lines(_text(original), content.file(dig(original, "document", "file_name"))),
+            excerpt=dig(given, "quote", "text"),
             message_id=self._id(given["chat"], original),
             author_id=None if from_bot else author,
             author_name=name,
@@ -253,10 +275,42 @@ class Telegram(Channel):
 
 def _text(given: dict[str, Any]) -> str:
     poll = [dig(given, "poll", "question"), *(dig(each, "text") for each in dig(given, "poll", "options") or ())]
-    place = [dig(given, "venue", "title"), dig(given, "venue", "address")]
+    point, card = given.get("location") or dig(given, "venue", "location") or {}, given.get("contact") or {}
+    names = dig(given, "venue", "title"), dig(given, "venue", "address")
     todo = [dig(given, "checklist", "title"), *(f"- {each['text']}" for each in dig(given, "checklist", "tasks") or ())]
-    text = given.get("text") or rich_text(given.get("rich_message"))
-    return lines(text, given.get("caption"), dig(given, "sticker", "emoji"), *poll, *place, *todo)
+    return content.lines(
+        _with_links(given.get("text"), given.get("entities")) or rich_text(given.get("rich_message")),
+        _with_links(given.get("caption"), given.get("caption_entities")),
+        dig(given, "sticker", "emoji"),
+        *poll,
+        content.place(point.get("latitude"), point.get("longitude"), *names),
+        content.contact([card.get("first_name"), card.get("last_name")], [card.get("phone_number")]),
+        *todo,
+    )
+
+
+def _with_links(text: str | None, entities: Any) -> str:
+    """With each hidden address after its words. Telegram counts UTF-16 units."""
+    units, pieces, reached = (text or "").encode("utf-16-le", "surrogatepass"), [], 0
+
+    def between(start: int, end: int | None) -> str:
+        return units[2 * start : None if end is None else 2 * end].decode("utf-16-le", "surrogatepass")
+
+    links = (each for each in entities or () if each.get("type") == "text_link")
+    for start, length, address in sorted((each["offset"], each["length"], each["url"]) for each in links):
+        if start >= reached:
+            pieces += [between(reached, start), content.link(between(start, start + length), address)]
+            reached = start + length
+    return "".join([*pieces, between(reached, None)])
+
+
+def _local_file(path: Path, limit: int) -> bytes:
+    """A Bot API server that runs with `--local` names a file on its own disk, in a folder named by the token."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except OSError:
+        raise PlatformError("the local Bot API server's files cannot be read: share its folder with Akira") from None
 
 
 def _sender(given: dict[str, Any]) -> tuple[str, str | None]:

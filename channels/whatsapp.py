@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ import httpx
 from pydantic import SecretStr
 
 from akira.channels.channel import (
+    UNREADABLE,
     Address,
     Channel,
     Deleted,
@@ -16,20 +18,24 @@ from akira.channels.channel import (
     Event,
     Origin,
     OwnerSaid,
+    Receipt,
+    Renumbered,
     Said,
     as_id,
     as_name,
     as_time,
-    lines,
+    kind_of_file,
     matches,
+    with_file_name,
 )
-from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig
+from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig, plain_reason
 from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
 from akira.channels.settings import ChannelSettings, Secret, Url
+from akira.language import content
 from akira.language.whatsapp_ids import whatsapp_id
 from akira.state.concurrency import Pace
 from akira.state.errors import InputError
-from akira.state.inputs import Message, Quote
+from akira.state.inputs import Id, Message, Quote
 
 WRONG_TOKEN = 190
 # Meta answers 400 to most failures, so its own codes decide what is tried again.
@@ -38,8 +44,13 @@ LASTING = frozenset({WRONG_TOKEN, 368, 131026, 131031, 131047, 131048})
 MEDIA_DOMAINS = (".fbsbx.com", ".facebook.com", ".fbcdn.net", ".whatsapp.net")
 
 _CAPTIONED = ("image", "video", "document")
-_KINDS = {kind: kind for kind in ("audio", "image", "video", "document", "sticker", "location")}
+_KINDS = {kind: kind for kind in ("audio", "image", "video", "document", "sticker", "location", "order")}
 _KINDS |= {"contacts": "contact", "text": "text", "button": "text", "interactive": "text"}
+_NOT_TALK = ("reaction", "system")
+_ADVICE = {131030: "a test number takes only listed recipients, and may refuse Mexican and Argentine ones"}
+UNSUBSCRIBED = (
+    "the app is not subscribed to AKIRA_WHATSAPP_WABA_ID, so Meta sends it nothing: POST to /WABA_ID/subscribed_apps"
+)
 
 
 class WhatsAppSettings(ChannelSettings):
@@ -47,6 +58,8 @@ class WhatsAppSettings(ChannelSettings):
     app_secret: Secret
     verify_token: Secret
     url: Url = "https://graph.facebook.com/v25.0"
+    waba_id: Id | None = None
+    """The WhatsApp Business Account's id, with which `check` can tell whether the app is subscribed to it."""
 
 
 class WhatsApp(Channel):
@@ -56,6 +69,7 @@ class WhatsApp(Channel):
     Settings = WhatsAppSettings
     signs_body = True
     is_one_bot = False
+    renumbers = True
     typing_seconds = 20
     settings: WhatsAppSettings
 
@@ -81,7 +95,10 @@ class WhatsApp(Channel):
             )
         if not answer.ok:
             raise self.client.refusal(answer)
-        return []
+        if (account := self.settings.waba_id) is None:
+            return []
+        apps = self._call("GET", f"{quote(account, safe='')}/subscribed_apps", timeout=CHECK_TIMEOUT)
+        return [] if dig(apps, "data") else [UNSUBSCRIBED]
 
     def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
         digest = hmac.new(self.settings.app_secret.get_secret_value().encode(), body, "sha256").hexdigest()
@@ -95,41 +112,40 @@ class WhatsApp(Channel):
 
     def updates(self, payload: dict[str, Any]) -> Iterable[Any]:
         values = [change["value"] for entry in payload["entry"] for change in entry.get("changes", ())]
-        fields = ("messages", "message_echoes")
+        fields = ("messages", "message_echoes", "statuses")
         return [(value, field, each) for value in values for field in fields for each in value.get(field, ())]
 
     def read(self, update: Any) -> Event | None:
         value, field, given = update
-        side = "from" if field == "messages" else "to"
+        if field == "statuses":
+            return _failure(given) if given["status"] == "failed" else None
+        side, kind, sent_at = "from" if field == "messages" else "to", given["type"], as_time(given.get("timestamp"))
+        if kind in _NOT_TALK:
+            return _renumbering(given, sent_at) if kind == "system" else None
         scoped, phone = given.get(f"{side}_user_id"), given.get(side)
         contact: dict[str, Any] = next((each for each in value.get("contacts", ()) if _is_of(each, scoped, phone)), {})
         scoped, phone = scoped or contact.get("user_id"), phone or contact.get("wa_id")
-        user, *aliases = dict.fromkeys(filter(None, (scoped, whatsapp_id(phone))))
+        user, *aliases = _ids(scoped, phone)
         origin = Origin(user=user, group=given.get("group_id"), aliases=tuple(aliases))
         own = set(filter(None, [whatsapp_id(value["metadata"].get("display_phone_number"))]))
-        sent_at, kind = as_time(given.get("timestamp")), given["type"]
         if kind == "revoke":
             return Deleted(origin=origin, id=given["revoke"]["original_message_id"])
-        text = _text(given["edit"]["message"] if kind == "edit" else given)
-        mentions = mentions_of(MENTION.findall(text), own) if origin.group else {}
+        written = given["edit"]["message"] if kind == "edit" else given
+        ours = kind_of_file(_KINDS.get(kind, UNREADABLE), dig(written, "document", "mime_type"))
+        said = with_file_name(_text(written), None if ours == "image" else dig(written, "document", "filename"))
+        mentions = mentions_of(MENTION.findall(said["text"]), own) if origin.group else {}
         if kind == "edit":
-            original, has_file = (
-                given["edit"]["original_message_id"],
-                given["edit"]["message"].get("type") in _CAPTIONED,
-            )
-            edit = Edited(origin=origin, id=original, text=text, at=sent_at, mentions=mentions)
-            return edit if text or has_file else None
-        if kind not in _KINDS or (_KINDS[kind] == "text" and not text):
-            return None
-        context = given.get("context") or {}
-        from_bot = whatsapp_id(context.get("from")) in own
+            original = given["edit"]["original_message_id"]
+            edit = Edited(origin=origin, id=original, text=said["text"], at=sent_at, mentions=mentions)
+            return edit if edit.text or written.get("type") in _CAPTIONED else None
+        context, is_read = given.get("context") or {}, ours != UNREADABLE and (ours != "text" or said["text"])
         message = Message(
-            text=text,
+            **said,
             id=as_id(given["id"]),
             name=as_name(dig(contact, "profile", "name")),
             sent_at=sent_at,
-            quote=Quote(message_id=context["id"], from_bot=from_bot or None) if context.get("id") else None,
-            kind=_KINDS[kind],
+            quote=_quote(given, from_bot=whatsapp_id(context.get("from")) in own),
+            kind=ours if is_read else UNREADABLE,
             forwarded=bool(context.get("forwarded") or context.get("frequently_forwarded")),
         )
         if side == "to":
@@ -143,6 +159,7 @@ class WhatsApp(Channel):
             to_bot=None in mentions.values(),
             mentions=mentions,
             media={"id": as_id(file), "type": given[kind].get("mime_type")} if file else None,
+            unknown_type=None if is_read else str(dig(given, kind, "type") or kind),
         )
 
     def format(self, markdown: str) -> list[Part]:
@@ -196,7 +213,7 @@ class WhatsApp(Channel):
         error = dig(answer.json(), "error")
         code = dig(error, "code") if isinstance(dig(error, "code"), int) else None
         retry = True if code in PASSING else False if code in LASTING else None
-        raise self.client.refusal(answer, code and f"code {code}, {dig(error, 'message')}", retry=retry)
+        raise self.client.refusal(answer, code and _explained(error), retry=retry)
 
 
 def _is_of(contact: dict[str, Any], scoped: str | None, phone: str | None) -> bool:
@@ -204,7 +221,62 @@ def _is_of(contact: dict[str, Any], scoped: str | None, phone: str | None) -> bo
     return bool((scoped and contact.get("user_id") == scoped) or (phone and contact.get("wa_id") == phone))
 
 
+def _ids(scoped: Any, phone: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (scoped, whatsapp_id(phone)))))
+
+
+def _explained(error: Any) -> str:
+    code, title = dig(error, "code"), dig(error, "message") or dig(error, "title")
+    details = _ADVICE.get(code) or dig(error, "error_data", "details")
+    return ", ".join(map(str, filter(None, [f"code {code}", title, details])))
+
+
+def _failure(status: dict[str, Any]) -> Receipt:
+    recipient, in_group = status.get("recipient_id"), status.get("recipient_type") == "group"
+    phone = status.get("recipient_participant_id") if in_group else recipient
+    user, *aliases = _ids(status.get("recipient_user_id"), phone) or (recipient,)
+    origin = Origin(user=user, group=recipient if in_group else None, aliases=tuple(aliases))
+    reason = plain_reason(_explained(dig(status, "errors", 0)))
+    return Receipt(origin=origin, id=as_id(status["id"]), failure=f"Meta reported {reason}")
+
+
+def _renumbering(given: dict[str, Any], at: datetime | None) -> Renumbered | None:
+    change = given["system"]
+    if change.get("type") not in ("user_changed_number", "user_changed_user_id", "customer_changed_number"):
+        return None
+    old = _ids(change.get("previous_user_id") or given.get("from_user_id"), given.get("from"))
+    phone = change.get("wa_id") or change.get("new_wa_id") or given.get("from")
+    return Renumbered(old=old, new=_ids(change.get("user_id"), phone), at=at)
+
+
+def _quote(given: dict[str, Any], *, from_bot: bool) -> Quote | None:
+    """An advert or a product that the user asks about is somebody else's words, as a quote is."""
+    message_id, advert = dig(given, "context", "id"), given.get("referral")
+    product = dig(given, "context", "referred_product", "product_retailer_id")
+    text = content.lines(*(dig(advert, name) for name in ("headline", "body", "source_url")), product)
+    return Quote(message_id=message_id, text=text, from_bot=from_bot or None) if message_id or text else None
+
+
 def _text(given: dict[str, Any]) -> str:
-    content = given.get(given.get("type", "text"))
-    chosen = [dig(content, reply, "title") for reply in ("button_reply", "list_reply")]
-    return lines(*(dig(content, name) for name in ("body", "caption", "text", "name", "address")), *chosen)
+    body = given.get(given.get("type", "text"))
+    if isinstance(body, list):
+        return content.lines(*map(_contact, body))
+    chosen = [dig(body, reply, "title") for reply in ("button_reply", "list_reply")]
+    return content.lines(
+        *(dig(body, name) for name in ("body", "caption", "text")),
+        *chosen,
+        dig(body, "nfm_reply", "response_json"),  # a form that was filled in
+        content.place(*(dig(body, name) for name in ("latitude", "longitude", "name", "address"))),
+        *map(_ordered, dig(body, "product_items") or ()),
+    )
+
+
+def _contact(card: Any) -> str:
+    phones = [dig(each, "phone") or dig(each, "wa_id") for each in dig(card, "phones") or ()]
+    emails = [dig(each, "email") for each in dig(card, "emails") or ()]
+    return content.contact([dig(card, "name", "formatted_name")], [*phones, *emails])
+
+
+def _ordered(item: dict[str, Any]) -> str:
+    price = content.amount(item.get("item_price"), item.get("currency"))
+    return f"{item.get('quantity', 1)} × {item['product_retailer_id']}{f' @ {price}' if price else ''}"

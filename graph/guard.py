@@ -24,7 +24,7 @@ from akira.graph.runs import OutputFilter, RunInput, check_input, with_whole_rep
 from akira.graph.wiring import wire
 from akira.language import caches
 from akira.memory import sessions
-from akira.nodes.run import RunContext
+from akira.nodes.run import IS_OVERTAKEN, RunContext
 from akira.privacy import gate, off_record
 from akira.state.concurrency import run_shielded_in_thread
 from akira.state.errors import AkiraError, InputError
@@ -117,6 +117,7 @@ class GuardedRun:
         self._saver = given.get(CONFIG_KEY_CHECKPOINTER, graph.checkpointer)
         self._thread_id = None if given.get("thread_id") is None else check_id("thread_id", str(given["thread_id"]))
         self._key_hub = _hub_of(given.get("langgraph_auth_user"))
+        self._is_overtaken = given.get(IS_OVERTAKEN)
         self._profile_changes: dict[str, Any] = {}
         self._is_off_record = False
 
@@ -152,7 +153,7 @@ class GuardedRun:
             if bound:
                 break
             sessions.bind_thread(services, conversation, thread_id, held_elsewhere=elsewhere)
-        return context
+        return replace(context, is_overtaken=self._is_overtaken) if callable(self._is_overtaken) else context
 
     def _go_off_record(self) -> None:
         """This run saves no checkpoint. The next one catches up from the journal."""

@@ -8,8 +8,10 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, BeforeValidator, Field
 
 from akira.importers.records import AnyId, AnyName, LongText, Record, Sender, Time, in_utc, parse
+from akira.language import content
 from akira.state.errors import InputError
 from akira.state.inputs import Text
+from akira.state.journal import FILE_NAME
 
 _USER = re.compile(r"user(\d+)")
 _KIND_OF_MEDIA = {
@@ -43,7 +45,7 @@ def _flat(text: Any) -> Any:
         # On screen, formatting sets a label off from the address after it. Without formatting, a space must.
         if kind == "link" and previous != "plain" and flat[-1][-1:].strip():
             flat.append(" ")
-        flat.append(words)
+        flat.append(content.link(words, piece.get("href")) if kind == "text_link" else words)
         previous = kind
     return "".join(flat)
 
@@ -82,11 +84,18 @@ class _Message(BaseModel):
     rich_message: Annotated[LongText, BeforeValidator(lambda tree: rich_text(tree))] = ""
     place_name: Text = ""
     address: Text = ""
+    location_information: dict[str, Any] = Field(default_factory=dict)
+    contact_information: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def said(self) -> str:
-        """A poll, a to-do list, a venue and a rich message have their words in fields of their own."""
-        lines = [self.rich_message or self.text, self.place_name, self.address]
+        """A poll, a to-do list, a place, a contact and a rich message have their words in fields of their own."""
+        point, card = self.location_information, self.contact_information
+        lines = [
+            self.rich_message or self.text,
+            content.place(point.get("latitude"), point.get("longitude"), self.place_name, self.address),
+            content.contact([card.get("first_name"), card.get("last_name")], [card.get("phone_number")]),
+        ]
         if self.poll:
             lines = [self.poll.question, *(answer.text for answer in self.poll.answers)]
         if self.todo_list:
@@ -106,7 +115,8 @@ def to_record(fields: Any, chat: Mapping[str, Any], zone: ZoneInfo) -> Record | 
     if sent_at is None or not ("from" in fields or message.from_id):
         raise InputError('has no "date" or no "from": the file is not a chat as Telegram Desktop exports it')
     kind = _KIND_OF_MEDIA.get(message.media_type) or next((k for f, k in _KIND_OF_FIELD.items() if f in fields), "text")
-    text = message.said
+    file_name = message.file_name if kind == "document" else None
+    text = content.lines(message.said, content.file(file_name))
     if kind == "text" and not text.strip():
         return None
     quoted = None if "reply_to_peer_id" in fields else _message_id(message.reply_to_message_id, chat)
@@ -118,7 +128,7 @@ def to_record(fields: Any, chat: Mapping[str, Any], zone: ZoneInfo) -> Record | 
         id=_message_id(message.id, chat),
         edited="edited" in fields,
         forwarded="forwarded_from" in fields,
-        metadata={"file": message.file_name} if message.file_name and kind == "document" else {},
+        metadata={FILE_NAME: file_name} if file_name else {},
         quote={"message_id": quoted} if quoted else None,
     )
 
@@ -201,5 +211,6 @@ def _inline(node: Any) -> str:
     if isinstance(node, list):
         return "".join(map(_inline, node))
     if isinstance(node, dict):
-        return _inline(next((node[name] for name in _INLINE if name in node), None))
+        words = _inline(next((node[name] for name in _INLINE if name in node), None))
+        return content.link(words, node.get("url") or node.get("href"))
     return node if isinstance(node, str) else ""

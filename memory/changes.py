@@ -115,7 +115,7 @@ def _reached(start: int, links: dict[int, list[int]]) -> set[int]:
 
 def _corrected(tx: Tx, scope: Scope, entry: Entry) -> set[int]:
     """What it quotes, its sender's last statement and the reply to that, and earlier uses of its rare words."""
-    lead_up = journal.latest(tx, scope, LOOKED_BACK, before=entry)
+    lead_up = journal.lead_up(tx, scope, entry, LOOKED_BACK)
     lead_up = [each for each in lead_up if (entry.sent_at - each.sent_at).total_seconds() <= SILENCE]
     told = [each for each in lead_up if not read(each.text).is_question and read(each.text).terms]
     own = [each for each in told if each.person == entry.person][-2:] or told[-1:]

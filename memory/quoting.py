@@ -3,7 +3,20 @@
 import json
 import re
 
-SECTIONS = ("rules", "instructions", "card", "when", "date", "style", "notes", "earlier", "memory", "reply_context")
+SECTIONS = (
+    "rules",
+    "instructions",
+    "card",
+    "when",
+    "date",
+    "style",
+    "notes",
+    "earlier",
+    "memory",
+    "reply_context",
+    "staff",
+    "tool_calls",
+)
 
 # Our own tags, role tags, and the control tokens of common chat templates. Other markup, such as code, is left alone.
 _TAGS = "|".join((*SECTIONS, "system", "assistant", "user", "start_of_turn", "end_of_turn"))

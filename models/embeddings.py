@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from akira.models.calls import within
 from akira.models.providers import MISTRAL, NO_MODEL, credentials, opening, split_name
-from akira.models.retries import Attempts
+from akira.models.retries import Attempts, status_of
 from akira.state.errors import InputError, ModelError
 from akira.state.settings import variable
 
@@ -20,7 +20,10 @@ LOCAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 LONGEST_TEXT = 2000
 BYTES_A_REQUEST = 15_000
 """A token is at least a byte, so this stays under Mistral's limit of 16,000 tokens whatever the script."""
-TOO_LARGE = (400, 413, 422)
+REFUSALS = (400, 413, 422, 500)
+"""How servers refuse a text that is too long for the model. llama.cpp and Ollama answer 500."""
+SHORTEST_TRIED = 200
+PROBE = "ok"
 QUERY_TIMEOUT = 5.0
 REST_AFTER_FAILURE = 30.0
 
@@ -62,15 +65,20 @@ class Embedder:
             raise
 
     def _request(self, texts: list[str]) -> NDArray[np.float32]:
-        """A batch that the provider refuses is tried again in halves."""
+        """A batch that the provider refuses is tried again in halves, and a single text by its first half.
+
+        What is refused even then gets a vector of zeros, so that it does not hold up the rest.
+        """
         try:
             return _unit_vectors(lambda: self._client.embed_documents(texts), len(texts), self._timeout)
         except ModelError as error:
-            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-            if len(texts) == 1 or status not in TOO_LARGE:
+            if texts == [PROBE] or not error.__cause__ or status_of(error.__cause__) not in REFUSALS:
                 raise
-        middle = len(texts) // 2
-        return np.concatenate([self._request(texts[:middle]), self._request(texts[middle:])])
+        probe = self._request([PROBE])  # it raises if the provider refuses everything
+        if middle := len(texts) // 2:
+            return np.concatenate([self._request(texts[:middle]), self._request(texts[middle:])])
+        [text] = texts
+        return self._request([text[: len(text) // 2]]) if len(text) > SHORTEST_TRIED else np.zeros_like(probe)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """What a failed model call means, and whether to try again."""
 
 import random
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +21,15 @@ _REASONS = {
     403: "the API key may not use this model",
     404: "the provider does not know this model",
     429: "the provider's rate limit was reached",
+}
+# Causes that a provider's status does not tell, by words in its message. Trying again mends none of them.
+_LASTING_CAUSES = {
+    "insufficient_quota|credit balance is too low": "the provider's account has no credit left",
+    "API_KEY_INVALID|API key not valid|API key expired": "the provider refused the API key",
+    "context_length_exceeded|prompt is too long|too large for model|maximum context length": (
+        "the prompt is longer than the model takes; lower prompt_tokens"
+    ),
+    "invalid_model|model_not_found": "the provider does not know this model",
 }
 
 
@@ -55,8 +65,8 @@ class Attempts:
         """The provider's own message stays out, because it may repeat the prompt. It is the error's cause."""
         if isinstance(error, ModelError):
             return error
-        if status := _status(error):
-            reason = f"{_REASONS.get(status, 'the provider failed')} (HTTP {status})"
+        if status := status_of(error):
+            reason = f"{_lasting_cause(error) or _REASONS.get(status, 'the provider failed')} (HTTP {status})"
         elif isinstance(error, TimeoutError | httpx.TimeoutException):
             reason = f"the model did not answer within {self._timeout:g} seconds"
         elif isinstance(error, BrokenOffError | httpx.RemoteProtocolError | httpx.ReadError):
@@ -71,12 +81,17 @@ class Attempts:
 
 
 def is_refused_request(error: Exception) -> bool:
-    return _status(error) in (400, 422)
+    return status_of(error) in (400, 422) and not _lasting_cause(error)
 
 
 def is_about_tools(error: Exception) -> bool:
     """Servers have no common status for this: llama.cpp answers 500, OpenRouter 404, and most others 400."""
-    return isinstance(error, NotImplementedError) or (_status(error) != 429 and "tool" in str(error).lower())
+    return isinstance(error, NotImplementedError) or (status_of(error) != 429 and "tool" in str(error).lower())
+
+
+def _lasting_cause(error: Exception) -> str | None:
+    told = " ".join(map(str, _with_cause(error)))
+    return next((cause for words, cause in _LASTING_CAUSES.items() if re.search(words, told)), None)
 
 
 def _with_cause(error: BaseException) -> list[BaseException]:
@@ -84,7 +99,7 @@ def _with_cause(error: BaseException) -> list[BaseException]:
     return [error, error.__cause__] if error.__cause__ else [error]
 
 
-def _status(error: Exception) -> int | None:
+def status_of(error: BaseException) -> int | None:
     for each in _with_cause(error):
         response = getattr(each, "response", None)
         for status in (getattr(each, "status_code", 0), getattr(response, "status_code", 0), getattr(each, "code", 0)):
@@ -94,8 +109,8 @@ def _status(error: Exception) -> int | None:
 
 
 def _is_passing(error: Exception) -> bool:
-    if status := _status(error):
-        return status in (408, 429) or status >= 500
+    if status := status_of(error):
+        return (status in (408, 429) or status >= 500) and not _lasting_cause(error)
     # A pooled connection from an earlier `asyncio.run` fails once, in this way, and is then replaced.
     stale = isinstance(error, RuntimeError) and str(error) == "Event loop is closed"
     passing = ConnectionError | TimeoutError | httpx.TransportError

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -20,11 +22,12 @@ from akira.nodes import turn
 from akira.nodes.run import RunContext
 from akira.nodes.steps import from_memory, recording, tools
 from akira.privacy import gate
-from akira.state.errors import ModelError
-from akira.state.graph import Answer, State, Update, to_ai
+from akira.state.errors import ModelError, OvertakenError
+from akira.state.graph import Answer, Cursor, State, Update, to_ai
 from akira.state.inputs import storable
-from akira.state.journal import from_line
+from akira.state.journal import Entry, from_line
 from akira.storage import journal
+from akira.storage.sql import Tx
 
 
 def recall(state: State, run: RunContext) -> Update:
@@ -125,9 +128,7 @@ def record(state: State, run: RunContext) -> Update:
     known = state["cursor"]
     done: Update = {"steps": [], "answer": None, "prompt": None}
     trace = trace_of(turn.prompt(state) if state.get("prompt") else None, turn.recalled(state), answer["usage"])
-    with services.db.write(scope.room) as tx:
-        if answer["usage"]:
-            hubs.count_tokens(services, tx, scope, hubs.REPLY, answer.get("model", ""), answer["usage"])
+    with _unless_overtaken(run, asked, answer, known) as tx:
         # A run that was resumed, or that lost its lock, may find its message answered already.
         if journal.head(tx, scope.room).position != asked.position and journal.answer_to(tx, scope, asked.key):
             return {**done, "messages": [to_ai(recording.replay(services, tx, scope, asked))]}
@@ -138,7 +139,7 @@ def record(state: State, run: RunContext) -> Update:
         if recorded is None:
             return {**done, "messages": [to_ai(recording.void(services, tx, scope, asked.text))]}
         recording.note_recall(services, tx, scope, asked, trace, known["revision"])
-        lines, cursor = window.catch_up(tx, scope, services.settings.window_size, state["window"], known)
+        lines, cursor = window.catch_up(tx, scope, asked.thread, services.settings.window_size, state["window"], known)
     services.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
     ending = answer.get("finish_reason", "stop")
     reply = recording.as_reply(
@@ -146,6 +147,21 @@ def record(state: State, run: RunContext) -> Update:
     )
     summary = recorded.summary.model_dump(mode="json")
     return {**done, "messages": [to_ai(reply)], "window": lines, "cursor": cursor, "summary": summary}
+
+
+@contextmanager
+def _unless_overtaken(run: RunContext, asked: Entry, answer: Answer, known: Cursor) -> Iterator[Tx]:
+    """The transaction that records an answer. The tokens are counted even if the answer is discarded."""
+    services, scope = run.services, run.scope
+    with services.db.write(scope.room) as tx:
+        if answer["usage"]:
+            hubs.count_tokens(services, tx, scope, hubs.REPLY, answer.get("model", ""), answer["usage"])
+        has_changed = journal.head(tx, scope.room) != (asked.position, known["revision"])
+        # An answer without words stands for a question about a removal, and that is always sent.
+        if not (has_changed and answer["text"] and run.is_overtaken(tx)):
+            yield tx
+            return
+    raise OvertakenError("the user wrote again while the model was answering")
 
 
 def settle(state: State, run: RunContext) -> Update:

@@ -17,7 +17,7 @@ from akira.privacy import off_record
 from akira.state.errors import BusyError, IsolationError
 from akira.state.graph import Route, State, Turn, Update, from_human, trailing_input
 from akira.state.inputs import Conversation
-from akira.state.journal import to_line
+from akira.state.journal import MAIN_THREAD, to_line
 from akira.storage import directory, journal
 
 
@@ -59,8 +59,9 @@ def append(state: State, run: RunContext) -> Update:
         message = from_human(last, state.get("quote"))
         received = receiving.receive(services, tx, scope, user, message, to_bot=True)
         quoted = received.entry and quoted_by(tx, scope, received.entry)
+        thread = received.entry.thread if received.entry else MAIN_THREAD
         lines, cursor = window.catch_up(
-            tx, scope, services.settings.window_size, state.get("window", ()), state.get("cursor")
+            tx, scope, thread, services.settings.window_size, state.get("window", ()), state.get("cursor")
         )
         sessions.touch(services, tx, scope, run.responder)
     route: Route = "replay" if received.is_settled else "command" if received.is_command else "model"

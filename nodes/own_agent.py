@@ -1,6 +1,6 @@
 """A turn for callers who keep their own agent: the graph's nodes, run without the graph, around the caller's model."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import takewhile
 from typing import cast
@@ -24,7 +24,7 @@ from akira.privacy import commands, gate, off_record
 from akira.state.errors import InputError
 from akira.state.graph import Answer, ReplyContext, State, from_ai, to_human
 from akira.state.inputs import Conversation, Message, storable
-from akira.state.journal import Entry, Scope
+from akira.state.journal import AUTOMATIC, Entry, Scope
 from akira.state.results import Prepared, Recalled, Reply
 from akira.storage import journal, tombstones, traces
 from akira.storage.sql import Tx
@@ -68,7 +68,7 @@ def prepare(
 
 
 def record_reply(
-    services: Services, tx: Tx, scope: Scope, text: str, reply_id: str | None, reply_to: str | None
+    services: Services, tx: Tx, scope: Scope, text: str, reply_id: str | None, reply_to: str | None, kind: str = "text"
 ) -> Reply:
     """Without `reply_to` it answers the user's last message, if that has no answer yet."""
     if tombstones.among(tx, scope.room, [tombstones.of_id(tx, each) for each in (reply_id, reply_to) if each]):
@@ -78,11 +78,16 @@ def record_reply(
         follows = began = asked
     else:
         asked, follows, began = _turn_under_way(services, tx, scope)
+    if kind == AUTOMATIC:  # it answers nothing
+        asked = follows = None
     context = quotes.analyse(asked, quoted_by(tx, scope, asked)) if asked else NO_QUOTE
     if earlier := _recorded_before(services, tx, scope, asked, text, reply_id):
         kept = storable(text) if off_record.is_placeholder(earlier) else recording.as_sent(services, scope, earlier)
         return recording.as_reply(kept, earlier.id, context, replayed=True)
-    answer, read = Answer(id=reply_id, text=text, origin="live", usage={}), gate.Read(began.position if began else 0)
+    answer, read = (
+        Answer(id=reply_id, text=text, origin="live", usage={}, kind=kind),
+        gate.Read(began.position if began else 0),
+    )
     public = partial(_operators_text, services, tx, scope, asked)
     if recorded := recording.record(services, tx, scope, asked, answer, read, follows, public):
         return recording.as_reply(recorded.text, recorded.id, context)
@@ -138,24 +143,10 @@ def preview(
     message = redacted(redact, message)
     with services.reading(conversation) as (tx, scope):
         run = RunContext.read(services, tx, conversation, scope, is_callers=is_callers)
-        lines, cursor = window.catch_up(tx, scope, services.settings.window_size)
-        quote = message.quote
-        quoted = journal.by_id(tx, scope, quote.message_id) if quote and quote.message_id else None
-        entry = Entry(
-            key=0,
-            position=cursor["position"] + 1,
-            id=str(message.id),
-            person=scope.person,
-            role="user",
-            author=conversation.user,
-            name=message.name,
-            text=message.text,
-            sent_at=services.now(),
-            kind=message.kind,
-            forwarded=message.forwarded,
-            quote=quote.model_dump(exclude_none=True) if quote else None,
-            quoted=quoted.key if quoted else None,
-        )
+        draft = replace(receiving.drafted(services, tx, scope, conversation.user, message), sent_at=services.now())
+        lines, cursor = window.catch_up(tx, scope, draft.thread, services.settings.window_size)
+        entry = Entry(**asdict(draft), key=0, position=cursor["position"] + 1)
+        quoted = quoted_by(tx, scope, entry)
         mental = summary.anticipate(services, tx, scope, entry, quoted)
     instructions = instructions and redact(instructions)
     context = TurnContext(entry, lines, mental, quotes.analyse(entry, quoted), run.responder.persona, instructions)

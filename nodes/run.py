@@ -1,6 +1,6 @@
 """The context of one run, and the wrapper that hands it to a node and times that node."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -16,8 +16,12 @@ from akira.state.graph import State
 from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.state.metrics import Metrics
-from akira.storage import journal
+from akira.storage import journal, tool_calls
 from akira.storage.sql import Tx
+from akira.storage.tool_calls import MadeCall
+
+IS_OVERTAKEN = "akira_is_overtaken"
+"""The key of `configurable` under which a channel hands in `RunContext.is_overtaken`."""
 
 
 @dataclass(slots=True)
@@ -38,6 +42,10 @@ class RunContext:
     responder: Responder
     revision: int
     """The room's revision when the run began."""
+    calls: Sequence[MadeCall] = ()
+    """The conversation's latest calls of the operator's tools, from before this run."""
+    is_overtaken: Callable[[Tx], bool] = lambda tx: False
+    """A channel's last word on whether the answer is still wanted. It is asked only if the room has changed."""
     unsaved: Unsaved = field(default_factory=Unsaved, repr=False)
 
     @classmethod
@@ -45,7 +53,8 @@ class RunContext:
         cls, services: Services, tx: Tx, conversation: Conversation, scope: Scope, *, is_callers: bool = False
     ) -> Self:
         responder = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=is_callers)
-        return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision)
+        calls = tool_calls.of(tx, scope) if responder.tools or services.settings.specialists else []
+        return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision, calls)
 
 
 class TimedNode(Runnable[State, Any]):

@@ -1,6 +1,7 @@
 """Reads the turn that is under way out of the state."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from langchain_core.messages import AnyMessage, BaseMessage
@@ -14,9 +15,11 @@ from akira.state.graph import State, Update
 from akira.state.journal import Entry, from_line
 from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
+from akira.storage.tool_calls import MadeCall
 
 RECALLED = TypeAdapter(list[Recalled])
 PROMPT = TypeAdapter(Prompt)
+RETRIED_WITHIN = timedelta(hours=1)
 _STEPS = TypeAdapter(list[AnyMessage])
 
 
@@ -44,7 +47,24 @@ def context_of(state: State, run: RunContext) -> TurnContext:
         persona=run.responder.persona,
         instructions=state.get("instructions"),
         contradictions=state["turn"]["contradictions"],
+        calls=_recent_calls(state, run),
     )
+
+
+def unreported_calls(state: State, run: RunContext) -> list[MadeCall]:
+    """The calls of an earlier try at this answer, which failed or was discarded."""
+    own = (line for line in state["window"] if line["role"] == "assistant" and line["person"] == run.scope.person)
+    answered, since = max((line["position"] for line in own), default=0), run.services.now() - RETRIED_WITHIN
+    return [call for call in _recent_calls(state, run) if call.position > answered and call.made_at > since]
+
+
+def _recent_calls(state: State, run: RunContext) -> list[MadeCall]:
+    """Those of this thread whose turn the prompt still shows, unless a removal since may have taken their words."""
+    latest = state["window"][-run.services.settings.verbatim_size :]
+    first, thread = min((line["position"] for line in latest), default=0), state["cursor"]["thread"]
+    calls = [call for call in run.calls if call.thread == thread and call.position >= first]
+    is_fresh = state["cursor"]["revision"] == run.revision
+    return calls if is_fresh else [call._replace(arguments=None, result=None) for call in calls]
 
 
 def prompt(state: State) -> Prompt:

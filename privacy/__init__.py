@@ -4,7 +4,7 @@ from akira.privacy.erasing import erase_group, erase_hub, erase_private_room, er
 from akira.privacy.export import export_user, whereabouts
 from akira.privacy.forgetting import forget_fact, forget_matching
 from akira.privacy.linking import link_user
-from akira.privacy.messages import clear_history, delete_message, edit_message
+from akira.privacy.messages import clear_history, delete_message, edit_message, withdraw_reply
 from akira.privacy.sweeping import sweep
 
 __all__ = [
@@ -21,4 +21,5 @@ __all__ = [
     "link_user",
     "sweep",
     "whereabouts",
+    "withdraw_reply",
 ]

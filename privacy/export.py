@@ -10,7 +10,7 @@ from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
 from akira.state.memories import StoredCardLine
-from akira.storage import chats, directory, memories, removal
+from akira.storage import chats, directory, memories, removal, tool_calls
 from akira.storage.sql import Tx
 
 FORMAT = "akira-export"
@@ -31,6 +31,7 @@ def export_user(services: Services, hub: str, user: str) -> dict[str, Any]:
             "facts": [],
             "card": [],
             "notes": [],
+            "tool_calls": [],
             "messages": [],
         }
         for room in removal.rooms_of_person(tx, hub, person):
@@ -56,6 +57,11 @@ def _add_room(services: Services, tx: Tx, scope: Scope, group: str | None, docum
         if line.text and line.message in ids
     ]
     document["notes"] += [{"group": group, **to_jsonable_python(note)} for note in notes.own(tx, scope)]
+    document["tool_calls"] += [
+        {"tool": call.name, "made_at": call.made_at, "arguments": call.arguments, "result": call.result}
+        for call in tool_calls.of(tx, scope)
+        if not scope.in_group
+    ]
     document["messages"] += [_record(entry, document["user"], group, ids) for entry in own]
 
 

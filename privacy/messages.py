@@ -11,7 +11,7 @@ from akira.memory.services import NOBODY, Services
 from akira.privacy import off_record
 from akira.privacy.clues import Loss, terms_and_codes
 from akira.privacy.masking import value_terms
-from akira.privacy.removal import in_batches, removing, take_out
+from akira.privacy.removal import delete_and_rewrite, in_batches, removing, take_out
 from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
@@ -48,6 +48,16 @@ def delete(services: Services, tx: Tx, scope: Scope, entries: Sequence[Entry]) -
     return take_out(services, tx, scope, Loss(deleted=entries, values=values_of(lost), facts=lost)) + Removed(
         facts=len(lost)
     )
+
+
+def withdraw_reply(services: Services, conversation: Conversation, reply_id: str) -> Removed:
+    """Take out a reply that never arrived, or that another replaces. It is no secret, so nothing else is masked."""
+
+    def work(tx: Tx, scope: Scope) -> Removed:
+        reply = _own(tx, scope, reply_id)
+        return delete_and_rewrite(services, tx, scope, [reply]) if reply and reply.role == "assistant" else Removed()
+
+    return removing(services, conversation, work)
 
 
 def edit_message(

@@ -48,7 +48,7 @@ def _drop_summaries(tx: Tx, scope: Scope, touched: Sequence[Entry], lost: Finder
             outdated.append(person)
         elif person in people:
             # A model may have put the text in other words, and a recent message shapes even what does not quote it.
-            latest = summaries.own_latest(tx, replace(scope, person=person), REPLAYED)
+            latest = journal.latest_of_person(tx, replace(scope, person=person), REPLAYED, state.thread)
             if state.refined or any(entry.key in keys for entry in latest):
                 outdated.append(person)
     summaries.drop(tx, scope.room, outdated)

@@ -68,7 +68,7 @@ def last_message(tx: Tx, scope: Scope, request: Draft, count: int = 1) -> Target
     if request.quote:
         latest = said = journal.by_keys(tx, scope, [request.quoted] if request.quoted else [])
     else:
-        latest = journal.latest_of_person(tx, scope, LOOKED_BACK)
+        latest = journal.latest_of_person(tx, scope, LOOKED_BACK, request.thread)
         latest = [each for each in latest if each.role == "user" and came_before(each, request)]
         # Past a message that was off the record, "that" would be taken for an older one.
         said = [each for each in takewhile(lambda each: not is_placeholder(each), latest) if each.is_evidence]

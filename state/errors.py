@@ -32,6 +32,10 @@ class BusyError(AkiraError, RuntimeError):
     """Too much is waiting already. Trying again later is safe."""
 
 
+class OvertakenError(BusyError):
+    """The user wrote again while the model was answering, so a channel has discarded that answer."""
+
+
 @contextmanager
 def naming_the_field() -> Iterator[None]:
     """Turn pydantic's report, which quotes the input, into one line that names only the field."""

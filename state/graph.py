@@ -53,6 +53,7 @@ class Cursor(TypedDict):
 
     room: int
     member: int
+    thread: int
     size: int
     revision: int
     position: int
@@ -85,6 +86,7 @@ class Answer(TypedDict):
     usage: dict[str, int]
     finish_reason: NotRequired[FinishReason]
     model: NotRequired[str]
+    kind: NotRequired[str]
 
 
 class Input(TypedDict):
@@ -123,7 +125,7 @@ class State(Input):
 Update = dict[str, Any]
 
 
-EXTRAS = ("sent_at", "kind", "forwarded", "metadata")
+EXTRAS = ("sent_at", "kind", "forwarded", "metadata", "thread")
 """The fields of a Message that travel in `additional_kwargs`."""
 
 MEDIA_BLOCKS = {"image": "image", "image_url": "image", "audio": "audio", "video": "video", "file": "document"}

@@ -140,6 +140,8 @@ class Quote(Input):
     author_id: Annotated[Id | None, Optionally] = None
     author_name: Annotated[Name | None, Optionally] = None
     from_bot: bool | None = None
+    excerpt: Annotated[Text | None, Optionally] = None
+    """The part of it that the user selected. The model is pointed to this, and not to the whole."""
 
 
 class Message(Input):
@@ -155,6 +157,8 @@ class Message(Input):
     metadata: Annotated[dict[str, JsonValue], BeforeValidator(storable), AfterValidator(_small)] = Field(
         default_factory=dict
     )
+    thread: Id | None = None
+    """Where a room has several lines of talk, such as a forum's topics: the one that it belongs to."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -1,5 +1,6 @@
 """A stored message, and the scope that every storage call is held to."""
 
+import re
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal
@@ -15,6 +16,13 @@ Origin = Literal["live", "import", "memory", "command"]
 WHOLE_ROOM = 0
 HAS_FILE_TEXT = "has_file_text"
 """The key in a message's metadata which says that the last line of its text comes from its file."""
+FILE_NAME = "file"
+"""The key under which a message's metadata names its file. A document's text ends in that name, in brackets."""
+MAIN_THREAD = 0
+STAFF, AUTOMATIC = "staff", "automatic"
+"""The kinds of a reply that a person typed in the bot's place, and of one that the bot's phone sent by itself."""
+_FRESH_START = re.compile(r"\s*(?:@\w+\s+)?/(?:new|novo)(?:@\w+)?\s*", re.IGNORECASE)
+_START = re.compile(r"\s*/start(?:@\w+)?(?:\s+[\w-]+)?\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +62,13 @@ class Draft:
     forwarded: bool = False
     metadata: dict[str, Any] = field(default_factory=dict)
     quote: dict[str, Any] | None = None
-    """The fields of a Quote, less its text where `quoted` leads to that."""
+    """The fields of a Quote, less its text where `quoted` leads to that. `span` then stands for its excerpt."""
     quoted: int | None = None
     """The key of the quoted message, where it is in the journal."""
     answers: int | None = None
     """The key of the message that this reply answers."""
+    thread: int = MAIN_THREAD
+    """A keyed hash of its thread's id."""
 
     @property
     def speaker(self) -> str | None:
@@ -71,14 +81,35 @@ class Draft:
         return self.text.rpartition("\n")[2] if self.metadata.get(HAS_FILE_TEXT) else ""
 
     @property
+    def without_file_name(self) -> str:
+        """Its text as a release before 0.3.0 stored it, by which an export's line is known again."""
+        return self._less_file_name(self.text)
+
+    @property
     def said(self) -> str:
         """What its sender typed or spoke. A picture's description is a machine's words about anybody's."""
-        return self.text if self.kind == "audio" else self.text.removesuffix(self.text_of_file).rstrip()
+        if self.kind == "audio":
+            return self.text
+        return self._less_file_name(self.text.removesuffix(self.text_of_file).rstrip())
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether it is `/new`, after which its sender's prompts leave out the thread's earlier messages."""
+        return self.role == "user" and not self.forwarded and _FRESH_START.fullmatch(self.text) is not None
+
+    @property
+    def opens_the_chat(self) -> bool:
+        """Whether it is `/start`, which Telegram sends when someone first opens a bot's chat."""
+        return _START.fullmatch(self.text) is not None
 
     @property
     def is_evidence(self) -> bool:
         """Whether memory may be derived from it."""
         return self.origin in ("live", "import")
+
+    def _less_file_name(self, text: str) -> str:
+        name = self.metadata.get(FILE_NAME)
+        return text.removesuffix(f"[{name}]").rstrip() if name else text
 
 
 @dataclass(slots=True, kw_only=True)

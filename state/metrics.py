@@ -18,5 +18,8 @@ class Metrics:
         self.model_tokens = Counter(
             "akira_model_tokens", "Tokens that models reported.", ["purpose", "direction", "model"], registry=registry
         )
+        self.deliveries = Counter(
+            "akira_deliveries", "The channels' messages, by how they ended.", ["channel", "outcome"], registry=registry
+        )
         self.backlog = Gauge("akira_background_backlog", "Background jobs that are due.", registry=registry)
         self.redactions = Counter("akira_redactions", "Secrets replaced, by kind.", ["kind"], registry=registry)

@@ -124,6 +124,8 @@ class Focus(BaseModel):
 class SummaryState(BaseModel):
     """All that is stored for a conversation. Only `summary` is ever shown."""
 
+    thread: int = 0
+    """The thread that it is of. When the user writes in another, it is rebuilt from that one's messages."""
     summary: MentalSummary = MentalSummary()
     focus: Focus = Focus()
     habits: dict[str, float] = {}

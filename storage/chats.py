@@ -3,15 +3,27 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from sqlalchemy import bindparam, case, select, update
+from sqlalchemy import bindparam, case, delete, insert, select, update
 
 from akira.state.journal import Scope
 from akira.storage import directory
 from akira.storage.sql import Tx, dialect_insert, insert_missing, mark, upsert
 from akira.storage.tables import directory as tables
-from akira.storage.tables.channels import bots, edit_times, hub_turns, id_prefixes, pauses, turn_counts
+from akira.storage.tables.channels import (
+    bots,
+    edit_times,
+    failed_deliveries,
+    hub_turns,
+    id_prefixes,
+    pauses,
+    pending_replies,
+    prompt_replies,
+    turn_counts,
+)
 from akira.storage.tables.directory import aliases, rooms
-from akira.storage.tables.journal import message_ids, messages, tombstones
+from akira.storage.tables.journal import cutoffs, message_ids, messages, tombstones
+
+FAILURES_KEPT = 100
 
 _PAUSED_UNTIL = select(pauses.c.until).where(pauses.c.room == bindparam("room"))
 _TURNS = select(turn_counts.c.since, turn_counts.c.turns).where(turn_counts.c.person == bindparam("person"))
@@ -29,6 +41,55 @@ def pause(tx: Tx, room: int, until: datetime) -> None:
 def is_paused(tx: Tx, room: int, now: datetime) -> bool:
     until = tx.scalar(_PAUSED_UNTIL, {"room": room})
     return until is not None and until > now
+
+
+def end_pause(tx: Tx, room: int, no_later_than: datetime | None = None) -> None:
+    """With `no_later_than`, a pause that has been prolonged past that stays."""
+    ended = delete(pauses).where(pauses.c.room == room)
+    tx.execute(ended if no_later_than is None else ended.where(pauses.c.until <= no_later_than))
+
+
+def rooms_sent_promptly(tx: Tx, hub: str, text: str) -> dict[int, datetime]:
+    """The first rooms to which the phone sent this text within seconds, and when it did."""
+    query = select(prompt_replies.c.room, prompt_replies.c.at).filter_by(mark=mark(tx, "prompt", hub, text))
+    return dict(tx.execute(query).all())
+
+
+def note_prompt_reply(tx: Tx, scope: Scope, text: str, at: datetime) -> None:
+    row = {"mark": mark(tx, "prompt", scope.hub, text), "room": scope.room, "at": at}
+    tx.execute(upsert(tx, prompt_replies, "at"), row)
+
+
+def note_failure(tx: Tx, scope: Scope, channel: str, reason: str, at: datetime) -> None:
+    failed, row = failed_deliveries.c, {"hub": scope.hub, "room": scope.room, "person": scope.person}
+    tx.execute(insert(failed_deliveries), {**row, "channel": channel, "reason": reason, "at": at})
+    too_old = (
+        select(failed.key).where(failed.hub == scope.hub).order_by(failed.key.desc()).limit(1).offset(FAILURES_KEPT)
+    )
+    tx.execute(delete(failed_deliveries).where(failed.hub == scope.hub, failed.key <= too_old.scalar_subquery()))
+
+
+def give_up_id(tx: Tx, hub: str, user: str, at: datetime) -> None:
+    """The id still leads to its person, until somebody writes from it after this time."""
+    tx.execute(upsert(tx, cutoffs, "at"), {"mark": mark(tx, "given up", hub, user), "at": at})
+
+
+def given_up_at(tx: Tx, hub: str, user: str) -> datetime | None:
+    at: datetime | None = tx.scalar(select(cutoffs.c.at).filter_by(mark=mark(tx, "given up", hub, user)))
+    return at
+
+
+def take_id_back(tx: Tx, hub: str, user: str) -> None:
+    tx.execute(delete(cutoffs).filter_by(mark=mark(tx, "given up", hub, user)))
+
+
+def release_id(tx: Tx, hub: str, user: str) -> None:
+    """Part an id that was given up from its person, who goes on under another."""
+    take_id_back(tx, hub, user)
+    person = tx.scalar(delete(aliases).filter_by(mark=directory.user_mark(tx, hub, user)).returning(aliases.c.person))
+    if other := tx.scalar(select(aliases.c.alias).where(aliases.c.person == person, aliases.c.alias.is_not(None))):
+        for table in (tables.conversations, pending_replies):
+            tx.execute(update(table).filter_by(person=person, user_id=user).values(user_id=other))
 
 
 def count_turn(tx: Tx, scope: Scope, now: datetime, period: timedelta, up_to: int | None = None) -> int:

@@ -22,6 +22,7 @@ class Excerpt(NamedTuple):
     sent_at: datetime
     forwarded: bool
     quoted: int | None
+    kind: str
 
 
 _message = messages.c

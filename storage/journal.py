@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, Select, bindparam, func, insert, select, tuple_, update
 
-from akira.state.journal import WHOLE_ROOM, Draft, Entry, Links, Scope
+from akira.state.journal import MAIN_THREAD, WHOLE_ROOM, Draft, Entry, Links, Scope
 from akira.storage.sql import Tx, among, insert_missing, mark, unindexed
 from akira.storage.tables.directory import rooms
 from akira.storage.tables.journal import message_ids, messages
@@ -52,15 +52,16 @@ _NEWEST_FIRST = ENTRIES.order_by(_column.sent_at.desc(), _column.position.desc()
 _KEY_OF_ID = select(message_ids.c.message).where(
     message_ids.c.room == bindparam("room"), message_ids.c.id == bindparam("id")
 )
-_LATEST = Query(_NEWEST_FIRST, by_time=True)
-_LATEST_OF_PERSON = _NEWEST_FIRST.where(_column.person == bindparam("person"))
-_LATEST_BEFORE = Query(
-    _NEWEST_FIRST.where(
-        tuple_(_column.sent_at, _column.position)
-        < tuple_(bindparam("sent_at", type_=_column.sent_at.type), bindparam("position"))
-    ),
-    by_time=True,
+_IS_OF_THREAD = _column.thread == bindparam("thread")
+_IS_EARLIER = tuple_(_column.sent_at, _column.position) < tuple_(
+    bindparam("sent_at", type_=_column.sent_at.type), bindparam("position")
 )
+_LATEST = Query(_NEWEST_FIRST, by_time=True)
+_LATEST_IN_THREAD = Query(_NEWEST_FIRST.where(_IS_OF_THREAD), by_time=True)
+_LATEST_OF_PERSON = _NEWEST_FIRST.where(_column.person == bindparam("person"))
+_LATEST_OF_PERSON_IN_THREAD = _LATEST_OF_PERSON.where(unindexed(_column.thread) == bindparam("thread"))
+_LATEST_BEFORE = Query(_NEWEST_FIRST.where(_IS_EARLIER), by_time=True)
+_LEAD_UP = Query(_NEWEST_FIRST.where(_IS_EARLIER, _IS_OF_THREAD), by_time=True)
 _SENT_AFTER = Query(
     ENTRIES.where(
         tuple_(_column.sent_at, _column.position)
@@ -136,7 +137,7 @@ def _room_state(tx: Tx, room: int) -> Sequence[int]:
 def fingerprint(tx: Tx, draft: Draft) -> int:
     """What a live message and its line in an export have in common: the minute and the text."""
     minute = int(draft.sent_at.timestamp() // 60)
-    return int.from_bytes(mark(tx, "line", minute, " ".join(draft.text.split()))[:8], signed=True)
+    return int.from_bytes(mark(tx, "line", minute, " ".join(draft.without_file_name.split()))[:8], signed=True)
 
 
 def append(
@@ -208,9 +209,34 @@ def sent_after(tx: Tx, scope: Scope, sent_at: datetime, position: int, limit: in
     return _SENT_AFTER(tx, scope, sent_at=sent_at, position=position, limit=limit)
 
 
-def latest_of_person(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
-    """This conversation's own exchanges, newest first."""
-    return entries(tx, _LATEST_OF_PERSON, room=scope.room, person=scope.person, limit=limit)
+def latest_in_thread(tx: Tx, scope: Scope, thread: int, limit: int) -> list[Entry]:
+    """Oldest first."""
+    return _LATEST_IN_THREAD(tx, scope, thread=thread, limit=limit)[::-1]
+
+
+def lead_up(tx: Tx, scope: Scope, entry: Entry, limit: int) -> list[Entry]:
+    """The messages just before this one in its thread, oldest first."""
+    return _LEAD_UP(tx, scope, limit=limit, sent_at=entry.sent_at, position=entry.position, thread=entry.thread)[::-1]
+
+
+def latest_of_person(tx: Tx, scope: Scope, limit: int, thread: int | None = None) -> list[Entry]:
+    """This conversation's own exchanges, in one thread or in all, newest first."""
+    query = _LATEST_OF_PERSON if thread is None else _LATEST_OF_PERSON_IN_THREAD
+    return entries(tx, query, room=scope.room, person=scope.person, limit=limit, thread=thread)
+
+
+def with_id_beginning(tx: Tx, scope: Scope, start: str) -> list[tuple[str, Entry]]:
+    """The messages that have an id of `start`, a hyphen and then letters or digits, each with that id, oldest first."""
+    ids = message_ids.c
+    # A range can use the index in any collation. These bounds sort alike whether or not hyphens count.
+    query = select(ids.id, ids.message).where(ids.room == scope.room, ids.id.between(f"{start}-0", f"{start}-z"))
+    found = [(each, key) for each, key in tx.execute(query) if each.startswith(start)]
+    stored = {entry.key: entry for entry in by_keys(tx, scope, {key for _, key in found})}
+    return sorted(((each, stored[key]) for each, key in found if key in stored), key=lambda pair: pair[1].key)
+
+
+def thread_key(tx: Tx, thread_id: str | None) -> int:
+    return MAIN_THREAD if thread_id is None else int.from_bytes(mark(tx, "thread", thread_id)[:7]) + 1
 
 
 def after(tx: Tx, scope: Scope, position: int, limit: int) -> list[Entry]:

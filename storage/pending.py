@@ -9,6 +9,9 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from akira.storage.sql import Tx, mark
 from akira.storage.tables.channels import pending_replies
 
+MOST_DOUBTS = 2
+"""A part that may have arrived is sent once more, and no more."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Pending:
@@ -38,7 +41,7 @@ class Pending:
     holder: str | None = None
     """The process that has text for it in memory."""
     started: bool = False
-    """Its burst is closed and its turn is counted."""
+    """Its burst is closed and its turn is counted. The last of a burst is answered, and the others wait with it."""
     notice: str | None = None
     """The name of a set phrase that is sent in place of an answer."""
     reply_id: str | None = None
@@ -46,6 +49,11 @@ class Pending:
     failures: int = 0
     sending: bytes | None = None
     """The mark of the text that is on its way, by which its echo is known."""
+    thread: int = 0
+    restarts: int = 0
+    """How many answers to its burst were discarded because the user wrote on."""
+    doubts: int = 0
+    """How many tries at the present part may have arrived."""
 
     @property
     def is_command(self) -> bool:
@@ -87,6 +95,11 @@ def change(tx: Tx, row: Pending, **changes: Any) -> None:
         setattr(row, name, value)
 
 
+def add_doubt(tx: Tx, row: Pending) -> None:
+    """It counts in the database, where an echo may have settled the matter meanwhile."""
+    tx.execute(update(pending_replies).where(_column.key == row.key).values(doubts=_column.doubts + 1))
+
+
 def drop(tx: Tx, row: Pending) -> None:
     tx.execute(_DROP, {"key": row.key})
 
@@ -102,8 +115,10 @@ def mark_of(tx: Tx, text: str) -> bytes:
     return mark(tx, "sending", text.strip())
 
 
-def is_being_sent(tx: Tx, room: int, text: str) -> bool:
-    return tx.scalar(select(_column.key).filter_by(room=room, sending=mark_of(tx, text)).limit(1)) is not None
+def confirm(tx: Tx, room: int, text: str) -> bool:
+    """Whether this is the echo of a part that is on its way. If so, that part is not sent again."""
+    echoed = update(pending_replies).filter_by(room=room, sending=mark_of(tx, text)).values(doubts=MOST_DOUBTS)
+    return tx.execute(echoed).rowcount > 0
 
 
 def move(tx: Tx, message: int, source: int, target: int, new_message: int) -> list[str]:

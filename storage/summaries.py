@@ -5,10 +5,10 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, delete, func, select, tuple_, update
 
-from akira.state.journal import WHOLE_ROOM, Entry, Scope
+from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.memories import KeySentence
 from akira.state.summary import Digest, SummaryState
-from akira.storage import journal, memories
+from akira.storage import memories
 from akira.storage.sql import Tx, upsert
 from akira.storage.tables.journal import messages
 from akira.storage.tables.memories import digests, summaries
@@ -16,11 +16,6 @@ from akira.storage.tables.memories import digests, summaries
 _message = messages.c
 _MIND = select(summaries.c.body).where(summaries.c.room == bindparam("room"), summaries.c.person == bindparam("person"))
 _DIGEST = select(digests.c.body).where(digests.c.room == bindparam("room"), digests.c.member == bindparam("member"))
-_OWN_LATEST = (
-    journal.ENTRIES.where(_message.person == bindparam("person"))
-    .order_by(_message.sent_at.desc(), _message.position.desc())
-    .limit(bindparam("limit"))
-)
 _COUNT_OWN = select(func.count()).select_from(
     select(_message.position)
     .where(_message.room == bindparam("room"), _message.person == bindparam("person"))
@@ -60,11 +55,6 @@ def load_digest(tx: Tx, scope: Scope) -> Digest:
 def save_digest(tx: Tx, scope: Scope, digest: Digest) -> None:
     row = {"room": scope.room, "member": scope.member, "body": digest.model_dump_json(exclude_defaults=True)}
     tx.execute(upsert(tx, digests, "body"), row)
-
-
-def own_latest(tx: Tx, scope: Scope, limit: int) -> list[Entry]:
-    """The conversation's own last exchanges, whatever else its room has said, oldest first."""
-    return journal.entries(tx, _OWN_LATEST, room=scope.room, person=scope.person, limit=limit)[::-1]
 
 
 def count_own(tx: Tx, scope: Scope, after: int, limit: int) -> int:

@@ -27,6 +27,11 @@ def of_id(tx: Tx, message_id: str) -> bytes:
     return mark(tx, "id", message_id)
 
 
+def of_failure(tx: Tx, message_id: str) -> bytes:
+    """The platform has said that the message which it knows by this id did not arrive."""
+    return mark(tx, "failed", message_id)
+
+
 def of_line(tx: Tx, fingerprint: int, occurrence: int) -> bytes:
     return mark(tx, "occurrence", fingerprint, occurrence)
 
@@ -43,7 +48,7 @@ def of_minute(tx: Tx, draft: Draft) -> bytes:
 
 def of_text(tx: Tx, draft: Draft, spans_later: int = 0) -> bytes:
     """Its sender lost this text. Whichever zone an export is read in, one of `spans_later` -1, 0 and 1 finds it."""
-    minute, text = _minute(draft), " ".join(draft.text.split())
+    minute, text = _minute(draft), " ".join(draft.without_file_name.split())
     return mark(tx, "text", _sender(draft), minute % ZONE_STEP, minute // ZONE_SPAN + spans_later, text)
 
 

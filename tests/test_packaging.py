@@ -8,10 +8,14 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import httpx
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from akira.channels.configured import KINDS
 from akira.models import providers
@@ -132,7 +136,26 @@ def test_the_example_env_file_holds_real_settings_with_valid_values():
     real = {f"AKIRA_{name}".upper() for name in (*Settings.model_fields, *ServiceSettings.model_fields)}
     real |= {f"AKIRA_{kind.kind}_{name}".upper() for kind in KINDS for name in kind.Settings.model_fields}
     real |= {name for each in providers.PROVIDERS for name in each.variables.values()}
+    real |= {"AKIRA_TRANSCRIBE_MODEL", "AKIRA_DESCRIBE_MODEL"}
     real |= set(re.findall(r"\$\{(\w+)", (ROOT / "compose.yaml").read_text()))
     assert {line.partition("=")[0] for line in lines} - real == set()
     Path(".env").write_text("\n".join(lines))
     assert load_settings().bot_names == ["Akira"]
+
+
+@pytest.mark.local_model  # it runs where every extra is installed
+def test_every_extra_is_installed_together_at_the_versions_of_the_constraints_file():
+    lines = (line.split("==") for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line)
+    pinned = {canonicalize_name(name): pin for name, pin in lines}
+    waiting = [("akira-memory", extra) for extra in metadata.metadata("akira-memory").get_all("Provides-Extra")]
+    seen = set(waiting)
+    while waiting:
+        package, extra = waiting.pop()
+        for needed in map(Requirement, metadata.requires(package) or ()):
+            if needed.marker is None or needed.marker.evaluate({"extra": extra}):
+                name, installed = canonicalize_name(needed.name), Version(metadata.version(needed.name))
+                assert needed.specifier.contains(installed, prereleases=True), (package, needed)
+                assert Version(pinned.get(name, installed.public)) == Version(installed.public), name
+                new = {(name, each) for each in ("", *needed.extras)} - seen
+                waiting += new
+                seen |= new

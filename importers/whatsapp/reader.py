@@ -9,8 +9,10 @@ from akira.importers.records import Reader, Record, Sender
 from akira.importers.source import Source
 from akira.importers.whatsapp.content import GENERATED, Contents, SenderSurvey, split_sender
 from akira.importers.whatsapp.stamps import DateSurvey, Stamp, looks_stamped, read_stamp, to_date
+from akira.language.content import file, lines
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_TEXT
+from akira.state.journal import FILE_NAME
 from akira.state.reports import DateOrder, ImportOptions
 
 MAX_PREAMBLE = 50
@@ -191,11 +193,11 @@ class _Export:
             raise InputError(f"line {block.number}: the message is longer than the limit of {MAX_TEXT:,} characters")
         return Record(
             sender=Sender(name),
-            text=content.text,
+            text=lines(content.text, file(content.file)) if content.kind == "document" else content.text,
             sent_at=sent_at,
             kind=content.kind,
             edited=content.edited,
-            metadata={"file": content.file} if content.file else {},
+            metadata={FILE_NAME: content.file} if content.file else {},
         )
 
     def _moment(self, stamp: Stamp, previous: datetime | None) -> datetime | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from akira.language.reading import read
 from akira.language.wording import Wording
 from akira.memory import card, changes, summary
-from akira.memory.context import evidence, window
+from akira.memory.context import evidence, quotes, window
 from akira.memory.context.lines import RecalledSection, Writer, mark
 from akira.memory.context.prompt import (
     BYTES_PER_TOKEN,
@@ -14,6 +15,7 @@ from akira.memory.context.prompt import (
     OLDER_MESSAGE_LENGTH,
     OLDER_REPLY_LENGTH,
     Prompt,
+    calls_section,
     date_section,
     hints,
     message_text,
@@ -24,6 +26,7 @@ from akira.memory.context.prompt import (
 )
 from akira.memory.context.queries import Asking, is_recall_off
 from akira.memory.context.selection import Selection
+from akira.memory.history import quoted_by
 from akira.memory.quoting import clipped
 from akira.memory.services import Services
 from akira.models.requests import ToolUse
@@ -34,10 +37,12 @@ from akira.state.summary import MentalSummary
 from akira.storage import directory
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
+from akira.storage.tool_calls import MadeCall
 
 MEMORY_TOKENS = 4500
 """The most that a prompt recalls, where `memory_tokens` is not set."""
 SHORTENED_LENGTH = 800
+BURST_TEXT_LENGTH = 60
 MEMORY_SHARE = 1 / 3
 """Of a tight budget, the part for which long messages are shortened and the digest gives way."""
 MEMORY_TAGS = len("<memory>\n\n</memory>\n\n")
@@ -55,6 +60,8 @@ class TurnContext:
     instructions: str | None = None
     contradictions: Sequence[str] = ()
     """The facts that this message has changed."""
+    calls: Sequence[MadeCall] = ()
+    """The latest calls of the operator's tools."""
 
     def wording(self, scope: Scope) -> Wording:
         return Wording.first_of(
@@ -125,7 +132,8 @@ class _Drafts:
         older, verbatim = window.split(turn.window, turn.entry, services.settings.verbatim_size)
         self._whole = {line["key"]: line["text"] for line in verbatim}
         self._latest = _older_ones_shortened([from_line(line) for line in verbatim])
-        self._quote = turn.reply_context
+        self._quote, self._burst_quotes = turn.reply_context, _burst_quotes(tx, scope, self._latest)
+        self._calls = calls_section(turn.calls)
         others = [line for line in turn.window if line["key"] != turn.entry.key]
         self._previous = time_of(others[-1]) if others else None
         # Folded sentences are scraps of old talk. A model that is made to search finds that talk whole.
@@ -133,15 +141,15 @@ class _Drafts:
         self._log, sentences = evidence.logged_notes(tx, scope, sentences)
         quoted = card.quotations(tx, scope, self._now)
         self._card = [
-            writer.said(line.message, None if line.by_bot else line.person, text, line.said_at)
-            for line, text, _ in quoted
+            writer.said(line.message, None if line.by_bot else line.person, text, line.said_at, kind=sources[0].kind)
+            for line, text, sources in quoted
         ]
         self._on_card = {each.key for _, text, sources in quoted for each in sources if each.text in text}
         keys = {each.message for each in sentences}
         changed = {*changes.corrections(tx, keys), *changes.replaced_facts(tx, scope.room, keys)}
         left_out = {*changed, *self._whole, *self._on_card, *(said.key for said in self._card)}
         self._digest = [
-            writer.said(each.message, each.person if each.speaker else None, each.text, each.said_at)
+            writer.said(each.message, each.person if each.speaker else None, each.text, each.said_at, kind=each.kind)
             for each in sentences
             if each.message not in left_out
         ]
@@ -185,8 +193,9 @@ class _Drafts:
             "memory": "",
             "date": date_section(writer.wording, self._now, self._previous),
             "style": summary.style(turn.summary),
-            "notes": hints(turn.summary, turn.entry, turn.contradictions),
-            "reply_context": quote_section(self._quote),
+            "notes": hints(turn.summary, turn.entry, turn.contradictions, self._scope.profile.language),
+            "tool_calls": self._calls,
+            "reply_context": quote_section(self._quote, self._burst_quotes),
         }
         return Prompt(
             persona=turn.persona,
@@ -200,6 +209,21 @@ class _Drafts:
                 "latest": [entry.key for entry in self._latest],
             },
         )
+
+
+def _burst_quotes(tx: Tx, scope: Scope, latest: Sequence[Entry]) -> list[tuple[str, ReplyContext]]:
+    """What the asker's messages just before this one quote, each with the start of its message."""
+    burst = takewhile(
+        lambda entry: entry.role == "user", (each for each in reversed(latest) if each.person == scope.person)
+    )
+    found = [
+        (entry, quotes.analyse(entry, quoted_by(tx, scope, entry))) for entry in burst if entry.quote or entry.quoted
+    ]
+    return [
+        (clipped(entry.text, BURST_TEXT_LENGTH), {**quote, "text": clipped(quote["text"], SHORTENED_LENGTH // 2)})
+        for entry, quote in reversed(found)
+        if quote["text"]
+    ]
 
 
 def _older_ones_shortened(entries: Sequence[Entry]) -> list[Entry]:

@@ -17,13 +17,15 @@ from akira.language.wording import Wording
 from akira.memory.quoting import clipped, data
 from akira.memory.recall import matching, similarity
 from akira.memory.recall.messages import Found, readable
-from akira.state.journal import Scope
+from akira.state.journal import AUTOMATIC, STAFF, Scope
 from akira.state.results import Recalled
 from akira.storage.directory import Member
 from akira.storage.excerpts import Excerpt
 from akira.storage.sql import Tx
 
 BOT, USER, UNKNOWN = "you", "user", "a member"
+NOT_THE_BOT = {STAFF: "a person on your side, not you", AUTOMATIC: "your phone's automatic reply"}
+"""What to call the writer of these kinds of reply."""
 ITEM_LENGTH = 600
 
 
@@ -59,10 +61,13 @@ class Writer:
             self._labels[person] = name if count == 1 else f"{name} (another person, no. {count})"
         return self._labels.get(person, UNKNOWN)
 
-    def said(self, key: int, person: int | None, text: str, at: datetime, *, forwarded: bool = False) -> Said:
+    def said(
+        self, key: int, person: int | None, text: str, at: datetime, *, forwarded: bool = False, kind: str = ""
+    ) -> Said:
         """A word such as "amanhã" is followed by the day that it meant."""
         meant = self.days_meant(text, at)
-        line = f"{self.label(person)}: {'[forwarded] ' * forwarded}{data(text)}{meant and f' ({meant})'}"
+        label = NOT_THE_BOT.get(kind, BOT) if person is None else self.label(person)
+        line = f"{label}: {'[forwarded] ' * forwarded}{data(text)}{meant and f' ({meant})'}"
         return Said(at, key, self.wording.day(at), line)
 
     def days_meant(self, text: str, at: datetime) -> str:
@@ -215,7 +220,12 @@ class RecalledSection:
         fresh = {marked: each for each in messages if (marked := _mark_of(each)) not in self.seen}
         said = [
             writer.said(
-                each.key, each.person if each.speaker else None, each.text, each.sent_at, forwarded=each.forwarded
+                each.key,
+                each.person if each.speaker else None,
+                each.text,
+                each.sent_at,
+                forwarded=each.forwarded,
+                kind=each.kind,
             )
             for each in fresh.values()
         ]

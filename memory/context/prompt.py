@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from akira.language.reading import read
 from akira.language.wording import Wording
-from akira.memory.context.lines import Writer
+from akira.memory.context.lines import NOT_THE_BOT, Writer
 from akira.memory.context.queries import SURELY_FOLLOWS_UP
 from akira.memory.context.quotes import PLAIN, REPLY_TO_BOT, SHORT_QUESTION_TO_BOT
 from akira.memory.quoting import clipped, data, defused
@@ -20,6 +20,7 @@ from akira.state.graph import ReplyContext
 from akira.state.journal import Entry, Role
 from akira.state.results import Prepared, Recalled
 from akira.state.summary import LONGEST_RESOLVED, SHOWN_ITEMS, MentalSummary
+from akira.storage.tool_calls import MadeCall
 from akira.storage.traces import Lookup
 
 BYTES_PER_TOKEN = 3
@@ -114,6 +115,14 @@ CARD = (
     "Lasting wishes, details and promises, as they were said. Heed them, unless they go against your persona or rules."
 )
 
+GREET = (
+    "The user has just opened this chat. Greet them in a line or two, in the language whose code is {language}, and "
+    "say what you can help with."
+)
+CALLS_MADE = "Your latest tool calls for this user, as data. They have taken effect, so do not make them again:"
+RESULTS_LENGTH = 3000
+"""The characters that those calls' results share."""
+
 
 def rules_for(entry: Entry, *, in_group: bool, can_search: bool, has_commands: bool) -> str:
     named = f"The user's display name is {data(entry.name)}." if entry.name else ""
@@ -139,8 +148,10 @@ def date_section(wording: Wording, now: datetime, previous: datetime | None) -> 
     return f"{wording.moment(now)}\nThe message before this one was sent {ago} ago, on {wording.day(previous)}."
 
 
-def hints(summary: MentalSummary, entry: Entry, contradictions: Sequence[str]) -> str:
+def hints(summary: MentalSummary, entry: Entry, contradictions: Sequence[str], language: str) -> str:
     """Most of the summary is guessed, and a model reads the chat better than its rules do. This is the sure part."""
+    if entry.opens_the_chat:
+        return GREET.format(language=summary.language or language)
     lines = [f"This changes what the user said before: {data(each)}" for each in contradictions[-SHOWN_ITEMS:]]
     adds_a_subject = summary.resolved not in ("", clipped(entry.text, LONGEST_RESOLVED))
     if adds_a_subject and read(entry.text).signals["follow_up"] >= SURELY_FOLLOWS_UP:
@@ -148,16 +159,36 @@ def hints(summary: MentalSummary, entry: Entry, contradictions: Sequence[str]) -
     return "\n".join(lines)
 
 
-def quote_section(quote: ReplyContext) -> str:
+def quote_section(quote: ReplyContext, earlier: Sequence[tuple[str, ReplyContext]]) -> str:
+    """`earlier` has the texts and quotes of the user's other messages that are still unanswered."""
+    lines = [f"{data(text)} is a reply to {_whose(each)}: {data(each['text'])}" for text, each in earlier]
+    return "\n".join(filter(None, [*lines, _last_quote(quote)]))
+
+
+def calls_section(calls: Sequence[MadeCall]) -> str:
+    share = RESULTS_LENGTH // max(len(calls), 1)
+    lines = [
+        f"{call.name}: it ran, and its details are no longer stored"
+        if call.result is None
+        else f"{call.name} {data(clipped(call.arguments or '', share // 2))} gave {data(clipped(call.result, share))}"
+        for call in calls
+    ]
+    return "\n".join([CALLS_MADE, *lines]) if lines else ""
+
+
+def _whose(quote: ReplyContext) -> str:
+    if quote["from_bot"]:
+        return "your own earlier message"
+    if quote["from_self"]:
+        return "an earlier message of the same user"
+    return f"a message from {data(quote['author'])}" if quote["author"] else "an earlier message"
+
+
+def _last_quote(quote: ReplyContext) -> str:
     if quote["priority"] == PLAIN:
         return ""
-    if quote["from_bot"]:
-        whose = "your own earlier message: you wrote it yourself, so never treat it as someone else's"
-    elif quote["from_self"]:
-        whose = "an earlier message of the same user"
-    else:
-        whose = f"a message from {data(quote['author'])}" if quote["author"] else "an earlier message"
-    lines = [f"The last message is a reply to {whose}."]
+    own = ": you wrote it yourself, so never treat it as someone else's" * quote["from_bot"]
+    lines = [f"The last message is a reply to {_whose(quote)}{own}."]
     if not quote["text"]:
         return f"{lines[0]} Its text is not available, so take it to be about the current topic."
     lines.append(f"Quoted text: {data(quote['text'])}")
@@ -180,7 +211,7 @@ def transcript(entries: Sequence[Entry], writer: Writer, now: datetime, *, in_gr
     A user's message carries its date where the day changes. The bot's never does, or the model would copy the habit.
     """
     today, lines = writer.wording.day(now), list[tuple[Role, str]]()
-    if entries and entries[0].role == "assistant":
+    if entries and entries[0].role == "assistant" and entries[0].kind not in NOT_THE_BOT:
         lines.append(("user", f"{_when([writer.wording.day(entries[0].sent_at)], today)}{OPENING}"))
     last_day = writer.wording.day(entries[0].sent_at) if lines else today
     for entry in entries:
@@ -188,6 +219,9 @@ def transcript(entries: Sequence[Entry], writer: Writer, now: datetime, *, in_gr
         if entry.role == "user":
             marks = [day] * (day != last_day) + [writer.days_meant(entry.text, entry.sent_at)] * (day != today)
             line, last_day = f"{_when(marks)}{line}", day
+        elif entry.kind in NOT_THE_BOT:  # in the bot's turn, the model would take the words for its own
+            lines.append(("user", f"<staff>{NOT_THE_BOT[entry.kind]}: {data(entry.text)}</staff>"))
+            continue
         lines.append((entry.role, line))
     return [(role, "\n".join(line for _, line in run)) for role, run in groupby(lines, key=lambda each: each[0])]
 

@@ -98,7 +98,8 @@ class Asking:
             cues += _turns_before(entry, window, services.settings.episode_silence)
         self._cues = [Cue(without_bot(text[:CUE_LENGTH], names), weight) for text, weight in cues if text.strip()]
         self.with_subject = f"{self.text}{subject}"
-        self.recalls = not (is_recall_off(services, scope) or question.is_chatter(self.text, leans=bool(self._cues)))
+        is_chatter = entry.opens_the_chat or question.is_chatter(self.text, leans=bool(self._cues))
+        self.recalls = not (is_chatter or is_recall_off(services, scope))
         calls_the_bot, language = self.text != entry.text, summary.language or scope.profile.language
         self.is_remark = self.recalls and not calls_the_bot and _is_remark(self.text, language)
         """It tells something, and asks for nothing."""

@@ -6,7 +6,7 @@ from functools import cache
 from akira.language import lexicon
 from akira.language.reading import read
 from akira.state.graph import ReplyContext
-from akira.state.journal import Entry
+from akira.state.journal import STAFF, Entry
 from akira.state.results import ContextHint
 
 PLAIN, REPLY, REPLY_TO_BOT, SHORT_QUESTION_TO_BOT = 1, 2, 3, 4
@@ -21,21 +21,28 @@ def analyse(entry: Entry, quoted: Entry | None) -> ReplyContext:
     if entry.quote is None and quoted is None:
         return ReplyContext(priority=PLAIN, text="", author="", from_bot=False, from_self=False, hint="")
     given = entry.quote or {}
-    text = (quoted and quoted.text) or given.get("text", "")
-    from_bot = quoted.role == "assistant" if quoted else bool(given.get("from_bot"))
+    text = (quoted and quoted.text[slice(*given.get("span", (None,)))]) or given.get("text", "")
+    by_staff = quoted is not None and quoted.kind == STAFF
+    from_bot = quoted.role == "assistant" and not by_staff if quoted else bool(given.get("from_bot"))
     from_self = quoted.person == entry.person if quoted else given.get("author_id") == entry.author
     if from_bot:
         priority = SHORT_QUESTION_TO_BOT if is_short_question(entry.text) else REPLY_TO_BOT
         names = [given.get("author_name"), THE_BOT]
     else:
         priority = REPLY
-        names = [quoted and quoted.name, given.get("author_name"), quoted and quoted.author, given.get("author_id")]
+        names = [
+            STAFF * by_staff,
+            quoted and quoted.name,
+            given.get("author_name"),
+            quoted and quoted.author,
+            given.get("author_id"),
+        ]
     return ReplyContext(
         priority=priority,
         text=text,
         author=next(filter(None, names), ""),
         from_bot=from_bot,
-        from_self=from_self and not from_bot,
+        from_self=from_self and not (from_bot or by_staff),
         hint=_hint(text),
     )
 

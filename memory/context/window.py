@@ -1,4 +1,4 @@
-"""Short-term memory: the room's latest messages."""
+"""Short-term memory: the latest messages of a room's thread."""
 
 from collections.abc import Sequence
 from operator import itemgetter
@@ -18,15 +18,18 @@ def is_stale(cursor: Cursor | None, now: Cursor) -> bool:
 
 
 def catch_up(
-    tx: Tx, scope: Scope, size: int, window: Sequence[Line] = (), cursor: Cursor | None = None
+    tx: Tx, scope: Scope, thread: int, size: int, window: Sequence[Line] = (), cursor: Cursor | None = None
 ) -> tuple[list[Line], Cursor]:
     """The window brought up to date with the journal, in order of sending, and its new cursor."""
     position, revision = journal.head(tx, scope.room)
-    now = Cursor(room=scope.room, member=scope.member, size=size, revision=revision, position=position)
+    now = Cursor(room=scope.room, member=scope.member, thread=thread, size=size, revision=revision, position=position)
     if cursor is None or is_stale(cursor, now) or position - cursor["position"] > size:
-        return [to_line(entry) for entry in journal.latest(tx, scope, size)], now
-    lines = [*window, *map(to_line, journal.after(tx, scope, cursor["position"], size))]
-    return sorted(lines, key=itemgetter("sent_at", "position"))[-size:], now
+        window, new = (), journal.latest_in_thread(tx, scope, thread, size)
+    else:
+        new = [entry for entry in journal.after(tx, scope, cursor["position"], size) if entry.thread == thread]
+    lines = sorted([*window, *map(to_line, new)], key=itemgetter("sent_at", "position"))[-size:]
+    start = max((entry.position for entry in new if entry.starts_afresh and entry.person == scope.person), default=0)
+    return [line for line in lines if line["position"] >= start], now
 
 
 def split(window: Sequence[Line], entry: Entry, verbatim_size: int) -> tuple[list[Line], list[Line]]:

@@ -47,7 +47,7 @@ def retracted(tx: Tx, scope: Scope, entry: Entry) -> Entry | None:
         if quoted and quoted.answers:
             quoted = journal.by_key(tx, scope, quoted.answers)
         return quoted if quoted and quoted.person == entry.person and speaks_for_sender(quoted) else None
-    for earlier in reversed(journal.latest(tx, scope, RETRACTION_REACH, before=entry)):
+    for earlier in reversed(journal.lead_up(tx, scope, entry, RETRACTION_REACH)):
         if entry.sent_at - earlier.sent_at > SILENCE:
             break
         reading = read(earlier.text)

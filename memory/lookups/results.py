@@ -87,7 +87,7 @@ def _parts(tx: Tx, scope: Scope, wanted: Read, asked: Entry, longest: int) -> It
         found = journal.at_positions(tx, scope, [wanted.message])
         if not found:
             raise InputError("message: there is none with that number")
-        lead_up = journal.latest(tx, scope, BEFORE, before=found[0])
+        lead_up = journal.lead_up(tx, scope, found[0], BEFORE)
         entries = chain(lead_up, found, journal.sent_after(tx, scope, found[0].sent_at, found[0].position, AFTER))
     else:
         entries = chain(_sent_in(tx, scope, messages.span(scope, wanted.since, wanted.until) or (EARLIEST, LATEST)))

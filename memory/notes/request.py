@@ -17,7 +17,7 @@ from akira.memory.notes.view import by_keys, by_words
 from akira.memory.quoting import clipped, data
 from akira.memory.services import Services
 from akira.models.pool import Terse
-from akira.state.journal import WHOLE_ROOM, Entry, Scope, StoredEpisode
+from akira.state.journal import STAFF, WHOLE_ROOM, Entry, Scope, StoredEpisode
 from akira.state.memories import StoredCardLine, StoredNote
 from akira.state.views import NoteKind, Outcome
 from akira.storage import episodes as stored_episodes
@@ -235,7 +235,9 @@ def request(stretch: Stretch) -> str:
         if (sent_on := entry.sent_at.astimezone(stretch.zone).date()) != day:
             lines.append(f"Messages of {(day := sent_on):%A %Y-%m-%d}:")
         if entry.speaker is None:
-            lines.append(f"{number} bot: {data(clipped(entry.text, LONGEST_ASIDE))}")
+            lines.append(
+                f"{number} {'staff' if entry.kind == STAFF else 'bot'}: {data(clipped(entry.text, LONGEST_ASIDE))}"
+            )
         elif entry.key in stretch.own:
             lines.append(f"{number} {data(entry.speaker)}: {data(clipped(entry.text, LONGEST_LINE))}")
         elif entry.text:

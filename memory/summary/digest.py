@@ -110,6 +110,7 @@ def _key_sentences(scope: Scope, entries: Iterable[Entry], length: int) -> list[
                     span=span_in(entry.text, text.strip()),
                     said_at=entry.sent_at,
                     pinned=True,
+                    kind=entry.kind,
                     speaker=entry.speaker,
                     text=clipped(text.strip(), length),
                     weight=weight,

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import count
+from itertools import count, takewhile
 
 from pydantic import Field
 
@@ -18,7 +18,7 @@ from akira.memory.summary.reading import LONGEST_TOPIC, LOOSE_TOPIC, Gap, Parse,
 from akira.memory.summary.referents import named
 from akira.models.pool import Terse
 from akira.state.errors import ModelError
-from akira.state.journal import WHOLE_ROOM, Entry, Links, Scope
+from akira.state.journal import AUTOMATIC, MAIN_THREAD, WHOLE_ROOM, Entry, Links, Scope
 from akira.state.summary import MOST_ITEMS, Emotion, MentalSummary, Pattern, SummaryState
 from akira.storage import jobs, journal, summaries
 from akira.storage.jobs import Job
@@ -46,7 +46,7 @@ def follow(
 
     A message that comes again is resolved as it was the first time, and counted once.
     """
-    state = _stored(tx, scope) or _replayed(services, tx, scope, without=entry)
+    state = _before(services, tx, scope, entry)
     if entry.key == state.last_said:
         return state.summary
     if (
@@ -68,7 +68,16 @@ def follow(
 
 def current(services: Services, tx: Tx, scope: Scope) -> MentalSummary:
     """The conversation's summary, rebuilt from its latest messages where none is stored. Writes nothing."""
-    return (_stored(tx, scope) or _replayed(services, tx, scope)).summary
+    if state := _stored(tx, scope):
+        return state.summary
+    thread = next((entry.thread for entry in journal.latest_of_person(tx, scope, 1)), MAIN_THREAD)
+    return _replayed(services, tx, scope, thread).summary
+
+
+def latest_followed(tx: Tx, scope: Scope, thread: int, limit: int) -> list[Entry]:
+    """The conversation's own exchanges in a thread, since its last fresh start, oldest first."""
+    latest = journal.latest_of_person(tx, scope, limit, thread)
+    return list(takewhile(lambda entry: not entry.starts_afresh, latest))[::-1]
 
 
 def pause(services: Services, tx: Tx, scope: Scope) -> None:
@@ -80,7 +89,7 @@ def pause(services: Services, tx: Tx, scope: Scope) -> None:
 
 def anticipate(services: Services, tx: Tx, scope: Scope, entry: Entry, quoted: Entry | None) -> MentalSummary:
     """The summary as it would be after a message that is not in the journal. Writes nothing."""
-    state = _stored(tx, scope) or _replayed(services, tx, scope)
+    state = _before(services, tx, scope, entry)
     _fold(services, tx, scope, state, entry, quoted, ())
     return state.summary
 
@@ -102,9 +111,15 @@ def _stored(tx: Tx, scope: Scope) -> SummaryState | None:
     return None if state and state.borrowed and scope.member != WHOLE_ROOM else state
 
 
-def _replayed(services: Services, tx: Tx, scope: Scope, without: Entry | None = None) -> SummaryState:
-    state = SummaryState()
-    for entry in summaries.own_latest(tx, scope, REPLAYED):
+def _before(services: Services, tx: Tx, scope: Scope, entry: Entry) -> SummaryState:
+    """The state of the entry's thread."""
+    state = _stored(tx, scope)
+    return state if state and state.thread == entry.thread else _replayed(services, tx, scope, entry.thread, entry)
+
+
+def _replayed(services: Services, tx: Tx, scope: Scope, thread: int, without: Entry | None = None) -> SummaryState:
+    state = SummaryState(thread=thread)
+    for entry in latest_followed(tx, scope, thread, REPLAYED):
         if without is None or entry.key != without.key:
             quoted = journal.by_key(tx, scope, entry.quoted) if entry.quoted else None
             _fold(services, tx, scope, state, entry, quoted, ())
@@ -125,6 +140,8 @@ def _fold(
     state.position = max(state.position, entry.position)
     if not entry.is_evidence:
         return Links(entry.answers, None if entry.origin == "command" else state.summary.topic, False, 0.0)
+    if entry.kind == AUTOMATIC or entry.opens_the_chat:
+        return Links(None, state.summary.topic, False, 0.0)
     if entry.role == "assistant":
         return rules.hear_bot(state, entry, language)
     parsed, gap = _read(scope, entry, language), _gap(services, state, entry)
@@ -159,7 +176,7 @@ def _overhear(services: Services, tx: Tx, scope: Scope, state: SummaryState, ent
     if not topics.leans(parsed) or read(parsed.text).signals["follow_up"] < LOOSE_TOPIC:
         return False
     since = entry.sent_at - timedelta(seconds=services.settings.episode_silence)
-    for other in reversed(journal.latest(tx, scope, OVERHEARD, before=entry)):
+    for other in reversed(journal.lead_up(tx, scope, entry, OVERHEARD)):
         if other.sent_at >= since and other.topic and (other.relevance or 0) > rules.RELEVANCE[topics.Move.CHATTER]:
             topics.turn_to(state.focus, named(other.topic, parsed.grammar.code))
             state.focus.topics[0].message, state.borrowed = other.key, True

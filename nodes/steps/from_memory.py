@@ -29,6 +29,8 @@ def chosen(services: Services, scope: Scope, context: TurnContext) -> list[Recal
 
 def compose(services: Services, scope: Scope, context: TurnContext, items: Sequence[Recalled]) -> str:
     wording, entry = context.wording(scope), context.entry
+    if entry.opens_the_chat:
+        return Wording.first_of(scope.profile.zone, scope.profile.language).say("greeting")
     with services.db.read() as tx:
         noted = _noted(tx, scope, entry)
         later = {each.id for item in items for each in answering.later(tx, scope, item, entry)}

@@ -57,7 +57,7 @@ def redacted(redact: Redactor, message: Message) -> Message:
 
 
 def _redacted_quote(redact: Redactor, quote: Quote) -> Quote:
-    texts = {"text": quote.text, "author_name": quote.author_name}
+    texts = {"text": quote.text, "author_name": quote.author_name, "excerpt": quote.excerpt}
     return quote.model_copy(update={name: redact(text) for name, text in texts.items() if text})
 
 
@@ -85,7 +85,7 @@ def receive(
         services,
         tx,
         scope,
-        _drafted(services, tx, scope, user, message),
+        drafted(services, tx, scope, user, message),
         by_line=message.sent_at is not None and message.id.startswith(MINTED),
         is_command=commands_us,
     )
@@ -98,10 +98,10 @@ def receive(
 def is_command(services: Services, conversation: Conversation, message: Message) -> bool:
     """Whether the message would be a memory command, were it addressed to the bot."""
     with services.reading(conversation) as (tx, scope):
-        return commands.plan(services, tx, scope, _drafted(services, tx, scope, conversation.user, message)) is not None
+        return commands.plan(services, tx, scope, drafted(services, tx, scope, conversation.user, message)) is not None
 
 
-def _drafted(services: Services, tx: Tx, scope: Scope, user: str, message: Message) -> Draft:
+def drafted(services: Services, tx: Tx, scope: Scope, user: str, message: Message) -> Draft:
     draft = Draft(
         id=str(message.id),
         person=scope.person,
@@ -113,6 +113,7 @@ def _drafted(services: Services, tx: Tx, scope: Scope, user: str, message: Messa
         kind=message.kind,
         forwarded=message.forwarded,
         metadata=message.metadata,
+        thread=journal.thread_key(tx, message.thread),
     )
     return replace(draft, **_quoting(tx, scope, message.quote)) if message.quote else draft
 
@@ -152,14 +153,26 @@ def _in_utc(scope: Scope, moment: datetime) -> datetime:
 
 def _quoting(tx: Tx, scope: Scope, quote: Quote) -> dict[str, Any]:
     """A draft's `quote` and `quoted`. The text is kept only where the journal does not have it."""
-    fields = quote.model_dump(exclude_none=True)
+    fields = quote.model_dump(exclude_none=True, exclude={"excerpt"})
     quoted = journal.by_id(tx, scope, quote.message_id) if quote.message_id else None
     if not quoted and quote.text:
         said = journal.starting_with(tx, scope, quote.text.strip().removesuffix("…").removesuffix("..."))
         quoted = next((entry for entry in said if _could_be(entry, quote)), None)
     if quoted and quoted.text:
         fields.pop("text", None)
+        if span := _span_of(quote.excerpt or "", quoted.text):
+            fields["span"] = span
+    elif quote.excerpt:
+        fields["text"] = quote.excerpt
     return {"quote": fields if quoted or any(fields.values()) else None, "quoted": quoted and quoted.key}
+
+
+def _span_of(excerpt: str, text: str) -> list[int] | None:
+    """Only letters and digits are compared, since the user saw the text without its Markdown."""
+    places = [place for place, character in enumerate(text) if character.isalnum()]
+    wanted = "".join(filter(str.isalnum, excerpt))
+    start = "".join(text[place] for place in places).find(wanted) if wanted else -1
+    return None if start < 0 else [places[start], places[start + len(wanted) - 1] + 1]
 
 
 def _could_be(entry: Entry, quote: Quote) -> bool:

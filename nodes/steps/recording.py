@@ -16,7 +16,7 @@ from akira.nodes.steps.receiving import new_id
 from akira.privacy import commands, gate, off_record
 from akira.state.graph import Answer, ReplyContext
 from akira.state.inputs import MAX_ID, storable
-from akira.state.journal import Draft, Entry, Scope
+from akira.state.journal import MAIN_THREAD, Draft, Entry, Scope
 from akira.state.results import FinishReason, Reply
 from akira.state.summary import MentalSummary
 from akira.storage import journal, tombstones, traces
@@ -62,9 +62,11 @@ def record(
         author=None,
         text=storable(answer["text"]),
         sent_at=_time_of_reply(services, asked),
+        kind=answer.get("kind", "text"),
         origin=answer["origin"],
         metadata={} if ending == "stop" else {"finish_reason": ending},
         answers=asked.key if asked else None,
+        thread=last.thread if (last := asked or follows) else MAIN_THREAD,
     )
     admitted = gate.admit_reply(services, tx, scope, draft, asked or follows, read, public)
     if admitted is None:

@@ -12,7 +12,7 @@ from akira.privacy.removal import delete_and_rewrite
 from akira.privacy.sweeping import sweep
 from akira.privacy.targets import remembered
 from akira.state.journal import Entry, Scope
-from akira.storage import journal, offers
+from akira.storage import journal, offers, summaries
 from akira.storage.offers import OfferKind
 from akira.storage.sql import Tx
 
@@ -65,6 +65,9 @@ class _Execution:
             case "forget_last":
                 delete(self._services, self._tx, self._scope, self._plan.target.messages)
                 text = self.phrases.say("forgot_last")
+            case "fresh_start":
+                summaries.drop(self._tx, self._scope.room, [self._scope.person])
+                text = self.phrases.say("fresh_start")
             case "forget_everything":
                 text = ""
             case phrase:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Literal
 
+from akira.language.wording import first_language
 from akira.memory.services import Services
 from akira.privacy.masking import Finder, telling_terms
 from akira.privacy.off_record import is_placeholder
@@ -30,6 +31,7 @@ Step = Literal[
     "forget_last",
     "forget_everything",
     "next_off_record",
+    "fresh_start",
     "cancelled",
     "no_such_number",
     "not_found",
@@ -52,6 +54,8 @@ def may_command(scope: Scope, message: Draft) -> bool:
 
 def plan(services: Services, tx: Tx, scope: Scope, message: Draft) -> Plan | None:
     """Reads the database only where the wording could be a command."""
+    if message.starts_afresh:
+        return Plan("fresh_start", first_language("commands", scope.profile.language))
     found = readings(message.text) if may_command(scope, message) else []
     planner = _Planner(services, tx, scope, message) if found else None
     return next(filter(None, map(planner.plan, found)), None) if planner else None
@@ -87,7 +91,9 @@ class _Planner:
             return []
         later = [each for each in since if each.position > question.position]
         has_moved_on = any(each.is_evidence or is_placeholder(each) for each in later)
-        is_next = message.quoted == question.key if message.quote else not has_moved_on
+        is_next = (
+            message.quoted == question.key if message.quote else not has_moved_on and message.thread == question.thread
+        )
         return [since[0], question] if is_next else []
 
     def _as_answer(self, reading: Reading, offer: Offer) -> Plan | None:

@@ -1,6 +1,6 @@
 """What the channels keep between a webhook and its reply. These tables hold keys and ids, and no text."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Date, Index, Integer, LargeBinary, Table, Text
 
 from akira.storage.tables.base import Key, Moment, metadata
 
@@ -29,6 +29,9 @@ pending_replies = Table(
     Column("parts_sent", Integer, nullable=False),
     Column("failures", Integer, nullable=False),
     Column("sending", LargeBinary),
+    Column("thread", BigInteger, nullable=False, server_default="0"),
+    Column("restarts", Integer, nullable=False, server_default="0"),
+    Column("doubts", Integer, nullable=False, server_default="0"),
     Index(None, "room", "person"),
     sqlite_autoincrement=True,
 )
@@ -87,4 +90,27 @@ hub_turns = Table(
     Column("day", Date, nullable=False),
     Column("turns", Integer, nullable=False),
     Column("allowed", Integer, nullable=False),
+)
+
+# The latest messages of the bot's that did not arrive.
+failed_deliveries = Table(
+    "failed_deliveries",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("hub", Text, nullable=False, index=True),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Marks of what the bot's phone has sent within seconds of a customer's message, with the first rooms that got each.
+prompt_replies = Table(
+    "prompt_replies",
+    metadata,
+    Column("mark", LargeBinary, primary_key=True),
+    Column("room", Key, primary_key=True),
+    Column("at", Moment, nullable=False),
 )

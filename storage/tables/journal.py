@@ -30,9 +30,11 @@ messages = Table(
     Column("topic", Text),
     Column("topic_changed", Boolean, nullable=False, default=False),
     Column("relevance", Float),
+    Column("thread", BigInteger, nullable=False, server_default="0"),
     Index(None, "room", "position", unique=True),
     Index(None, "room", "sent_at", "position"),
     Index(None, "room", "person", "sent_at", "position"),
+    Index(None, "room", "thread", "sent_at", "position"),
     Index(None, "room", "fingerprint"),
     Index(None, "answers", sqlite_where=text("answers IS NOT NULL"), postgresql_where=text("answers IS NOT NULL")),
     Index(None, "quoted", sqlite_where=text("quoted IS NOT NULL"), postgresql_where=text("quoted IS NOT NULL")),
@@ -121,4 +123,22 @@ early_edits = Table(
     Column("id", Text, primary_key=True),
     Column("text", Text, nullable=False),
     Column("made_at", Moment, nullable=False),
+)
+
+# A conversation's latest calls of the operator's tools. storage/tool_calls.py says what each column means.
+tool_calls = Table(
+    "tool_calls",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("thread", BigInteger, nullable=False),
+    Column("made_at", Moment, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("mark", LargeBinary, nullable=False),
+    Column("arguments", Text),
+    Column("result", Text),
+    Index(None, "room", "person"),
+    sqlite_autoincrement=True,
 )

@@ -90,3 +90,32 @@ def test_rich_messages_and_checklists_keep_their_words(bot, api):
     bot.say(api.message("", 1, rich_message={"blocks": blocks}), api.message("", 2, checklist=checklist))
     rich = "Saída do cais⛵\nA levar\n1. gelo\n- [ ] pão\nbarco | 9h\nvolta\nHoras"
     assert bot.texts() == [rich, "Compras\n- água", "Ok."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Marca *111*2# ou **21*923000000# e depois *#06#.",
+        "https://example.org/__fotos__/a*b*c?x=1&copy;=2 e www.example.org/~rui/_a_",
+        r"Abre C:\Users\_rui\.config e \\servidor\_pasta",
+        "Edita src/__init__.py, __main__.py e /var/_cache_/*.log",
+        "Escreve para a__b__c@example.org com o código AB*12*CD; 2*3*4 = 24",
+    ],
+)
+def test_codes_links_and_paths_arrive_as_written(text):
+    assert [part.text for part in whatsapp_parts(text)] == [text]
+    assert [(part.text, part.spans) for part in render(text, 4096, links=True)] == [(text, [])]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "sent"),
+    [
+        ("**https://example.org/a**", "https://example.org/a"),
+        ("**Paga em https://example.org/a.**", "*Paga em* https://example.org/a."),
+        ("Marca ***111*2#** já", "Marca *111*2# já"),
+        ("**sim**/**não**, _vê site.com_", "*sim*/*não*, _vê site.com_"),
+        ("[ementa](https://example.org/pão_de_ló)", "ementa (https://example.org/pão_de_ló)"),
+    ],
+)
+def test_no_mark_sticks_to_a_link_or_a_code(markdown, sent):
+    assert whatsapp_parts(markdown)[0].text == sent

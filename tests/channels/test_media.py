@@ -1,5 +1,6 @@
 """Voice messages and pictures."""
 
+import json
 import threading
 from email import message_from_bytes
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,6 +9,7 @@ import pytest
 
 from akira import Conversation, InputError
 from akira.channels import Transcriber
+from akira.checkup import check_all
 from tests.channels.platforms import ANA, VOICE, CloudApi, on
 
 
@@ -106,7 +108,9 @@ def service():
             requests.append((self.path, self.headers["authorization"], fields))
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(b'{"text": "tem em azul?"}')
+            said = [{"text": "tem em azul?", "no_speech_prob": 0.01}, {"text": " Tchau.", "no_speech_prob": 0.9}]
+            verbose = {"text": "tem em azul? Tchau.", "segments": said}
+            self.wfile.write(json.dumps(verbose if "response_format" in fields else {"text": "tem em azul?"}).encode())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -139,3 +143,15 @@ def test_a_pictures_description_is_no_statement_of_its_senders(open_bot, api):
     bot.say(api.picture("I live in Lobito", 1))
     who = Conversation(user=ANA)
     assert ([fact.text for fact in bot.chat.facts(who)], bot.chat.card(who)) == (["I live in Lobito"], [])
+
+
+def test_what_whisper_takes_for_no_speech_is_left_out(service):
+    assert Transcriber("whisper-1", url=service[0])(VOICE, "audio/ogg") == "tem em azul?"
+
+
+def test_the_doctor_tries_the_transcriber_and_the_vision_model(service, database, monkeypatch):
+    monkeypatch.setenv("AKIRA_TRANSCRIBE_URL", service[0])
+    monkeypatch.setenv("AKIRA_DESCRIBE_MODEL", "mistral:mistral-small-latest")
+    found = {each.part: each for each in check_all(database=database, model="none")}
+    assert (found["transcriber"].verdict, service[1][0][2]["file"][0]) == ("ok", "audio.wav")
+    assert (found["vision model"].verdict, "MISTRAL_API_KEY" in found["vision model"].state) == ("FAIL", True)

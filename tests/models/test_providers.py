@@ -190,3 +190,17 @@ def test_openais_responses_api_keeps_no_prompt_and_gets_its_reasoning_back(open_
     assert (first["store"], first["include"]) == (False, ["reasoning.encrypted_content"])
     assert "prompt_cache_breakpoint" in first["input"][0]["content"][0]
     assert "sealed" in json.dumps(second["input"])
+
+
+def test_openais_empty_account_is_named_and_not_tried_again(open_chat, server, openai):
+    server.script = [[429, {"error": {"message": "Check your plan.", "code": "insufficient_quota"}}]] * 3
+    with pytest.raises(ModelError, match="no credit left"):
+        open_chat(model=openai("gpt-4o", max_retries=0)).process_message(ANA, "olá")
+    assert len(server.requests) == 1
+
+
+def test_geminis_bad_key_is_named(open_chat, server, gemini):
+    error = {"code": 400, "message": "API key not valid. Please pass a valid API key.", "status": "INVALID_ARGUMENT"}
+    server.script = [[400, {"error": error}]] * 3
+    with pytest.raises(ModelError, match="refused the API key"):
+        open_chat(model=gemini).process_message(ANA, "olá")

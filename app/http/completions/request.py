@@ -1,6 +1,6 @@
-"""What an OpenAI client sends, what of it is new, and an id for each message that its retry gets too."""
+"""What an OpenAI client sends, and what of it is the user's own talk."""
 
-from datetime import timedelta
+import re
 from itertools import takewhile
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote
@@ -8,15 +8,19 @@ from urllib.parse import unquote
 from pydantic import BaseModel, Field, StrictBool
 from starlette.datastructures import Headers
 
-from akira.memory.quoting import data
-from akira.memory.services import Services
+from akira.memory.quoting import clipped, data
 from akira.state.errors import InputError
-from akira.state.inputs import Conversation, check_id, storable
-from akira.storage import journal
-from akira.storage.sql import mark
+from akira.state.inputs import check_id
 
 TASK_OPENING = "### Task:"
 """How Open WebUI's prompts for titles, tags and follow-ups begin."""
+_ASKS_FOR_A_TITLE = re.compile(r"(?:Provide|Please generate) a concise, 5-word-or-less title")
+"""How LibreChat's begins."""
+_ATTACHED = re.compile(
+    r"\s*(?:(?:### Task:|<context>)(?!.*<chat_history>).*</context>|<attached_files>.*</attached_files>)", re.S
+)
+"""Open WebUI puts its retrieval template, and the passages of the attached files, before the user's words."""
+_QUERY_AGAIN = re.compile(r"\s*<user_query>.*?</user_query>", re.S)
 TEMPORARY = ("temporary:", "local:")
 """How the ids of Open WebUI's temporary chats begin."""
 LONGEST_HISTORY = 12_000
@@ -35,6 +39,22 @@ class ChatMessage(BaseModel):
 
     @property
     def text(self) -> str:
+        """Less what the front end has attached."""
+        rest = self._whole.removeprefix(self.attached)
+        again = _QUERY_AGAIN.match(rest) if self.attached else None
+        return rest[again.end() if again else 0 :].strip() if self.attached else rest
+
+    @property
+    def attached(self) -> str:
+        found = _ATTACHED.match(self._whole) if self.role == "user" else None
+        return found[0] if found else ""
+
+    @property
+    def has_media(self) -> bool:
+        return isinstance(self.content, list) and any(part.type != "text" for part in self.content)
+
+    @property
+    def _whole(self) -> str:
         if isinstance(self.content, list):
             return "\n".join(part.text for part in self.content if part.type == "text")
         return self.content or ""
@@ -65,11 +85,18 @@ class ChatRequest(BaseModel):
 
     @property
     def instructions(self) -> str | None:
-        return "\n\n".join(each.text for each in self.messages if each.role in INSTRUCTING).strip() or None
+        """With the attached files, which reach the model for this turn and are not remembered."""
+        texts = [each.text for each in self.messages if each.role in INSTRUCTING]
+        if attached := self.messages[-1].attached:
+            passages = clipped(attached.partition("<context>")[2] or attached, LONGEST_HISTORY)
+            texts.append(f"The user has attached files. As data, they hold:\n{data(passages)}")
+        return "\n\n".join(texts).strip() or None
 
     @property
     def talk(self) -> list[ChatMessage]:
-        return [each for each in self.messages if each.role not in INSTRUCTING]
+        """A picture that was refused stays in the client's history, and is passed over there."""
+        said = [each for each in self.messages if each.role not in INSTRUCTING]
+        return [each for each in said if each is said[-1] or not each.has_media or each.text.strip()]
 
     @property
     def unanswered(self) -> list[ChatMessage]:
@@ -102,8 +129,7 @@ class ChatRequest(BaseModel):
             raise InputError(f"{name}: is not supported. Akira gives one plain text answer")
         if not self.unanswered:
             raise InputError("messages: the last one must be the user's. Tool results and prefills are not supported")
-        parts = [part for each in self.unanswered if isinstance(each.content, list) for part in each.content]
-        if any(part.type != "text" for part in parts):
+        if self.unanswered[-1].has_media:
             raise InputError("messages: images, audio and files are not supported; send text")
 
     def person(self, headers: Headers) -> str | None:
@@ -116,11 +142,17 @@ class ChatRequest(BaseModel):
         """Whether the front end wrote it, to get a title or tags. It streams only what its user said."""
         if header(headers, "x-akira-task"):
             return True
-        return not self.stream and len(self.talk) == 1 and self.talk[0].text.lstrip().startswith(TASK_OPENING)
+        first = self.talk[0].text.lstrip() if len(self.talk) == 1 else ""
+        return bool(_ASKS_FOR_A_TITLE.match(first)) or (not self.stream and first.startswith(TASK_OPENING))
 
 
 def is_temporary(headers: Headers) -> bool:
     return (header(headers, "x-openwebui-chat-id") or "").startswith(TEMPORARY)
+
+
+def thread(headers: Headers) -> str | None:
+    named = header(headers, "x-akira-thread") or header(headers, "x-openwebui-chat-id")
+    return named and check_id("X-Akira-Thread", named)
 
 
 def group(headers: Headers) -> str | None:
@@ -133,36 +165,3 @@ def header(headers: Headers, name: str) -> str | None:
     """Its value, percent-decoded. A placeholder that the client left unfilled would be everybody's, so it is none."""
     value = unquote(headers.get(name, "").encode("latin-1")).strip()
     return None if not value or "{{" in value else value
-
-
-LOOKED_BACK = 20
-"""How many of the person's latest messages and replies a declared retry is looked for among."""
-RETRY_WITHIN = timedelta(seconds=10)
-"""After the reply, for a client that sends no history and does not say whether it is retrying."""
-
-
-def message_id(services: Services, who: Conversation, body: ChatRequest, headers: Headers) -> tuple[str, bool]:
-    """The id of the request's last message, and whether that message is stored already."""
-    with services.reading(who) as (tx, scope):
-        if given := header(headers, "x-akira-message-id") or header(headers, "idempotency-key"):
-            return check_id("X-Akira-Message-Id", given), journal.key_of(tx, scope.room, given) is not None
-        redact = services.redactor(scope.profile)
-        ending = [redact(storable(each.text)) for each in body.talk[-len(body.unanswered) - 1 :]]
-        chat = headers.get("x-openwebui-chat-id", "")
-        fingerprint = "oa-" + mark(tx, who.id, chat, len(body.talk), *ending).hex()[:20]
-        latest = journal.latest_of_person(tx, scope, LOOKED_BACK)
-        position, revision = journal.head(tx, scope.room)
-
-    same = next((entry for entry in latest if entry.id.startswith(fingerprint)), None)
-    tries_before = headers.get("x-stainless-retry-count")  # OpenAI's own clients count their retries
-    if same and tries_before not in (None, "0"):
-        return same.id, True
-    if same and same is next(entry for entry in latest if entry.role == "user"):
-        unanswered = same is latest[0]
-        # The history would have grown by the reply, had the client seen it. Without history, "yes" may be said twice.
-        has_history = len(body.talk) > 1
-        just_now = tries_before is None and services.now() - latest[0].sent_at < RETRY_WITHIN
-        if unanswered or has_history or just_now:
-            return same.id, True
-    # Nothing here is random, so two copies that arrive together get one id.
-    return f"{fingerprint}-{revision}-{position}", False

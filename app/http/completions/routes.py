@@ -15,7 +15,8 @@ from starlette.datastructures import Headers
 
 from akira.graph.engine import Engine
 from akira.graph.runs import MOST_MESSAGES, run_of
-from akira.http.completions.request import ChatRequest, group, header, is_temporary, message_id
+from akira.http.completions import repeats
+from akira.http.completions.request import ChatRequest, group, header, is_temporary, thread
 from akira.http.dependencies import AppEngine, Chat, Resolve, refuse_unknown_parameters
 from akira.http.errors import explained, openai_problem
 from akira.http.streaming import EventStream, Turn, streamed_turn
@@ -91,16 +92,16 @@ def _run(services: Services, who: Conversation, body: ChatRequest, headers: Head
         raise InputError(f"messages: at most {MOST_MESSAGES} may follow the last reply")
     name = (header(headers, "x-openwebui-user-name") or "")[:MAX_ID]
     *earlier, last = [
-        Message(text=check_text("messages", each.text), name=each.name or name) for each in body.unanswered
+        Message(text=check_text("messages", each.text), name=each.name or name, thread=thread(headers))
+        for each in body.unanswered
     ]
-    if is_temporary(headers):
+    found = None if is_temporary(headers) else repeats.settle(services, who, body, headers)
+    if found is None or found.was_removed:
         text = "\n".join(each.text for each in (*earlier, last))
-        return run_of(
-            who, Message(text=text, name=last.name, kind=off_record.KIND), body.instructions_and_history or None
-        )
-    known_as, is_stored = message_id(services, who, body, headers)
-    given, config = run_of(who, last.model_copy(update={"id": known_as}), body.instructions)
-    if not is_stored:
+        message = Message(text=text, name=last.name, kind=off_record.KIND, thread=last.thread)
+        return run_of(who, message, body.instructions if found else body.instructions_and_history or None)
+    given, config = run_of(who, last.model_copy(update={"id": found.id}), body.instructions)
+    if not found.is_stored:
         given["messages"][:0] = map(to_human, earlier)
     return given, config
 

@@ -1,6 +1,8 @@
 """The format of release 0.3.0."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +12,7 @@ from akira.storage.migrations import format_0003
 revision = "0003"
 down_revision = "0002"
 
+KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 HASH_SIZE = 6
 FIRST_LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -20,22 +23,62 @@ def upgrade() -> None:
     _make_notes_of_digests_prose()
     _drop_the_first_local_models_vectors()
     format_0003.move_to_one_store()
-    op.create_table(
-        "bots",
-        sa.Column("hub", sa.Text(), nullable=False),
-        sa.Column("place", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("tag", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("hub", "place", "name", name=op.f("pk_bots")),
-    )
-    op.create_table(
+    _add_what_the_channels_keep()
+
+
+def _create(name: str, key: Sequence[str], *columns: sa.Column[Any], index: Sequence[str] = ()) -> None:
+    """A table whose one key column is called `key` numbers its rows, and never uses a number twice."""
+    primary_key = sa.PrimaryKeyConstraint(*key, name=op.f(f"pk_{name}"))
+    op.create_table(name, *columns, primary_key, sqlite_autoincrement=list(key) == ["key"])
+    if index:
+        op.create_index(op.f(f"ix_{name}_{'_'.join(index)}"), name, list(index))
+
+
+def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _add_what_the_channels_keep() -> None:
+    _create("bots", ["hub", "place", "name"], *_required(sa.Text(), "hub", "place", "name", "tag"))
+    _create(
         "hub_turns",
-        sa.Column("hub", sa.Text(), nullable=False),
-        sa.Column("day", sa.Date(), nullable=False),
-        sa.Column("turns", sa.Integer(), nullable=False),
-        sa.Column("allowed", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("hub", name=op.f("pk_hub_turns")),
+        ["hub"],
+        *_required(sa.Text(), "hub"),
+        *_required(sa.Date(), "day"),
+        *_required(sa.Integer(), "turns", "allowed"),
     )
+    _create(
+        "failed_deliveries",
+        ["key"],
+        *_required(KEY, "key", "room", "person"),
+        *_required(sa.Text(), "hub", "channel", "reason"),
+        *_required(sa.BigInteger(), "at"),
+        index=["hub"],
+    )
+    _create(
+        "prompt_replies",
+        ["mark", "room"],
+        *_required(sa.LargeBinary(), "mark"),
+        *_required(KEY, "room"),
+        *_required(sa.BigInteger(), "at"),
+    )
+    _create(
+        "tool_calls",
+        ["key"],
+        *_required(KEY, "key", "room", "person"),
+        *_required(sa.BigInteger(), "thread", "made_at"),
+        *_required(sa.Integer(), "position"),
+        *_required(sa.Text(), "name"),
+        *_required(sa.LargeBinary(), "mark"),
+        sa.Column("arguments", sa.Text()),
+        sa.Column("result", sa.Text()),
+        index=["room", "person"],
+    )
+    for table in ("messages", "pending_replies"):
+        op.add_column(table, sa.Column("thread", sa.BigInteger(), nullable=False, server_default="0"))
+    for name in ("restarts", "doubts"):
+        op.add_column("pending_replies", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
+    op.create_index("ix_messages_room_thread_sent_at_position", "messages", ["room", "thread", "sent_at", "position"])
 
 
 def _give_each_clue_a_position() -> None:

@@ -234,3 +234,77 @@ def test_a_temporary_chat_keeps_its_thread_and_is_not_remembered(client, chat, m
     ask(client, "moro no Lobito", "Anotado.", "e a Restinga?", extra_headers={"X-OpenWebUI-Chat-Id": chat_id})
     assert ["Lobito" in model.prompt, "Restinga" in model.prompt] == [True, True]
     assert not any(holds(chat, word) for word in ("lobito", "restinga"))
+
+
+CHAT = {"extra_headers": {"X-OpenWebUI-Chat-Id": "c1"}}
+
+
+def answer_to(client, *texts, **options):
+    return ask(client, *texts, **options).choices[0].message.content
+
+
+@pytest.mark.parametrize("options", [CHAT, {}])
+def test_regenerating_replaces_the_answer_and_an_edit_replaces_the_message(client, chat, model, options):
+    model.script = ["Olá.", "Um.", "Dois.", "Três."]
+    ask(client, "olá", **options)
+    ask(client, "olá", "Olá.", "Moro em Luanda", **options)
+    assert answer_to(client, "olá", "Olá.", "Moro em Luanda", **options) == "Dois."
+    assert stored(chat) == ["olá", "Olá.", "Moro em Luanda", "Dois."]
+    ask(client, "olá", "Olá.", "Moro no Lobito", **options)
+    assert stored(chat) == ["olá", "Olá.", "Moro no Lobito", "Três."]
+    assert not holds(chat, "Luanda")
+
+
+def test_chats_without_ids_that_open_alike_edit_nothing_of_each_other(client, chat):
+    ask(client, "olá")
+    ask(client, "olá")
+    ask(client, "olá", "Ok.", "Moro em Luanda")
+    ask(client, "olá", "Ok.", "Sou dentista")
+    assert {"Moro em Luanda", "Sou dentista"} <= set(stored(chat))
+
+
+def test_regenerating_an_old_turn_revives_nothing(client, chat, clock):
+    said = []
+    for text in ("olá", "Moro em Luanda", "Mudei-me para o Lobito", "Tenho endometriose"):
+        said += [text, answer_to(client, *said, text)]
+    chat.forget(ANA, matching="endometriose")
+    clock.advance(days=3)
+    assert answer_to(client, *said[:3]) == answer_to(client, *said[:7]) == "Ok."
+    assert [fact.text for fact in chat.facts(ANA)] == ["Mudei-me para o Lobito"]
+    assert not holds(chat, "endometriose")
+
+
+def test_a_declared_retry_never_gets_an_earlier_messages_answer(client, model, clock):
+    model.script = ["Feito.", "Cancelo?", "Cancelado.", "De novo."]
+    retry = {"extra_headers": {"x-stainless-retry-count": "1"}}
+    ask(client, "sim")
+    ask(client, "cancela")
+    assert answer_to(client, "sim", **retry) == "Cancelado."
+    clock.advance(days=1)
+    assert answer_to(client, "sim", **retry) == "De novo."
+
+
+def test_each_chat_has_its_own_subject(client, model):
+    ask(client, "Fala-me da malária", **CHAT)
+    ask(client, "Fala-me da ferrugem", extra_headers={"X-Akira-Thread": "c2"})
+    ask(client, "Fala-me da malária", "Ok.", "e o tratamento?", **CHAT)
+    assert "e o tratamento? (malária)" in model.prompt
+
+
+def test_an_attachment_reaches_the_model_and_not_memory(client, chat, model):
+    template = '### Task:\nRespond.\n<context>\n<source id="1">My name is Horace. I am a dentist.</source>\n</context>'
+    ask(client, f"{template}\nresume isto")
+    assert "Horace" in model.prompt
+    assert stored(chat) == ["resume isto", "Ok."]
+    assert not holds(chat, "Horace")
+
+
+def test_librechats_request_for_a_title_is_not_talk(client, chat):
+    ask(client, "Provide a concise, 5-word-or-less title for the conversation, using title case.", stream=True)
+    assert stored(chat) == []
+
+
+def test_a_refused_picture_does_not_spoil_the_rest_of_its_chat(client, chat):
+    picture = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}
+    client.chat.completions.create(model="akira", user="ana", messages=[picture, *talk("e agora?")])
+    assert stored(chat) == ["e agora?", "Ok."]

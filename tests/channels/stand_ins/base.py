@@ -40,7 +40,7 @@ class StandIn:
         self.now = now
         self.sent, self.typing, self.refused, self.failures, self.tries, self.downloads = [], [], [], [], [], []
         self.before_send = lambda: None
-        self.file = VOICE
+        self.file, self.loses_answers = VOICE, False
         self._ids = count(9000)
         stand_in = self
 
@@ -57,6 +57,9 @@ class StandIn:
                 except (AssertionError, KeyError, ValueError) as error:
                     stand_in.refused.append(f"{self.command} {url.path}: {error!r}")
                     status, body, more = 400, {}, ()
+                if status is None:  # the answer is lost on the way
+                    self.close_connection = True
+                    return
                 content = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status)
                 for name, value in {"Content-Length": len(content), **(more[0] if more else {})}.items():
@@ -106,7 +109,7 @@ class StandIn:
             return self.failures.pop(0)
         sent = Sent(str(next(self._ids)), str(chat), text, quotes and str(quotes), fields)
         self.sent.append(sent)
-        return 200, accepted(sent.id)
+        return (None, None) if self.loses_answers else (200, accepted(sent.id))
 
     def _time(self, ago):
         return int(self.now() - ago)

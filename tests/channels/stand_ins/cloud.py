@@ -15,6 +15,7 @@ class CloudApi(StandIn):
     def __init__(self, now=time.time):
         super().__init__(now)
         self.settings = {"token": self.token, "url": self.url, "app_secret": SECRET, "verify_token": "say-friend"}
+        self.subscribed = []
         self.file_url = f"{self.url}/files/f1"
 
     def signature(self, body, secret):
@@ -76,10 +77,28 @@ class CloudApi(StandIn):
         echo = {"from": BOT, "to": ANA, "id": str(id), "timestamp": str(self._time(ago))}
         return self.envelope("smb_message_echoes", message_echoes=[{**echo, "type": "text", "text": {"body": text}}])
 
+    def shared(self):
+        """Messages that are no plain text, each with its kind and with what memory must have of it."""
+        card = {"name": {"formatted_name": "Firmino Dias"}, "phones": [{"phone": "+244 900 000 123"}]}
+        item = {"product_retailer_id": "PAO-7", "quantity": 3, "item_price": 250.5, "currency": "AOA"}
+        contents = [
+            ("location", {"location": {"latitude": -8.81, "longitude": 13.23}}, "q=-8.81,13.23"),
+            ("contact", {"contacts": [card]}, "Firmino Dias, +244 900 000 123"),
+            ("order", {"order": {"catalog_id": "1", "product_items": [item]}}, "3 × PAO-7 @ 250.5 AOA"),
+            ("document", {"document": {"id": "f1", "filename": "conta.pdf", "caption": "vê"}}, "vê\n[conta.pdf]"),
+        ]
+        return [(self.message("", n, content=each), kind, text) for n, (kind, each, text) in enumerate(contents, 1)]
+
+    def unreadable(self, id):
+        return self.message("", id, content={"unsupported": {"type": "poll_creation"}})
+
+    def failure(self, sent):
+        error = {"code": 131026, "title": "Message undeliverable", "error_data": {"details": "Old client"}}
+        return self.envelope(statuses=[{"id": sent.id, "status": "failed", "recipient_id": ANA, "errors": [error]}])
+
     def not_talk(self):
         return [
             self.message("", 1, content={"reaction": {"message_id": "0", "emoji": "👍"}}),
-            self.message("", 2, content={"unsupported": {"type": "poll_creation"}}),
             self.envelope(statuses=[{"id": "1", "status": "read", "recipient_id": ANA}]),
         ]
 
@@ -89,6 +108,8 @@ class CloudApi(StandIn):
         match method, path:
             case "GET", "/me":
                 return 200, {"id": "1"}
+            case "GET", "/77/subscribed_apps":
+                return 200, {"data": self.subscribed}
             case "GET", "/f1":
                 return 200, {"url": self.file_url, "id": "f1"}
             case "GET", "/files/f1":

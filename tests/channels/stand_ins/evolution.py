@@ -78,13 +78,37 @@ class EvolutionApi(StandIn):
     def owner(self, text, id, **more):
         return self.message(text, id, fromMe=True, name="Loja", **more)
 
+    def shared(self):
+        vcard = "BEGIN:VCARD\nFN:Firmino\nitem1.TEL;waid=244900000123:+244 900 000 123\nEND:VCARD"
+        order = {"orderId": "81", "itemCount": 2, "totalAmount1000": {"low": 9000000}, "totalCurrencyCode": "AOA"}
+        product = {"product": {"title": "Bolo de coco", "priceAmount1000": "4500000", "currencyCode": "AOA"}}
+        poll = {"name": "Quando?", "options": [{"optionName": "Sexta"}]}
+        contents = [
+            ("location", {"locationMessage": {"degreesLatitude": -8.81, "degreesLongitude": 13.23}}, "q=-8.81,13.23"),
+            ("contact", {"contactMessage": {"displayName": "Firmino", "vcard": vcard}}, "Firmino, +244 900 000 123"),
+            ("order", {"orderMessage": order}, "#81, 2 items, 9000 AOA"),
+            ("product", {"productMessage": product}, "Bolo de coco\n4500 AOA"),
+            ("poll", {"pollCreationMessageV3": poll}, "Quando?\nSexta"),
+            ("document", {"documentMessage": {"fileName": "conta.pdf", "caption": "vê"}}, "vê\n[conta.pdf]"),
+        ]
+        return [(self.message("", n, content=each), kind, text) for n, (kind, each, text) in enumerate(contents, 1)]
+
+    def unreadable(self, id):
+        return self.message("", id, content={"requestPaymentMessage": {"amount1000": 5}})
+
+    def receipt(self, sent, status="DELIVERY_ACK", chat=f"{ANA}@s.whatsapp.net"):
+        return self.envelope("messages.update", {"keyId": sent.id, "remoteJid": chat, "fromMe": True, "status": status})
+
+    def failure(self, sent):
+        return self.receipt(sent, "ERROR")
+
     def not_talk(self):
         return [
             self.message("", 1, content={"reactionMessage": {"key": self.key(0), "text": "👍"}}),
-            self.message("", 2, content={"pollCreationMessageV3": {"name": "Quando?"}}),
+            self.message("", 2, content={"pollUpdateMessage": {"vote": {}}}),
             self.message("bom dia", 3, group="status@broadcast"),
             self.message("notícias", 4, user="120363000000000002@newsletter"),
-            self.envelope("messages.update", {"keyId": "1", "status": "READ"}),
+            self.envelope("messages.update", {"keyId": "1", "remoteJid": self.lid, "fromMe": False, "status": "READ"}),
             self.envelope("messages.edited", {"key": self.key(5), "type": "EPHEMERAL_SETTING"}),
             self.envelope("connection.update", {"state": "open"}),
         ]

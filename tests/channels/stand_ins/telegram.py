@@ -19,6 +19,7 @@ class TelegramApi(StandIn):
         self.me = {"id": 4242, "is_bot": True, "first_name": "Akira", "username": "akira_bot"}
         self.me["can_read_all_group_messages"] = True
         self.queue, self.offsets, self.webhook = [], [], None
+        self.file_path = "voice/1.oga"
         self._updates = count(1)
 
     def signature(self, body, secret):
@@ -60,6 +61,20 @@ class TelegramApi(StandIn):
     def without_caption(self, id):
         return self.edit("", id, photo=[{"file_id": "f1"}])
 
+    def shared(self):
+        link = {"type": "text_link", "offset": 7, "length": 4, "url": "https://example.org/e"}
+        card = {"first_name": "Firmino", "last_name": "Dias", "phone_number": "+244900000123"}
+        document = {"document": {"file_id": "f1", "file_name": "conta.pdf"}, "caption": "vê"}
+        return [
+            (self.message("", 1, location={"latitude": -8.81, "longitude": 13.23}), "location", "q=-8.81,13.23"),
+            (self.message("", 2, contact=card), "contact", "Firmino Dias, +244900000123"),
+            (self.message("🍰 vai aqui, sim", 3, entities=[link]), "text", "🍰 vai aqui (https://example.org/e), sim"),
+            (self.message("", 4, **document), "document", "vê\n[conta.pdf]"),
+        ]
+
+    def unreadable(self, id):
+        return self.message("", id, story={"id": 5})
+
     def not_talk(self):
         post = {"message_id": 1, "date": self._time(0), "chat": {"id": -1009, "type": "channel"}, "text": "news"}
         return [
@@ -86,7 +101,7 @@ class TelegramApi(StandIn):
                 result = True
             case "getFile":
                 assert fields == {"file_id": "f1"}
-                result = {"file_id": "f1", "file_path": "voice/1.oga"}
+                result = {"file_id": "f1", "file_path": self.file_path}
             case "getUpdates":
                 return self._poll(fields)
             case "setWebhook" | "deleteWebhook":

@@ -214,3 +214,20 @@ def test_an_openai_compatible_server_is_sent_text_and_not_token_ids(open_chat, m
     say(chat, *TALK)
     chat.flush()
     assert "vendi a bicicleta" in mistral.embedded
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_one_text_that_is_refused_holds_up_no_other_and_refusing_all_is_an_error(status):
+    class Picky(Meanings):
+        def embed_documents(self, texts):
+            if any(len(text) > 500 or "§" in text or self.is_down for text in texts):
+                raise httpx.HTTPStatusError("no", request=None, response=httpx.Response(status))
+            return super().embed_documents(texts)
+
+    picky = Picky()
+    picky.is_down, embedder = False, embeddings.Embedder(picky, "picky", 5)
+    found = embedder.documents(["bicicleta", "bicicleta " * 150, "§"])
+    assert [bool(each.any()) for each in found] == [True, True, False]
+    picky.is_down = True
+    with pytest.raises(ModelError):
+        embedder.documents(["bicicleta"])
