@@ -1,6 +1,6 @@
 FROM python:3.11-slim AS build
-# Add providers with, for example: --build-arg EXTRAS=postgres,mcp,openai
-ARG EXTRAS=postgres,mcp
+# Add providers with, for example: --build-arg EXTRAS=postgres,mcp,documents,openai
+ARG EXTRAS=postgres,mcp,documents
 COPY . /source
 RUN python -m venv /opt/akira && /opt/akira/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[$EXTRAS]"
 

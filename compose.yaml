@@ -6,7 +6,7 @@ x-akira: &akira
   build:
     context: .
     args:
-      EXTRAS: postgres,mcp${EXTRAS:+,}${EXTRAS:-} # in .env, for example: EXTRAS=openai,local
+      EXTRAS: postgres,mcp,documents${EXTRAS:+,}${EXTRAS:-} # in .env, for example: EXTRAS=openai,local
   extra_hosts:
     - host.docker.internal:host-gateway # in a container 127.0.0.1 is the container; this name is your machine
   restart: unless-stopped

@@ -16,6 +16,7 @@ from .state.graph import ToolContext as ToolContext
 from .state.inputs import Conversation as Conversation
 from .state.inputs import Message as Message
 from .state.inputs import Quote as Quote
+from .state.reports import DocumentInfo as DocumentInfo
 from .state.reports import ImportReport as ImportReport
 from .state.reports import KnowledgeReport as KnowledgeReport
 from .state.reports import ReindexReport as ReindexReport

@@ -14,14 +14,17 @@ from langchain_core.messages import HumanMessage
 
 from akira.channels.configured import check_channels
 from akira.channels.hooks import hooks_from_environment
+from akira.memory.knowledge.loading import Batch
+from akira.memory.services import Redactors
 from akira.models.calls import Call
 from akira.models.embeddings import open_embedder
+from akira.models.hub_tools import HubTools
 from akira.models.providers import MISTRAL, PROVIDERS, Provider, default_model, open_chat_model, split_name
 from akira.models.requests import Abilities, Request
 from akira.state.errors import AkiraError
 from akira.state.metrics import Metrics
 from akira.state.settings import Settings, load_service_settings, load_settings, variable
-from akira.storage import chats, keys, locations, vectors
+from akira.storage import chats, directory, keys, locations, vectors
 from akira.storage.locations import is_postgres, is_upgrade_due, open_database
 
 WAIT = 20.0
@@ -46,7 +49,8 @@ def check_all(**given: str | None) -> Iterator[Finding]:
         settings = load_settings(**given)
         load_service_settings()
     except AkiraError as error:
-        yield Finding("FAIL", "settings", str(error), "Correct that AKIRA_ variable, in the environment or in .env.")
+        advice = "" if ".toml" in str(error) else "Correct that AKIRA_ variable, in the environment or in .env."
+        yield Finding("FAIL", "settings", str(error), advice)
         return
     secrets = [secret for each in PROVIDERS if (secret := (variable(each.variables.get("api_key", "")) or "").strip())]
     for finding in _findings(settings):
@@ -72,7 +76,9 @@ def _findings(settings: Settings) -> Iterator[Finding]:
             yield finding
     yield _embedder(settings, model, embedded_by)
     yield from _media_hooks(settings.model_timeout)
-    yield from _channels()
+    for hub in settings.hubs:
+        yield from _hub(settings, hub)
+    yield from _channels(settings)
 
 
 def _database(settings: Settings, embedded_by: set[str]) -> Iterator[Finding]:
@@ -95,6 +101,15 @@ def _limits(settings: Settings) -> Iterator[Finding]:
     for location in filterfalse(is_upgrade_due, [settings.database, *own]):
         with closing(open_database(location, settings, redact=str)) as database, database.read() as tx:
             over = chats.hubs_over_limit(tx, datetime.now(UTC).date() - timedelta(days=1))
+            outranked = {
+                hub: sorted(own.model_fields_set & directory.settings_in_force(tx, hub, None).keys())
+                for hub, own in settings.hubs.items()
+            }
+        for hub, names in (each for each in outranked.items() if each[1]):
+            state = f"stored settings outrank the file's: {', '.join(names)}"
+            yield Finding(
+                "warn", f"hub {hub}", state, "To let the file rule, unset them with `configure` or PATCH /v1/settings."
+            )
         for hub, day, limit in over:
             state = f"the hub {hub} passed its {limit:,} turns on {day}, and then only remembered messages"
             yield Finding("warn", "channels", state, "If that was real use, raise AKIRA_TURNS_PER_DAY.")
@@ -151,8 +166,29 @@ def _silence() -> bytes:
     return file.getvalue()
 
 
-def _channels() -> Iterator[Finding]:
-    checks = check_channels()
+def _hub(settings: Settings, hub: str) -> Iterator[Finding]:
+    """Its documents are read, and not stored."""
+    own, part, tools = settings.hubs[hub], f"hub {hub}", HubTools(settings)
+    if own.model and (finding := _model(settings, "model", own.model)):
+        yield finding._replace(part=part)
+    try:
+        Redactors(settings, Metrics()).of(own)
+        documents = Batch({}, datetime.now(UTC))
+        documents.read_all([each for path in own.documents for each in documents.files_in(path)], None)
+        yield Finding("ok", part, f"documents: {len(documents.names)}; tools in Python: {len(tools.in_python(hub))}")
+    except AkiraError as error:
+        yield Finding("FAIL", part, str(error))
+    for server in tools.servers[hub]:
+        try:
+            yield Finding(
+                "ok", part, f"the MCP server {server.name} offers {', '.join(server.list_now()) or 'no tool'}"
+            )
+        except AkiraError as error:
+            yield Finding("FAIL", part, f"the MCP server {server.name}: {error}")
+
+
+def _channels(settings: Settings) -> Iterator[Finding]:
+    checks = check_channels(settings)
     if not checks:
         advice = "For Telegram, set AKIRA_TELEGRAM_TOKEN and run `akira telegram`. For WhatsApp, see .env.example."
         yield Finding("off", "channels", "none is set up", advice)

@@ -44,6 +44,7 @@ from akira.state.inputs import (
 from akira.state.journal import Scope
 from akira.state.reports import (
     DateOrder,
+    DocumentInfo,
     ImportOptions,
     ImportReport,
     KnowledgeReport,
@@ -245,11 +246,13 @@ class ChatManager:
 
         They are the fields of `Profile`, such as `persona`, `timezone` and `language`. None unsets one.
         """
-        return hubs.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
+        stored = hubs.configure(self._services(hub), hub, checked("group", Id | None, group), settings)
+        knowledge.reconsider(self._services(hub), hub)
+        return stored
 
     def get_or_create_session(self, /, conversation: Conversation, **overrides: Any) -> Session:
         """The conversation's open session, or a new one. `persona`, `model` and `tools` hold until it ends."""
-        changes = sessions.check(self._services_of(conversation), overrides)
+        changes = sessions.check(self._services_of(conversation), conversation.hub, overrides)
         with self._writing(conversation) as (services, tx, scope):
             session = sessions.resume(services, tx, scope, changes)
         chosen = sessions.overrides(services, session)
@@ -293,7 +296,9 @@ class ChatManager:
 
         Raises ModelError if the embedder fails. The word index is complete by then, and calling again is safe.
         """
-        return recall.rebuild(self._engine.existing(hub), hub, progress)
+        services = self._engine.existing(hub)
+        knowledge.reconsider(services, hub, anew=True)
+        return recall.rebuild(services, hub, progress)
 
     # The card and facts
 
@@ -354,16 +359,32 @@ class ChatManager:
             return notes.listed(tx, scope, limit)
 
     def load_knowledge(
-        self, source: knowledge.Source, *, hub: str = DEFAULT_HUB, replace: bool = False
+        self,
+        source: knowledge.Source,
+        *,
+        hub: str = DEFAULT_HUB,
+        replace: bool = False,
+        progress: Progress | None = None,
     ) -> KnowledgeReport:
-        """Load entities that every conversation of the hub may draw on. A bad source changes nothing.
+        """Load documents or entities that every conversation of the hub may draw on. A bad source changes nothing.
 
         Args:
-            source: The path of a JSON or YAML file, or the same data as a mapping or a list.
+            source: A text, Markdown, CSV, XLSX, DOCX or PDF file, which replaces the document of its name; entities, as
+                a JSON or YAML file or as the same data in a mapping or a list; or a folder of such files.
             hub: The tenant.
-            replace: Also remove the hub's entities that `source` does not have.
+            replace: Also remove what `source` does not have, of each kind that it has: documents, or entities.
+            progress: Called as the files are read, with how much is done and how much there is.
         """
-        return knowledge.load(self._services(hub), hub, source, replace=checked("replace", StrictBool, replace))
+        replace = checked("replace", StrictBool, replace)
+        return knowledge.load(self._services(hub), hub, source, replace=replace, progress=progress)
+
+    def documents(self, *, hub: str = DEFAULT_HUB) -> list[DocumentInfo]:
+        """The hub's documents, by name."""
+        return knowledge.listed(self._engine.existing(hub), hub)
+
+    def remove_document(self, name: str, *, hub: str = DEFAULT_HUB) -> KnowledgeReport:
+        """Take one document out of the hub's knowledge."""
+        return knowledge.remove(self._engine.existing(hub), hub, check_id("name", name))
 
     def import_chat(
         self,
@@ -518,6 +539,8 @@ class ChatManager:
     aepisodes = async_version(episodes)
     anotes = async_version(notes)
     aload_knowledge = async_version(load_knowledge)
+    adocuments = async_version(documents)
+    aremove_document = async_version(remove_document)
     aimport_chat = async_version(import_chat)
     aforget = async_version(forget)
     aedit_message = async_version(edit_message)

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 from akira.background import model_passes, plain_passes
 from akira.language import caches
+from akira.memory.knowledge import library
 from akira.memory.services import Services
 from akira.state.concurrency import backoff
 from akira.state.errors import AkiraError, BusyError, StorageError
@@ -28,6 +29,7 @@ PASSES: dict[str, Callable[[Services, Scope], None]] = {
     "notes": model_passes.write_notes,
     "index": plain_passes.rebuild_index,
     "vectors": plain_passes.embed,
+    library.JOB: library.embed_in_background,
     "sessions": plain_passes.end_idle_session,
     **plain_passes.REMOVING,
 }

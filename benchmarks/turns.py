@@ -114,6 +114,20 @@ def large_room(bench: Bench) -> Iterator[Row]:
     yield bench.compare(name, "<= 1.3", bench.room_of(size), bench.room_of(1000))
 
 
+def documents(bench: Bench) -> Iterator[Row]:
+    """The documents have the words of the messages, so that every turn finds something in them."""
+    rows, pages, folder = bench.sized(10_000), bench.sized(500), bench.path("documents")
+    folder.mkdir()
+    lines = (f"{text[:30]};{text[30:70]};{n},50" for n, text in enumerate(islice(bench.texts, rows)))
+    (folder / "prices.csv").write_text("\n".join(["Produto;Descrição;Preço", *lines]), "utf-8")
+    paragraphs = (" ".join(islice(bench.texts, 5)) for _ in range(5 * pages))
+    (folder / "manual.txt").write_text("\n\n".join(paragraphs), "utf-8")
+    chat = bench.manager()
+    chat.load_knowledge(folder)
+    name = f"A turn with {rows:,} rows and {pages} pages of documents, against none"
+    yield bench.compare(name, "<= 1.3", bench.room_of(1000, chat), bench.room_of(1000))
+
+
 def postgres(bench: Bench) -> Iterator[Row]:
     if not (url := os.environ.get("AKIRA_TEST_POSTGRES")):
         print("AKIRA_TEST_POSTGRES holds no URL, so PostgreSQL's row is left out.")
@@ -230,7 +244,20 @@ def _bytes(path: Path) -> int:
 
 MEASURES = {
     each.__name__: each
-    for each in (talk, floor, mem0, large_room, postgres, embedder, listening, crowd, growth, concurrency, memory)
+    for each in (
+        talk,
+        floor,
+        mem0,
+        large_room,
+        documents,
+        postgres,
+        embedder,
+        listening,
+        crowd,
+        growth,
+        concurrency,
+        memory,
+    )
 }
 
 

@@ -3,9 +3,9 @@
 import logging
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 from typing import Any
 
 from akira.background.worker import Worker
@@ -42,10 +42,10 @@ class Bot:
         )
         chat.engine.attached.append(self)
 
-    def take(self, payload: Any) -> None:
+    def take(self, payload: Any, of_the_route: Collection[str] = ()) -> None:
         """Store a webhook's JSON, or a polled update. Replies follow in the background."""
         with self._priority.storing():
-            self._inbox.take(payload)
+            self._inbox.take(payload, of_the_route)
 
     def flush(self, timeout: float | None = None) -> bool:
         return self._worker.flush(timeout)
@@ -69,6 +69,7 @@ def check_start(chat: Manager, channels: Sequence[Channel], *, patient: bool = T
     """Refuse a wrong token, and ids that could clash. Only if `patient` may a platform be out of reach."""
     check_together(channels)
     for channel in channels:
+        chat.engine.services(channel.settings.hub).tools.in_python(channel.settings.hub)  # a wrong name fails now
         try:
             warnings = channel.check()
         except PlatformError as error:
@@ -88,9 +89,21 @@ def check_start(chat: Manager, channels: Sequence[Channel], *, patient: bool = T
 def check_together(channels: Sequence[Channel]) -> None:
     if not all(isinstance(channel, Channel) for channel in channels):
         raise InputError("channels: each must be a channel, such as Telegram()")
-    for name, count in Counter(channel.name for channel in channels).items():
-        if count > 1:
-            raise InputError(f"channels: two are called {name}; give one a `name` of its own")
+    for one, other in combinations(channels, 2):
+        are_apart = one.accounts and other.accounts and one.accounts.isdisjoint(other.accounts)
+        if one.name == other.name and not (
+            are_apart and one.kind == other.kind and one.settings.hub != other.settings.hub
+        ):
+            raise InputError(
+                f"channels: two are called {one.name}; give one a `name` of its own, or its own instance or number"
+            )
+        if (
+            one.kind == other.kind
+            and one.is_one_bot
+            and one.account == other.account
+            and one.settings.hub != other.settings.hub
+        ):
+            raise InputError(f"channels: {one.name} and {other.name} have one token, but two hubs")
     platforms: dict[tuple[str, str], str] = {}
     for channel in channels:
         first = platforms.setdefault((channel.settings.hub, channel.settings.id_prefix), channel.platform)

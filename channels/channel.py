@@ -187,6 +187,14 @@ class Channel(ABC):
         """Tells this channel's credentials from another's of its kind. It is stored, so it holds no secret."""
         return self.name
 
+    @property
+    def accounts(self) -> frozenset[str]:
+        """Where several channels share a route: the instances or numbers whose events are this one's. Empty is all."""
+        return frozenset()
+
+    def account_of(self, update: Any) -> str:
+        return ""
+
     def bot_of(self, update: Any) -> tuple[str, ...]:
         """The names of the bot that an update was sent to, the best one first. Sharing any makes two bots one."""
         return (self.account,)

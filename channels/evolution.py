@@ -28,7 +28,7 @@ from akira.channels.channel import (
 )
 from akira.channels.client import CHECK_TIMEOUT, LARGEST_ANSWER, Client, PlatformError, dig
 from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
-from akira.channels.settings import ChannelSettings, Secret, Url
+from akira.channels.settings import ChannelSettings, Names, Secret, Url
 from akira.language.whatsapp_ids import GROUP, whatsapp_id
 from akira.state.concurrency import Pace
 from akira.state.errors import InputError
@@ -52,10 +52,11 @@ class EvolutionSettings(ChannelSettings):
     key: Secret
     secret: Secret
     lid: str | None = None
+    instance: Names = frozenset()
 
 
 class Evolution(Channel):
-    """The instances of one Evolution server. Its own settings are `url`, `key`, `secret` and the bot's `lid`."""
+    """The instances of one Evolution server. Its own settings are `url`, `key`, `secret`, `instance` and `lid`."""
 
     kind = "evolution"
     Settings = EvolutionSettings
@@ -77,6 +78,13 @@ class Evolution(Channel):
     @property
     def account(self) -> str:
         return self.settings.url
+
+    @property
+    def accounts(self) -> frozenset[str]:
+        return self.settings.instance
+
+    def account_of(self, update: Any) -> str:
+        return str(update[1])
 
     def bot_of(self, update: Any) -> tuple[str, ...]:
         """An instance may be made anew for its number, or paired with another."""

@@ -111,7 +111,8 @@ class _Parser(MarkdownIt):
         """An address stays as it was written."""
         return url
 
-    normalizeLinkText = normalizeLink
+    def normalizeLinkText(self, link: str) -> str:
+        return link
 
 
 @cache

@@ -1,7 +1,7 @@
 """Takes a platform's updates into memory. Once `take` returns they are stored, and may be acknowledged."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -47,13 +47,20 @@ class Inbox:
             self._senders[bot] = Senders(self._context, bot)
         return self._senders[bot]
 
-    def take(self, payload: Any) -> None:
-        """One webhook's JSON, or one polled update. It is safe to hand in the same again."""
+    def take(self, payload: Any, of_the_route: Collection[str] = ()) -> None:
+        """One webhook's JSON, or one polled update. It is safe to hand in the same again.
+
+        `of_the_route` are the accounts of all the channels that get this webhook.
+        """
         try:
             updates = list(self._channel.updates(payload))
         except MISSHAPEN:
             raise InputError(f"the body is not one that {self._channel.kind} sends") from None
         for update in updates:
+            if self._channel.accounts and (account := self._channel.account_of(update)) not in self._channel.accounts:
+                if account not in of_the_route:
+                    self._context.warn_once(f"no hub names {account[:80]!r}, so its messages are ignored")
+                continue
             try:
                 event, bot = self._read(update)
                 if event:

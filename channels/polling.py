@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
-from akira.channels.bot import attach
+from akira.channels.bot import Bot, attach
 from akira.channels.client import PlatformError, dig
 from akira.channels.context import Manager
 from akira.channels.telegram import UPDATES, Telegram
@@ -22,7 +23,34 @@ log = logging.getLogger(__name__)
 
 def poll(chat: Manager, telegram: Telegram, stop: threading.Event | None = None) -> None:
     """Answer on Telegram until Ctrl-C, or until `stop` is set and the poll under way has ended."""
-    [bot], stop = attach(chat, [telegram], patient=False), stop or threading.Event()
+    [bot] = attach(chat, [telegram], patient=False)
+    _poll(bot, telegram, stop or threading.Event())
+
+
+def poll_all(chat: Manager, channels: Sequence[Telegram]) -> None:
+    """The same for several bots. One whose token is withdrawn stops, and the others go on."""
+
+    def keep_polling(bot: Bot, telegram: Telegram) -> None:
+        try:
+            _poll(bot, telegram, stop)
+        except InputError as error:
+            log.error("%s: %s", telegram.name, error)
+            errors.append(error)
+
+    stop, errors = threading.Event(), list[InputError]()
+    pairs = zip(attach(chat, channels, patient=False), channels, strict=True)
+    threads = [threading.Thread(target=keep_polling, args=pair, name="akira-poll", daemon=True) for pair in pairs]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        stop.set()
+    raise errors[-1] if errors else BusyError("polling has stopped")
+
+
+def _poll(bot: Bot, telegram: Telegram, stop: threading.Event) -> None:
     offset, failures = None, 0
     while not stop.is_set():
         began = time.monotonic()

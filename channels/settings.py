@@ -17,7 +17,7 @@ YEAR = 365 * 24 * 3600
 
 
 def _listed(value: Any) -> Any:
-    parts = value.split(",") if isinstance(value, str) else value
+    parts = str(value).split(",") if isinstance(value, str | int) else value
     return (
         [str(part).strip() for part in parts if str(part).strip()] if isinstance(parts, list | tuple | set) else parts
     )
@@ -38,6 +38,7 @@ def _web_address(url: str) -> str:
     return url.strip().rstrip("/")
 
 
+Names = Annotated[frozenset[str], BeforeValidator(_listed)]
 Secret = Annotated[SecretStr, AfterValidator(_sendable)]
 Url = Annotated[str, AfterValidator(_web_address)]
 Seconds = Annotated[float, Field(ge=0, le=YEAR)]
@@ -51,7 +52,7 @@ class ChannelSettings(Input):
     burst_max_seconds: Seconds = 10
     backlog_seconds: Annotated[float, Field(gt=0, le=YEAR)] = 3600
     pause_seconds: Seconds = 1800
-    allowed_chats: Annotated[frozenset[str], BeforeValidator(_listed)] = frozenset()
+    allowed_chats: Names = frozenset()
     turns_per_hour: NonNegativeInt = 100
     turns_per_day: NonNegativeInt = 5000
     reply_threads: Annotated[int, Field(ge=1, le=512)] = 32

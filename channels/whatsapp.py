@@ -30,7 +30,7 @@ from akira.channels.channel import (
 )
 from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig, plain_reason
 from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
-from akira.channels.settings import ChannelSettings, Secret, Url
+from akira.channels.settings import ChannelSettings, Names, Secret, Url
 from akira.language import content
 from akira.language.whatsapp_ids import whatsapp_id
 from akira.state.concurrency import Pace
@@ -58,6 +58,7 @@ class WhatsAppSettings(ChannelSettings):
     app_secret: Secret
     verify_token: Secret
     url: Url = "https://graph.facebook.com/v25.0"
+    phone_number_id: Names = frozenset()
     waba_id: Id | None = None
     """The WhatsApp Business Account's id, with which `check` can tell whether the app is subscribed to it."""
 
@@ -82,6 +83,13 @@ class WhatsApp(Channel):
     def account(self) -> str:
         """The app's secret stands for the app, as its tokens change."""
         return hmac.new(self.settings.app_secret.get_secret_value().encode(), b"akira", "sha256").hexdigest()[:12]
+
+    @property
+    def accounts(self) -> frozenset[str]:
+        return self.settings.phone_number_id
+
+    def account_of(self, update: Any) -> str:
+        return str(dig(update[0], "metadata", "phone_number_id"))
 
     def bot_of(self, update: Any) -> tuple[str, ...]:
         about = update[0]["metadata"]

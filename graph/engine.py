@@ -1,5 +1,6 @@
 """The one closable object: it owns the databases, the model clients and the background workers."""
 
+import logging
 import math
 import threading
 import time
@@ -8,11 +9,12 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from akira.background.worker import Worker
-from akira.memory import recall
+from akira.memory import knowledge, recall
 from akira.memory.hubs import reconsider_retention
 from akira.memory.services import Redactors, Services
 from akira.models import Models
-from akira.state.errors import StorageError
+from akira.models.hub_tools import HubTools
+from akira.state.errors import InputError, StorageError
 from akira.state.inputs import DEFAULT_HUB, check_id
 from akira.state.metrics import Metrics
 from akira.state.settings import Settings
@@ -21,6 +23,8 @@ from akira.storage.locations import open_database
 
 Clock = Callable[[], datetime]
 DRAIN_SECONDS = 10.0
+
+log = logging.getLogger(__name__)
 
 
 class Attached(Protocol):
@@ -38,6 +42,7 @@ class Engine:
         self._now: Clock = (lambda: clock().astimezone(UTC)) if clock else (lambda: datetime.now(UTC))
         self._redactors = Redactors(settings, metrics)
         self._models = Models(settings, self._redactors.default, metrics)
+        self._tools = HubTools(settings)
         self._open: dict[str, tuple[Services, Worker]] = {}
         self.attached: list[Attached] = []
         self._opening = threading.Lock()
@@ -47,6 +52,11 @@ class Engine:
         for location in locations.of_hubs(settings.database) if settings.database_per_hub else ():
             self._at(location)  # its background work must not wait for its next message
         metrics.backlog.set_function(self._backlog)
+        for hub in settings.hubs:
+            try:
+                knowledge.load_described(self.services(hub), hub)
+            except InputError as error:  # the other bots must start all the same
+                log.error("the hub %r goes on with the documents that it had: %s", hub, error)
 
     def services(self, hub: str) -> Services:
         if check_id("hub", hub) == DEFAULT_HUB or not self.settings.database_per_hub:
@@ -91,9 +101,12 @@ class Engine:
                     raise StorageError("the database is closed: the manager was shut down")
                 if location not in self._open:
                     database = open_database(location, self.settings, self._redactors.default)
-                    services = Services(self.settings, database, self._models, self._redactors, self.metrics, self._now)
+                    services = Services(
+                        self.settings, database, self._models, self._redactors, self.metrics, self._now, self._tools
+                    )
                     reconsider_retention(services)
                     recall.reconsider(services)
+                    knowledge.reconsider(services)
                     self._open[location] = (services, Worker(services))
         return self._open[location][0]
 

@@ -12,7 +12,7 @@ from akira.storage import directory, jobs, removal, usage
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx, batches
 
-WHOLE_HUB = ("background_tokens_per_day", "redact_patterns", "redact_disabled")
+WHOLE_HUB = ("background_tokens_per_day", "redact_patterns", "redact_disabled", "owner")
 
 
 def configure(services: Services, hub: str, group: str | None, changes: dict[str, Any]) -> dict[str, Any]:
@@ -56,6 +56,7 @@ def reconsider_retention(services: Services, hub: str | None = None) -> None:
     """At start-up and after `configure`: a period may have been set for rooms in which nobody speaks."""
     with services.db.read() as tx:
         hubs = removal.hubs(tx) if services.settings.retention_days else removal.hubs_with_retention(tx)
+        hubs |= {name for name, each in services.settings.hubs.items() if each.retention_days}
         rooms = [room for each in hubs if hub in (None, each) for room in removal.rooms_of_hub(tx, each)]
     for batch in batches(rooms):
         with services.db.write() as tx:

@@ -16,6 +16,7 @@ SECTIONS = (
     "reply_context",
     "staff",
     "tool_calls",
+    "documents",
 )
 
 # Our own tags, role tags, and the control tokens of common chat templates. Other markup, such as code, is left alone.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from akira.language.redaction import Redactor
 from akira.models import Models
+from akira.models.hub_tools import HubTools
 from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.state.metrics import Metrics
@@ -81,6 +82,7 @@ class Services:
     redactors: Redactors
     metrics: Metrics
     now: Callable[[], datetime]
+    tools: HubTools
     session_objects: dict[str, tuple[datetime, dict[str, Any]]] = field(default_factory=dict)
     """Overrides that cannot be stored, such as a model object, with the time of their last use, by session id."""
     whole_replies: WholeReplies = field(default_factory=WholeReplies)
@@ -127,7 +129,8 @@ class Services:
 
     def profile(self, tx: Tx, hub: str, group: str | None) -> Profile:
         stored = directory.settings_in_force(tx, hub, group)
-        return self._default_profile.model_copy(update=stored) if stored else self._default_profile
+        profile = self._described_profiles.get(hub, self._default_profile)
+        return profile.model_copy(update=stored) if stored else profile
 
     def _scope(self, tx: Tx, conversation: Conversation, place: directory.Place) -> Scope:
         hub, group = conversation.hub, conversation.group
@@ -137,3 +140,16 @@ class Services:
     @cached_property
     def _default_profile(self) -> Profile:
         return Profile(**{name: getattr(self.settings, name) for name in Profile.model_fields if name != "model"})
+
+    @cached_property
+    def _described_profiles(self) -> dict[str, Profile]:
+        """No hub that is described takes another's owner from the variables."""
+        return {
+            name: self._default_profile.model_copy(
+                update={
+                    field: getattr(hub, field)
+                    for field in {"owner", *hub.model_fields_set} & Profile.model_fields.keys()
+                }
+            )
+            for name, hub in self.settings.hubs.items()
+        }

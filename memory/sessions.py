@@ -1,6 +1,6 @@
 """What belongs to one conversation: its session's persona, model and tools, and its LangGraph threads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -14,7 +14,7 @@ from akira.memory.services import Services
 from akira.state.errors import InputError, IsolationError
 from akira.state.inputs import Conversation, check_text
 from akira.state.journal import Scope
-from akira.state.settings import as_tools
+from akira.state.settings import Specialist, as_tools
 from akira.storage import directory, jobs
 from akira.storage.directory import StoredSession, Thread
 from akira.storage.sql import Tx
@@ -28,6 +28,10 @@ class Responder:
     model: BaseChatModel | None
     tools: list[BaseTool]
     in_session: bool
+    specialists: Sequence[Specialist] = ()
+    has_servers: bool = False
+    """The tools of the hub's MCP servers are offered too."""
+    tool_timeout: float | None = None
 
 
 def responder(
@@ -36,13 +40,19 @@ def responder(
     """`is_callers` is for the caller's own agent, which needs no model of ours."""
     chosen = overrides(services, session) if session else {}
     model = None if is_callers else chosen.get("model", scope.profile.model or services.models.chat)
-    known = {tool.name: tool for tool in services.settings.tools}
+    known, own = (
+        {tool.name: tool for tool in services.tools.in_python(scope.hub)},
+        services.settings.hubs.get(scope.hub),
+    )
     tools = [known.get(tool) if isinstance(tool, str) else tool for tool in chosen.get("tools", known)]
     return Responder(
         persona=str(chosen.get("persona", scope.profile.persona)),
         model=services.models.named(model) if isinstance(model, str) else model,
         tools=[tool for tool in tools if tool],
         in_session=session is not None,
+        specialists=() if own else services.settings.specialists,
+        has_servers=bool(own and own.mcp) and "tools" not in chosen,
+        tool_timeout=own.tool_timeout if own else None,
     )
 
 
@@ -62,7 +72,7 @@ def active(services: Services, tx: Tx, scope: Scope) -> StoredSession | None:
     return session if session and services.now() < session.used_at + _idle_limit(services) else None
 
 
-def check(services: Services, given: dict[str, Any]) -> dict[str, Any]:
+def check(services: Services, hub: str, given: dict[str, Any]) -> dict[str, Any]:
     """The overrides that are set, each one valid."""
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - {"persona", "model", "tools"}:
@@ -74,7 +84,7 @@ def check(services: Services, given: dict[str, Any]) -> dict[str, Any]:
     elif not isinstance(model, BaseChatModel | None):
         raise InputError('model: must be a LangChain chat model, "provider:name" or "none"')
     if "tools" in given:
-        given["tools"] = _check_tools(services, given["tools"])
+        given["tools"] = _check_tools(services, hub, given["tools"])
     return given
 
 
@@ -140,12 +150,12 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, str) or (isinstance(value, list) and all(map(_is_plain, value)))
 
 
-def _check_tools(services: Services, given: object) -> list[str | BaseTool]:
+def _check_tools(services: Services, hub: str, given: object) -> list[str | BaseTool]:
     if not isinstance(given, list | tuple):
         raise InputError("tools: must be a list")
-    known = {tool.name for tool in services.settings.tools}
+    known = {tool.name for tool in services.tools.in_python(hub)}
     if any(isinstance(tool, str) and tool not in known for tool in given):
-        raise InputError("tools: a name must be that of one of the manager's tools")
+        raise InputError("tools: a name must be that of one of the hub's tools")
     try:
         return [tool if isinstance(tool, str) else as_tools([tool])[0] for tool in given]
     except ValueError as error:

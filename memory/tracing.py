@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from akira.memory import knowledge
 from akira.memory.context.prompt import Prompt
 from akira.state.results import Recalled
-from akira.storage import knowledge
+from akira.storage import knowledge as stored
 from akira.storage.sql import Tx
 from akira.storage.traces import Named, Trace
 
@@ -40,6 +41,7 @@ def named_in(trace: Trace) -> list[Named]:
 
 def operators_text(tx: Tx, hub: str, persona: str, trace: Trace) -> str:
     """The persona, and the knowledge that the model was shown."""
-    entities = knowledge.by_ids(tx, hub, [item.id for item in named_in(trace) if item.kind == "knowledge"]).values()
-    texts = (text for each in entities for text in (each.name, *(value for _, value in each.fields)))
-    return "\n".join([persona, *texts])
+    ids = [item.id for item in named_in(trace) if item.kind == "knowledge"]
+    passages = [*knowledge.standing(tx, hub)[1], *knowledge.by_ids(tx, hub, ids).values()]
+    values = (value for each in stored.by_ids(tx, hub, ids).values() for _, value in each.fields)
+    return "\n".join([persona, *(each.text for each in passages), *values])

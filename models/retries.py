@@ -90,7 +90,7 @@ def is_about_tools(error: Exception) -> bool:
 
 
 def _lasting_cause(error: Exception) -> str | None:
-    told = " ".join(map(str, _with_cause(error)))
+    told = " ".join(f"{each} {getattr(each, 'code', '')}" for each in _with_cause(error))
     return next((cause for words, cause in _LASTING_CAUSES.items() if re.search(words, told)), None)
 
 

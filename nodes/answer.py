@@ -34,6 +34,8 @@ def recall(state: State, run: RunContext) -> Update:
     services, context = run.services, turn.context_of(state, run)
     if run.responder.model is None:
         return {"recalled": turn.RECALLED.dump_python(from_memory.chosen(services, run.scope, context), mode="json")}
+    if run.responder.has_servers:
+        services.tools.refresh(run.scope.hub)
     return turn.with_prompt(*gather(services, run.scope, context, tools.for_memory(run)))
 
 

@@ -53,7 +53,7 @@ class RunContext:
         cls, services: Services, tx: Tx, conversation: Conversation, scope: Scope, *, is_callers: bool = False
     ) -> Self:
         responder = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=is_callers)
-        calls = tool_calls.of(tx, scope) if responder.tools or services.settings.specialists else []
+        calls = tool_calls.of(tx, scope) if responder.tools or responder.specialists or responder.has_servers else []
         return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision, calls)
 
 

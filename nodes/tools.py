@@ -29,7 +29,7 @@ def tools(state: State, run: RunContext) -> Update:
     calls = _Calls(state, run, offered)
 
     def result_of(call: ToolCall) -> ToolMessage:
-        return calls.earlier_result(call) or calls.noted(call, use(offered, call, runtime))
+        return calls.earlier_result(call) or calls.noted(call, use(offered, call, runtime, run.responder.tool_timeout))
 
     return _update(state, run, prompt, list(map(result_of, calls.asked_for)))
 
@@ -42,7 +42,9 @@ async def atools(state: State, run: RunContext) -> Update:
     async def result_of(call: ToolCall) -> ToolMessage:
         if earlier := await asyncio.to_thread(calls.earlier_result, call):
             return earlier
-        return await asyncio.to_thread(calls.noted, call, await ause(offered, call, runtime))
+        return await asyncio.to_thread(
+            calls.noted, call, await ause(offered, call, runtime, run.responder.tool_timeout)
+        )
 
     return _update(state, run, prompt, await asyncio.gather(*map(result_of, calls.asked_for)))
 

@@ -1,7 +1,8 @@
 """What the long operations are told and what they report: imports, knowledge, reindexing and removals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
@@ -10,7 +11,7 @@ from akira.state.inputs import DEFAULT_HUB, Id, Input
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Progress = Callable[[int, int], object]
-"""Called with how many of the file's messages are done, and how many it has."""
+"""Called with how much of the work is done, and how much there is."""
 
 
 def _one_or_many(names: object) -> object:
@@ -56,12 +57,29 @@ class ImportReport:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class KnowledgeReport:
-    """What a load did, in entities."""
+    """What a load did. The numbers count entities, and the rows and passages of documents."""
 
-    added: int
-    updated: int
-    unchanged: int
-    removed: int
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    documents: tuple[str, ...] = ()
+    """The names of the source's documents."""
+    skipped: tuple[str, ...] = ()
+    """The files of a folder that are of no kind that Akira reads."""
+
+    def __add__(self, other: "KnowledgeReport") -> "KnowledgeReport":
+        return KnowledgeReport(**{name: value + getattr(other, name) for name, value in asdict(self).items()})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DocumentInfo:
+    """One of a hub's documents."""
+
+    name: str
+    loaded_at: datetime
+    """When it was last loaded with other content."""
+    passages: int
 
 
 @dataclass(slots=True, kw_only=True)

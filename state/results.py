@@ -59,7 +59,7 @@ class Recalled:
     id: str
     text: str
     author: str | None
-    """The speaker's display name, or else their id. None for the bot, an episode or knowledge."""
+    """The speaker's display name, or else their id. For a passage, its document's name. None for anything else."""
     at: datetime | None
     score: float
     """From 0 to 1, comparable across kinds."""

@@ -1,6 +1,7 @@
 """Every setting with its default, and where settings come from: keywords, then `AKIRA_*` variables, then `.env`."""
 
 import io
+import json
 import os
 import re
 from difflib import get_close_matches
@@ -24,12 +25,14 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    ValidationError,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
+from akira.state.deployment import FILE, Deployment
 from akira.state.errors import InputError, naming_the_field
-from akira.state.inputs import Input, Name, Text, encoding_of
+from akira.state.inputs import Id, Input, Name, Text, checked, encoding_of
 
 DEFAULT_PERSONA = (
     "You are Akira, a sharp, friendly assistant from Angola. You talk like a person in a chat: "
@@ -46,7 +49,24 @@ def _known_zone(name: str) -> str:
 
 
 def _comma_separated(value: Any) -> Any:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    """A list in a variable may be written with commas, or as JSON."""
+    if not isinstance(value, str):
+        return value
+    return (
+        json.loads(value)
+        if value.lstrip().startswith("[")
+        else [part.strip() for part in value.split(",") if part.strip()]
+    )
+
+
+def _as_an_id(value: Any) -> Any:
+    """People write a phone number as a number, or with a plus sign and spaces."""
+    text = str(value) if type(value) is int else value
+    return re.sub(r"\D", "", text) if isinstance(text, str) and re.fullmatch(r"\+?[\d ()-]+\d", text) else text
+
+
+def _one_or_several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 ModelNames = Annotated[frozenset[str], NoDecode, BeforeValidator(_comma_separated)]
@@ -100,7 +120,7 @@ class Profile(BaseModel):
     group_instructions: bool = True
     """Whether what a member asks of the bot for everyone is on the other members' cards."""
     language: Annotated[str, AfterValidator(_language_code)] = "pt"
-    bot_names: list[Name] = []
+    bot_names: Annotated[list[Name], NoDecode, BeforeValidator(_comma_separated)] = []
     memory_tokens: NonNegativeInt | None = None
     """The most that a prompt recalls. Unset, it depends on whether the model can search for more."""
     enrich_listened: bool = False
@@ -108,11 +128,54 @@ class Profile(BaseModel):
     """For a whole hub. Past it, memory goes on without a model until the hub's next midnight."""
     redact_patterns: dict[str, str] = {}
     """A hub's are added to the manager's."""
-    redact_disabled: list[str] = []
+    redact_disabled: Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)] = []
+    owner: Annotated[Id | None, BeforeValidator(_as_an_id)] = None
+    """The user id of whoever is alerted when a customer asks for a person."""
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+
+class McpServer(Input):
+    """A server whose tools a hub's model may call: at a `url`, or started by a `command`."""
+
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    token_env: str | None = None
+    """The variable that holds its bearer token. A command gets that variable too."""
+    tools: list[str] | None = None
+    """The names of the tools to offer. Unset, all are."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.url is None) == (self.command is None):
+            raise ValueError("give either url or command")
+        return self
+
+
+ChannelTables = Annotated[list[dict[str, Any]], BeforeValidator(_one_or_several)]
+
+
+class Hub(Profile):
+    """A hub as `akira.toml` or the `hubs` setting describes it. Its channels read their own tables."""
+
+    documents: Annotated[list[Path], BeforeValidator(_one_or_several)] = []
+    tools: list[Any] = []
+    """Each a tool, a documented function, or the `module:name` of one."""
+    mcp: dict[str, McpServer] = {}
+    tool_timeout: PositiveFloat = 30
+    telegram: ChannelTables = []
+    evolution: ChannelTables = []
+    whatsapp: ChannelTables = []
+    # These hold for each of its channels.
+    burst_seconds: float | None = None
+    burst_max_seconds: float | None = None
+    backlog_seconds: float | None = None
+    pause_seconds: float | None = None
+    turns_per_hour: int | None = None
+    turns_per_day: int | None = None
+    allowed_chats: list[str | int] | None = None
 
 
 class Settings(Profile):
@@ -148,6 +211,10 @@ class Settings(Profile):
     fact_tags: dict[str, list[str]] = {}
     background_workers: PositiveInt = 4
 
+    config: Path | None = None
+    """The file that describes the hubs. Unset, it is `akira.toml` if the working folder has one."""
+    hubs: dict[Id, Hub] = {}
+
     @property
     def input_tokens(self) -> int:
         """The most that a model is sent. A turn's lookups may add about as much again as its prompt holds."""
@@ -176,12 +243,36 @@ def load_settings(**given: Any) -> Settings:
     given = {name: value for name, value in given.items() if value is not None}
     if isinstance(given.get("database"), os.PathLike):
         given["database"] = os.fspath(given["database"])
-    encoding = _dotenv()[1]
+    hubs, encoding = given.pop("hubs", {}), _dotenv()[1]
     try:
         with naming_the_field():
-            return _Sources(**given, _env_file=DOTENV, _env_file_encoding=encoding)
+            settings = _Sources(**given, _env_file=DOTENV, _env_file_encoding=encoding)
     except SettingsError as error:
         raise InputError(f"{error}: it must be JSON") from None
+    path = settings.config or (Path(FILE) if Path(FILE).is_file() else None)
+    described = _described(Deployment(path)) if path else {}
+    for name, own in checked("hubs", dict[Id, dict[str, Any]], hubs).items():
+        from_file = described[name].model_dump(exclude_unset=True) if name in described else {}
+        described[name] = checked(f"hubs: {name}", Hub, from_file | own)
+    return settings.model_copy(update={"config": path and path.absolute(), "hubs": described})
+
+
+def _described(file: Deployment) -> dict[str, Hub]:
+    hubs = {}
+    for name, table in file.hubs.items():
+        if not isinstance(table, dict) or not name.strip():
+            file.refuse(["hubs", name], "write a table for each hub, such as [hubs.shop]")
+        file.refuse_unknown(["hubs", name], table, Hub.model_fields)
+        try:
+            hub = Hub(**table)
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            reason = "no such key" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+            file.refuse(["hubs", name, *first["loc"]], reason)
+        hubs[name] = hub.model_copy(
+            update={"documents": [file.path.absolute().parent / each.expanduser() for each in hub.documents]}
+        )
+    return hubs
 
 
 def variable(name: str) -> str | None:

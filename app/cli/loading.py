@@ -1,5 +1,6 @@
 """`akira import`, `knowledge` and `reindex`: filling a hub."""
 
+from dataclasses import asdict
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -108,27 +109,63 @@ def _summary(report: "ImportReport", dry_run: bool) -> str:
     return "\n".join(lines)
 
 
-knowledge = typer.Typer(help="What a hub knows: entities, their attributes and their relations.", no_args_is_help=True)
+knowledge = typer.Typer(help="What a hub knows: its documents and entities.", no_args_is_help=True)
 commands.add_typer(knowledge, name="knowledge")
 
 
 @knowledge.command()
 def load(
-    file: Annotated[Path, typer.Argument(help="A JSON or YAML file.")],
+    path: Annotated[
+        Path, typer.Argument(help="A text, Markdown, CSV, XLSX, DOCX, PDF, JSON or YAML file, or a folder.")
+    ],
     hub: Hub = "default",
     replace: Annotated[
-        bool, typer.Option("--replace", help="Remove the entities that the file does not have.")
+        bool, typer.Option("--replace", help="Remove the other documents, or entities, that the hub has.")
     ] = False,
     database: Database = None,
     as_json: AsJson = False,
 ) -> None:
-    """Load entities from a file. Loading again updates them; a bad file changes nothing."""
-    with open_manager(database, model="none", summary_model="none", embeddings="none") as chat:
-        report = chat.load_knowledge(file, hub=hub, replace=replace)
+    """Load documents or entities. Loading a file again replaces it, and a bad file changes nothing."""
+    from akira.memory.knowledge.library import embed_waiting
+
+    with open_manager(database) as chat:
+        with progress_bar("Reading") as progress:
+            report = chat.load_knowledge(path, hub=hub, replace=replace, progress=progress)
+        with progress_bar("Indexing by meaning") as progress:
+            embed_waiting(chat.engine.services(hub), hub, progress)
     if as_json:
-        print_json(report)
-    else:
-        print(f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed")
+        print_json({name: value for name, value in asdict(report).items() if value != ()})
+        return
+    print(f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed")
+    if report.skipped:
+        print(printable(f"Not read, being of another kind: {', '.join(report.skipped)}"))
+
+
+@knowledge.command("list")
+def list_documents(hub: Hub = "default", database: Database = None, as_json: AsJson = False) -> None:
+    """List the hub's documents: when each was loaded, its rows and passages, and its name."""
+    with _without_models(database) as chat:
+        found = chat.documents(hub=hub)
+    if as_json:
+        print_json(found)
+        return
+    for each in found:
+        print(printable(f"{each.loaded_at:%Y-%m-%d}  {each.passages:>6}  {each.name}"))
+
+
+@knowledge.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="The document's name, as `list` shows it.")],
+    hub: Hub = "default",
+    database: Database = None,
+) -> None:
+    """Take one document out of the hub's knowledge."""
+    with _without_models(database) as chat:
+        print(f"{chat.remove_document(name, hub=hub).removed} removed")
+
+
+def _without_models(database: str | None) -> "ChatManager":
+    return open_manager(database, model="none", summary_model="none", embeddings="none")
 
 
 Embeddings = Annotated[

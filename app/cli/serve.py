@@ -138,20 +138,29 @@ def telegram(
     database: Database = None,
     model: Model = None,
 ) -> None:
-    """Answer on Telegram, as the bot of AKIRA_TELEGRAM_TOKEN."""
-    from akira.channels import Telegram, poll
+    """Answer on Telegram, as the bots of akira.toml or else as that of AKIRA_TELEGRAM_TOKEN."""
+    from akira.channels import Telegram
+    from akira.channels.configured import described
+    from akira.channels.polling import poll_all
+    from akira.state.settings import load_settings
 
-    channel = Telegram(hub=hub)
-    channel.check()
-    name = printable(f"@{channel.me.get('username')}")
+    in_file = described(load_settings(), Telegram)
+    channels = [each for each in in_file if hub in (None, each.settings.hub)] if in_file else [Telegram(hub=hub)]
+    if not channels:
+        raise typer.BadParameter("akira.toml gives that hub no Telegram bot", param_hint="--hub")
+    for channel in channels:
+        channel.check()
+    names = printable(", ".join(f"@{channel.me.get('username')}" for channel in channels))
     if webhook is not None:
-        channel.set_webhook(webhook)
-        print(f"Telegram now sends the messages of {name} to that address.")
+        for channel in channels:
+            base = webhook.partition("/channels/")[0].rstrip("/")
+            channel.set_webhook(f"{base}/channels/{channel.name}" if in_file else webhook)
+        print(f"Telegram now sends the messages of {names} to that address.")
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: the replies under way are finished
     with open_manager(database, model=model) as chat, suppress(KeyboardInterrupt):
-        print(f"Answering as {name}. Ctrl-C stops.", file=sys.stderr)
-        poll(chat, channel)
+        print(f"Answering as {names}. Ctrl-C stops.", file=sys.stderr)
+        poll_all(chat, channels)
 
 
 @commands.command()

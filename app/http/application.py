@@ -70,7 +70,7 @@ def assemble(
     app.state.chat, app.state.engine, app.state.service = chat, engine, settings
     app.state.listening = CapacityLimiter(LISTENING_THREADS)
     app.state.monitor = monitor = monitoring.Monitor(engine.metrics)
-    bots = attach(chat, webhook_channels(channels))
+    bots = attach(chat, webhook_channels(chat.engine.settings, channels))
     # A webhook needs a proxy or a tunnel, and through that anybody can seem to be on this machine.
     app.add_middleware(Gate, engine.main.db, settings, origins, monitor.responses, is_exposed=bool(bots))
     if bots:  # added last, so that webhooks are taken before they reach the gate

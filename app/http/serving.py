@@ -48,7 +48,7 @@ def serve(host: str, port: int, workers: int, *, access_log: bool) -> None:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
             uvicorn.run(assemble(chat, settings, on_stop=chat.ashutdown), **options)
             return
-        check_start(chat, webhook_channels(None))
+        check_start(chat, webhook_channels(chat.engine.settings, None))
         chat.shutdown(timeout=0)
     with _shared_metrics():
         uvicorn.run(f"{__name__}:worker_app", factory=True, workers=workers, **options)

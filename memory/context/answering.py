@@ -12,6 +12,7 @@ from akira.language.reading import read
 from akira.language.signals import LIKELY
 from akira.memory import changes
 from akira.memory.context.gathering import TurnContext, recalled_without_prompt
+from akira.memory.context.lines import is_passage
 from akira.memory.context.queries import MAY_FOLLOW_UP, is_recall_off
 from akira.memory.facts import tags
 from akira.memory.recall import question, searching
@@ -129,7 +130,11 @@ def _sharing(
     least, pairs = max(NEAR_THE_BEST * max(shared.values(), default=0), 1), set(pairwise(read(text).words))
     return sorted(
         (item for item in items if shared[item.id] >= least),
-        key=lambda item: (-shared[item.id], -len(pairs.intersection(pairwise(read(item.text).words)))),
+        key=lambda item: (
+            -shared[item.id],
+            not is_passage(item),
+            -len(pairs.intersection(pairwise(read(item.text).words))),
+        ),
     )
 
 

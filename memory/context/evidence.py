@@ -40,7 +40,8 @@ def fill(
     bytes_kept, items_kept = section.bytes_left * LEFT_TO_MESSAGES, int(section.items_left * LEFT_TO_MESSAGES)
     for item in others:
         line = evidence.line(item, section)
-        if section.items_left > items_kept and section.bytes_left - len(line.encode()) > bytes_kept:
+        kept = bytes_kept if any(hit.has_words for hit in hits) or item.kind != "knowledge" else 0
+        if section.items_left > items_kept and section.bytes_left - len(line.encode()) > kept:
             later, newer = evidence.with_newer(evidence.correcting(item), item.score, section)
             section.take([cutter.cut(each, 1) for each in later], {item: line, **newer}, item.score)
     if with_notes:

@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from akira.language.reading import read
 from akira.language.wording import Wording
-from akira.memory import card, changes, summary
+from akira.memory import card, changes, knowledge, summary
 from akira.memory.context import evidence, quotes, window
-from akira.memory.context.lines import RecalledSection, Writer, mark
+from akira.memory.context.lines import RecalledSection, Writer, documents_text, mark
 from akira.memory.context.prompt import (
     BYTES_PER_TOKEN,
     CARD,
@@ -21,6 +21,7 @@ from akira.memory.context.prompt import (
     message_text,
     quote_section,
     rules_for,
+    searchable_documents,
     shortened,
     transcript,
 )
@@ -86,7 +87,8 @@ def gather(
         prompt, in_view = drafts.fitting(budget, min(wanted, int(budget * MEMORY_SHARE)))
         size = min(wanted, budget - prompt.size - MEMORY_TAGS)
         section = RecalledSection(writer, size, services.settings.recall_limit, map(mark, in_view))
-        prompt.must_search = Selection(services, tx, scope, asking, members, in_view).for_a_model(section, tool_use)
+        selection = Selection(services, tx, scope, asking, members, in_view, has_documents_in_view=drafts.has_documents)
+        prompt.must_search = selection.for_a_model(section, tool_use)
     prompt.turn["memory"], prompt.shown["memory"] = section.text, section.keys
     prompt.tool_use, prompt.seen = tool_use.value, sorted(section.seen) if tool_use else []
     return prompt, section.items
@@ -134,6 +136,9 @@ class _Drafts:
         self._latest = _older_ones_shortened([from_line(line) for line in verbatim])
         self._quote, self._burst_quotes = turn.reply_context, _burst_quotes(tx, scope, self._latest)
         self._calls = calls_section(turn.calls)
+        library, standing = (None, []) if is_recall_off(services, scope) else knowledge.standing(tx, scope.hub)
+        self._documents, self.has_documents = documents_text(standing, writer.wording), bool(standing)
+        self._document_names = searchable_documents(library.names) if library and library.names and tool_use else ""
         others = [line for line in turn.window if line["key"] != turn.entry.key]
         self._previous = time_of(others[-1]) if others else None
         # Folded sentences are scraps of old talk. A model that is made to search finds that talk whole.
@@ -173,6 +178,8 @@ class _Drafts:
         self._latest = [replace(each, text=shortened(each.text, SHORTENED_LENGTH)) for each in self._latest]
         self._quote = {**self._quote, "text": clipped(self._quote["text"], SHORTENED_LENGTH)}
         yield False
+        self._documents, self.has_documents = "", False
+        yield False
         self._log, self._digest = "", []
         yield True
         while self._latest:
@@ -185,6 +192,7 @@ class _Drafts:
         turn, writer, in_group = self._turn, self._writer, self._scope.in_group
         stable = {
             "rules": self._rules,
+            "documents": self._documents or self._document_names,
             "card": f"{CARD}\n{writer.dated(self._card)}" if self._card else "",
             "earlier": "\n".join(filter(None, [self._log, writer.dated(self._digest)])),
             "instructions": turn.instructions or "",

@@ -1,6 +1,6 @@
 """A prompt, in parts. Stable text comes first and this turn's last, so that a provider's cache holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -159,10 +159,14 @@ def hints(summary: MentalSummary, entry: Entry, contradictions: Sequence[str], l
     return "\n".join(lines)
 
 
-def quote_section(quote: ReplyContext, earlier: Sequence[tuple[str, ReplyContext]]) -> str:
+def quote_section(quote: ReplyContext, earlier: Sequence[tuple[str, ReplyContext]] = ()) -> str:
     """`earlier` has the texts and quotes of the user's other messages that are still unanswered."""
     lines = [f"{data(text)} is a reply to {_whose(each)}: {data(each['text'])}" for text, each in earlier]
     return "\n".join(filter(None, [*lines, _last_quote(quote)]))
+
+
+def searchable_documents(names: Iterable[str]) -> str:
+    return f"A search also covers your own documents: {', '.join(map(data, names))}."
 
 
 def calls_section(calls: Sequence[MadeCall]) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from enum import Enum, auto
 from functools import lru_cache, reduce
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -66,6 +68,7 @@ MAY_FOLLOW_UP = 0.25
 SURELY_FOLLOWS_UP = 0.9
 TURNS_BACK = 2
 CUE_LENGTH = 400
+BURST = timedelta(minutes=1)
 MAY_ASK = 0.2
 """The probability from which a statement is taken to ask for advice, a catch-up or a thread."""
 
@@ -114,8 +117,13 @@ class Asking:
                 self.need = need_of(tx, scope, self._query(tx, judged, [], directory.members(tx, scope.room), shown))
             if follows and self.need is Need.NONE:
                 self.need = Need.PERHAPS
-        ranks = self.recalls and self.need is not Need.NONE
-        self.vector = similarity.embed_query(services, scope, " ".join([*leant_on, self.text])) if ranks else None
+        sought, only_for_knowledge = " ".join([*leant_on, self.text]), self.need is Need.NONE
+        self.vector = (
+            similarity.embed_query(services, scope, sought, only_for_knowledge=only_for_knowledge)
+            if self.recalls
+            else None
+        )
+        self.cues_for_knowledge = [*self._cues, *(Cue(each, TURN_BEFORE) for each in _burst_before(entry, window))]
 
     def query(self, tx: Tx, members: Sequence[Member], in_view: Collection[int]) -> Query:
         query = self._query(tx, self.text, self._cues, members, in_view)
@@ -162,6 +170,15 @@ def _turns_before(entry: Entry, window: Sequence[Line], silence: float) -> list[
         if line["role"] == "user" and not _leans(line["text"]):
             break
     return cues[: 2 * TURNS_BACK]
+
+
+def _burst_before(entry: Entry, window: Sequence[Line]) -> list[str]:
+    """The asker's messages of the last moments that have had no answer: "tem coxinha", before "e quanto é?"."""
+    own = (line for line in reversed(window) if line["person"] == entry.person and line["key"] != entry.key)
+    burst = takewhile(lambda line: line["role"] == "user" and entry.sent_at - time_of(line) <= BURST, own)
+    return [
+        f"{line['text']} {line.get('quote', {}).get('text', '')}"[:CUE_LENGTH] for line in islice(burst, 2 * TURNS_BACK)
+    ]
 
 
 def _called_by(text: str, persona: str) -> list[str]:

@@ -6,7 +6,7 @@ from akira.language.signals import LIKELY
 from akira.memory import knowledge
 from akira.memory.context import hits, prompt
 from akira.memory.context.evidence import fill
-from akira.memory.context.lines import RecalledSection
+from akira.memory.context.lines import RecalledSection, item_line
 from akira.memory.context.queries import Asking, Need
 from akira.memory.recall import matching, messages, searching
 from akira.memory.recall.messages import Found, Query
@@ -17,13 +17,17 @@ from akira.storage import journal
 from akira.storage.directory import Member
 from akira.storage.sql import Tx
 
-MOST_OF_A_KIND = {"fact": 12, "knowledge": 12, "episode": 3}
-FEW_OF_A_KIND = {"fact": 4, "knowledge": 12, "episode": 3}
+MOST_OF_A_KIND = {"fact": 12, "episode": 3}
+FEW_OF_A_KIND = {"fact": 4, "episode": 3}
 
 # In bytes.
 FIRST_PASS = 2400
 """For a model that can search for the rest, unless `memory_tokens` is set."""
 FIRST_PASS_OF_A_PERIOD = 6000
+OF_KNOWLEDGE, OF_KNOWLEDGE_AT_MOST = 3600, 7000
+"""Beside the first pass, for a model that can be made to search and for one that cannot."""
+SHARE_OF_KNOWLEDGE = 0.6
+MOST_KNOWN = 40
 FOR_A_REMARK = 900
 """A message that asks nothing needs no evidence, only the few lines that it brings to mind."""
 
@@ -40,14 +44,18 @@ class Selection:
         asking: Asking,
         members: Sequence[Member],
         in_view: Collection[int],
+        *,
+        has_documents_in_view: bool = False,
     ) -> None:
         """`in_view` has the keys of the messages that the prompt shows anyway."""
         self._services, self._tx, self._scope, self._asking = services, tx, scope, asking
         self._members, self._in_view = members, in_view
+        self._has_documents_in_view = has_documents_in_view
 
     def for_a_person(self, section: RecalledSection) -> None:
         """A person cannot be left to pass over what does not fit, as a model can."""
         if self._asking.recalls:
+            self._add_knowledge(section, OF_KNOWLEDGE)
             query, found = self._ranked()
             chosen = hits.by_rank(found, hits.near_the_best(found, hits.SURE_WITHIN), section) if found else []
             self._fill(section, query, found, chosen, with_notes=False)
@@ -58,10 +66,8 @@ class Selection:
         if not asking.recalls or section.bytes_left <= 0:
             return False
         section.is_numbered = bool(tool_use)
+        self._add_knowledge(section, OF_KNOWLEDGE if tool_use is ToolUse.ON_DEMAND else OF_KNOWLEDGE_AT_MOST)
         if asking.need is Need.NONE:
-            self._narrow(section, FIRST_PASS)
-            known = knowledge.search(self._services, self._tx, self._scope, asking.text, FEW_OF_A_KIND["knowledge"])
-            fill(self._tx, self._scope, section, [], [], known)
             return False
         query, found = self._ranked()
         if found and query.within.span:
@@ -88,6 +94,17 @@ class Selection:
     def _ranked(self) -> tuple[Query, Found | None]:
         query = self._asking.query(self._tx, self._members, self._in_view)
         return query, messages.rank(self._tx, self._scope, query)
+
+    def _add_knowledge(self, section: RecalledSection, size: int) -> None:
+        asking, left = self._asking, min(size, section.bytes_left * SHARE_OF_KNOWLEDGE)
+        most = min(MOST_KNOWN, -(-section.items_left // 2))
+        found = knowledge.search(self._tx, self._scope, asking.text, most, asking.vector, asking.cues_for_knowledge)
+        for item in (each for each in found if not (each.author and self._has_documents_in_view)):
+            before = section.bytes_left
+            if len(item.text.encode()) <= left and section.take(
+                [], {item: item_line(item, section.writer.wording)}, item.score
+            ):
+                left -= before - section.bytes_left
 
     def _narrow(self, section: RecalledSection, size: int) -> None:
         if self._scope.profile.memory_tokens is None:

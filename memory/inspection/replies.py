@@ -27,7 +27,6 @@ from akira.state.memories import StoredFact, StoredNote
 from akira.state.results import MemoryKind, Recalled
 from akira.storage import directory, journal, memories, traces
 from akira.storage import episodes as stored_episodes
-from akira.storage import knowledge as stored_knowledge
 from akira.storage.sql import Tx
 from akira.storage.traces import Trace
 
@@ -45,7 +44,7 @@ def of_message(entry: Entry | None) -> Present | None:
     return Present(entry.id, entry.text, entry.speaker, entry.sent_at, entry.person) if entry else None
 
 
-def of_id(services: Services, tx: Tx, scope: Scope, kind: str, item_id: str) -> Present | None:
+def of_id(tx: Tx, scope: Scope, kind: str, item_id: str) -> Present | None:
     match kind:
         case "message":
             return of_message(journal.by_id(tx, scope, item_id))
@@ -55,7 +54,8 @@ def of_id(services: Services, tx: Tx, scope: Scope, kind: str, item_id: str) -> 
             return _episode(tx, scope, item_id)
         case "note":
             return _note(tx, scope, item_id)
-    return _entity(services, tx, scope, item_id)
+    item = knowledge.by_ids(tx, scope.hub, [item_id]).get(item_id)
+    return Present(item_id, item.text, item.author, item.at) if item else None
 
 
 def _note(tx: Tx, scope: Scope, note_id: str) -> Present | None:
@@ -76,16 +76,6 @@ def _episode(tx: Tx, scope: Scope, episode_id: str) -> Present | None:
     for episode in stored_episodes.by_keys(tx, scope.room, scope.member, [int(episode_id.removeprefix("e"))]):
         return Present(episode_id, episodes.account_of(tx, scope.room, episode).text, at=episode.started_at)
     return None
-
-
-def _entity(services: Services, tx: Tx, scope: Scope, entity_id: str) -> Present | None:
-    """An entity's id is its folded name, so a search for that describes it as a prompt would."""
-    for item in knowledge.search(services, tx, scope, entity_id, limit=1):
-        if item.id == entity_id:
-            return Present(entity_id, item.text)
-    # A search passes over a name that is also a function word, such as "nos".
-    entity = stored_knowledge.by_ids(tx, scope.hub, [entity_id]).get(entity_id)
-    return Present(entity_id, entity.name) if entity else None
 
 
 Ground = Literal["words", "topic", "quote", "tag", "speaker", "date", "indirect"]
@@ -240,9 +230,7 @@ def _explained(
     quoted = quotes.analyse(asked, quoted_by(tx, scope, asked))["text"]
     cues, shown = Cues.of(tx, scope, asked, quoted), trace.get("shown", {})
     entries = {each.key: each for each in journal.by_keys(tx, scope, set[int]().union(*shown.values()))}
-    items = [
-        _item(kind, of_id(services, tx, scope, kind, item_id), score, cues) for kind, item_id, score in trace["named"]
-    ]
+    items = [_item(kind, of_id(tx, scope, kind, item_id), score, cues) for kind, item_id, score in trace["named"]]
     for key, score, length in zip(
         shown.get("memory", ()), trace.get("scores", ()), trace.get("lengths", ()), strict=True
     ):
@@ -263,15 +251,15 @@ def _explained(
             Part(name=name, bytes=size, text=texts.get(name), lines=lines.get(name, ()))
             for name, size in trace.get("sizes", {}).items()
         ),
-        lookups=tuple(_lookup(services, tx, scope, each) for each in trace.get("lookups", ())),
+        lookups=tuple(_lookup(tx, scope, each) for each in trace.get("lookups", ())),
         usage=trace.get("usage", {}),
     )
 
 
-def _lookup(services: Services, tx: Tx, scope: Scope, lookup: traces.Lookup) -> Lookup:
+def _lookup(tx: Tx, scope: Scope, lookup: traces.Lookup) -> Lookup:
     entries = {each.key: each for each in journal.by_keys(tx, scope, lookup["keys"])}
     items = [_item("message", of_message(entries.get(key))) for key in sorted(lookup["keys"])]
-    items += [_item(kind, of_id(services, tx, scope, kind, item_id)) for kind, item_id, _ in lookup["named"]]
+    items += [_item(kind, of_id(tx, scope, kind, item_id)) for kind, item_id, _ in lookup["named"]]
     return Lookup(tool=lookup["tool"], arguments=lookup["arguments"], bytes=lookup["size"], items=tuple(items))
 
 

@@ -1,6 +1,7 @@
-"""A hub's entities and relations: loading them from files, and finding those that a message names."""
+"""What a hub's operator has told it: documents and entities. Loading them, and finding what a message asks about."""
 
-from akira.memory.knowledge.entities import Source, load
-from akira.memory.knowledge.finding import search
+from akira.memory.knowledge.finding import by_ids, search, standing
+from akira.memory.knowledge.library import reconsider
+from akira.memory.knowledge.loading import File, Source, listed, load, load_described, remove
 
-__all__ = ["Source", "load", "search"]
+__all__ = ["File", "Source", "by_ids", "listed", "load", "load_described", "reconsider", "remove", "search", "standing"]

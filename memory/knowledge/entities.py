@@ -1,20 +1,15 @@
-"""A hub's entities: finding them in a tree, however its author nested them, and loading all of them or none."""
+"""A hub's entities: finding them in a tree, however its author nested them, and storing them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
 
 from akira.language import fold, lexicon, stopwords
-from akira.memory.knowledge import documents
-from akira.memory.knowledge.documents import Tree, below, refuse
-from akira.memory.services import Services
-from akira.state.errors import InputError
+from akira.memory.knowledge.trees import Tree, below, refuse
 from akira.state.reports import Entity, KnowledgeReport
 from akira.storage import knowledge as stored
 from akira.storage.knowledge import Link
+from akira.storage.sql import Tx
 
 MOST_WORDS = 12
 LONGEST = 200
@@ -231,33 +226,18 @@ def _keys(meaning: str) -> tuple[str, ...]:
     return tuple(folded_name(key) for data in lexicon("knowledge").values() for key in data[meaning].split(","))
 
 
-Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Sequence[Any]
-
-
-def load(services: Services, hub: str, source: Source, *, replace: bool) -> KnowledgeReport:
-    """Each entity of `source` takes the place of the one with its name. With `replace`, all others go."""
-    given = _read(source)
-    with services.db.write(alone=True) as tx:
-        before = stored.by_ids(tx, hub, given)
-        changed = {key: entity for key, entity in given.items() if before.get(key) != entity}
-        gone = stored.ids(tx, hub) - given.keys() if replace else set()
-        stored.remove(tx, hub, gone | (changed.keys() & before.keys()))
-        pairs = {(folded_name(name), key) for key, each in changed.items() for name in (each.name, *each.aliases)}
-        stored.add(tx, hub, changed, pairs, [link for key, each in changed.items() for link in _links(key, each)])
+def store(tx: Tx, hub: str, given: Mapping[str, Entity], *, replace: bool) -> KnowledgeReport:
+    """Each takes the place of the one with its name. With `replace`, all others go."""
+    before = stored.by_ids(tx, hub, given)
+    changed = {key: entity for key, entity in given.items() if before.get(key) != entity}
+    gone = stored.ids(tx, hub) - given.keys() if replace else set()
+    stored.remove(tx, hub, gone | (changed.keys() & before.keys()))
+    pairs = {(folded_name(name), key) for key, each in changed.items() for name in (each.name, *each.aliases)}
+    stored.add(tx, hub, changed, pairs, [link for key, each in changed.items() for link in _links(key, each)])
     added = len(given) - len(before)
     return KnowledgeReport(
         added=added, updated=len(changed) - added, unchanged=len(given) - len(changed), removed=len(gone)
     )
-
-
-def _read(source: Source) -> dict[str, Entity]:
-    if not isinstance(source, str | PathLike | Mapping | list | tuple):
-        raise InputError(f"source: must be a path, a mapping or a list, not {type(source).__name__}")
-    path = Path(source) if isinstance(source, str | PathLike) else None
-    try:
-        return entities_in(documents.read(path) if path else documents.checked(source))
-    except InputError as error:
-        raise InputError(f"{path or 'source'}: {error}") from None
 
 
 def _links(key: str, entity: Entity) -> list[Link]:

@@ -1,19 +1,32 @@
-"""The entities that a message names, and their direct neighbours."""
+"""Finds knowledge: the entities that a message names with their neighbours, and the passages that bear on it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import islice, zip_longest
 from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
 
 from akira.language import stopwords
-from akira.language.terms import terms
+from akira.language.terms import analyser, terms
 from akira.memory.knowledge import entities
-from akira.memory.services import Services
+from akira.memory.knowledge.passages import negated_terms
+from akira.memory.recall import matching, question
+from akira.memory.recall.question import Cue
 from akira.state.journal import Scope
 from akira.state.reports import Entity
 from akira.state.results import Recalled
+from akira.storage import documents, vectors
 from akira.storage import knowledge as stored
+from akira.storage.documents import ENTITIES, Dated, Library
 from akira.storage.knowledge import Link
 from akira.storage.sql import Tx
+from akira.storage.vectors import Floats
 
 NAMED = 0.9
 NEIGHBOUR = 0.6
@@ -25,6 +38,20 @@ MOST_NAMED = 6
 LINKS_A_LABEL = 8
 LONGEST_TEXT = 900
 
+STANDING_SIZE = 4000
+"""Documents of no more characters than this, in all, are in every prompt whole, where a provider caches them."""
+SATURATION, LENGTH_DISCOUNT = 1.2, 0.5  # BM25's k1 and b
+NEAR_THE_BEST = 0.25
+WEAK_MATCH, FULL_MATCH = 0.4, 0.85
+"""The best passage scores from the first of these up to NAMED, by how much of the question it has."""
+BY_MEANING = 1.0
+"""What nearness in meaning counts for, where the words count for 1."""
+COMPARED = 64
+LEAST_LEAD = 0.05
+EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+"""A document has no dates to be found by, so any moment will do for reading the question."""
+_PASSAGE_ID = re.compile(r"p(\d{1,9})-[0-9a-f]+")
+
 
 class Node(NamedTuple):
     id: str
@@ -32,12 +59,112 @@ class Node(NamedTuple):
     incoming: list[Link]
 
 
-def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> list[Recalled]:
-    """Entities of the scope's hub that `query` names, then their direct neighbours."""
-    hub = scope.hub
-    if not stored.has_any(tx, hub):
+def search(
+    tx: Tx, scope: Scope, query: str, limit: int, vector: Floats | None = None, cues: Sequence[Cue] = ()
+) -> list[Recalled]:
+    """What the scope's hub knows of `query`, best first."""
+    library = documents.library(tx, scope.hub)
+    if library is None or not limit:
         return []
     asked = set(terms(query))
+    named = _named(tx, scope.hub, query, asked, limit) if stored.has_any(tx, scope.hub) else []
+    scores = _ranked(tx, scope, library, query, vector, cues, limit)
+    alike = _recalled(tx, scope.hub, scores, asked)
+    # Beside an entity that was named, another that only shares a word with the question is mostly noise.
+    alike = [each for each in alike if each.author or not named or each.score >= FULL_MATCH]
+    known = {each.id for each in named}
+    return sorted([*named, *(each for each in alike if each.id not in known)], key=lambda each: -each.score)[:limit]
+
+
+def standing(tx: Tx, hub: str) -> tuple[Library | None, list[Recalled]]:
+    """The hub's library; and all of its documents, if they are small enough to stand in every prompt."""
+    library = documents.library(tx, hub)
+    is_small = library and 0 < library.size <= STANDING_SIZE
+    return library, [_passage(each, 1) for each in documents.in_reading_order(tx, hub)] if is_small else []
+
+
+def by_ids(tx: Tx, hub: str, ids: Iterable[str]) -> dict[str, Recalled]:
+    """Those that are still stored as they were."""
+    ids = set(ids)
+    positions = [int(found[1]) for each in ids if (found := _PASSAGE_ID.fullmatch(each))]
+    passages = [_passage(each, 0) for each in documents.at_positions(tx, hub, positions).values()]
+    nodes = _nodes(tx, hub, sorted(each for each in ids if not _PASSAGE_ID.fullmatch(each)))
+    return {each.id: each for each in (*passages, *(_entity(node, set(), 0) for node in nodes)) if each.id in ids}
+
+
+def _ranked(
+    tx: Tx, scope: Scope, library: Library, query: str, vector: Floats | None, cues: Sequence[Cue], limit: int
+) -> dict[int, float]:
+    """By position, best first: by BM25 over the words and their other spellings, and by meaning."""
+    using, shelf = analyser(library.language), replace(scope, room=library.room, in_group=False)
+    asked = question.read(query, EPOCH, UTC, [using], cues)
+    absent = {term: term for term in negated_terms(question.shortened(query), using)}
+    asked = replace(asked, words={**asked.words, **absent}, weights=asked.weights if cues else {})
+    matches = matching.match(tx, shelf, asked, library.last_position)
+    strongest: dict[str, Floats] = defaultdict(lambda: np.zeros(library.last_position + 1, np.float32))
+    for term, weight, (positions, repeats, lengths) in matches.found:
+        damping = SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * lengths / max(library.mean_terms, 1))
+        uses = len(positions) + (matches.uses[term] if weight < 1 else 0)
+        worth = weight * asked.weights.get(term, 1) * _rarity(uses, library.passages)
+        strength = worth * (1 + SATURATION) * repeats / (repeats + damping)
+        strongest[term][positions] = np.maximum(strongest[term][positions], strength)
+    by_words = sum(strongest.values(), np.zeros(library.last_position + 1, np.float32))
+    own = (term for term in asked.words if term not in asked.weights)
+    whole = sum(_rarity(matches.uses[term] or 1, library.passages) for term in own)
+    scores = by_words / max(by_words.max(), 1e-6)
+    if vector is not None and (space := vectors.space(tx, library.room)) and space.dimensions == len(vector):
+        scores = (scores + BY_MEANING * _nearness(tx, shelf, vector, scores)) / (1 + BY_MEANING)
+    best = np.argsort(-scores, kind="stable")[:limit]
+    top = WEAK_MATCH + (NAMED - WEAK_MATCH) * min(float(by_words.max()) / max(whole, 1e-6), 1)
+    kept = best[scores[best] > NEAR_THE_BEST * scores.max()]
+    return {int(each): top * float(scores[each] / scores.max()) for each in kept}
+
+
+def _rarity(uses: int, passages: int) -> float:
+    return math.log(1 + (max(passages - uses, 0) + 0.5) / (uses + 0.5))
+
+
+def _nearness(tx: Tx, shelf: Scope, vector: Floats, by_words: Floats) -> Floats:
+    """For each position: 1 for the nearest passage, and 0 for one that is no nearer than the candidates' middle."""
+    candidates = {*vectors.nearest(tx, shelf, vector, COMPARED), *np.argsort(-by_words)[: COMPARED // 2].tolist()}
+    positions, rows = vectors.of_messages(tx, shelf.room, candidates, len(vector))
+    nearness, cosines = np.zeros_like(by_words), rows @ vector
+    if len(cosines):
+        lead = cosines - np.median(cosines)
+        nearness[positions] = np.maximum(lead, 0) / max(lead.max(), LEAST_LEAD)
+    return nearness
+
+
+def _recalled(tx: Tx, hub: str, scores: Mapping[int, float], asked: set[str]) -> list[Recalled]:
+    found = []
+    for position, dated in sorted(documents.at_positions(tx, hub, scores).items(), key=lambda each: -scores[each[0]]):
+        placed, score = dated[0], scores[position]
+        if placed.document != ENTITIES:
+            found.append(_passage(dated, score))
+        elif sum(each.author is None for each in found) < MOST_NAMED:
+            found += (
+                _entity(each, asked, score) for each in _nodes(tx, hub, [placed.heading]) if each.id == placed.heading
+            )
+    return found
+
+
+def _passage(dated: Dated, score: float) -> Recalled:
+    """A position is used again after a reload, so the id also has a checksum of the text."""
+    placed, title, loaded_at = dated
+    text = "\n".join(filter(None, placed.passage))
+    source, item_id = (
+        f"{placed.document} ({title})" if title else placed.document,
+        f"p{placed.position}-{crc32(text.encode()):x}",
+    )
+    return Recalled(kind="knowledge", id=item_id, text=text, author=source, at=loaded_at, score=score)
+
+
+def _entity(node: Node, asked: set[str], score: float) -> Recalled:
+    return Recalled(kind="knowledge", id=node.id, text=_text(node, asked), author=None, at=None, score=score)
+
+
+def _named(tx: Tx, hub: str, query: str, asked: set[str], limit: int) -> list[Recalled]:
+    """The entities that `query` names, then their direct neighbours."""
     named = list(islice(_nodes(tx, hub, _mentions(tx, hub, query)), min(limit, MOST_NAMED)))
     scored = {node.id: (node, NAMED) for node in named}
     steps = [step for steps in zip_longest(*(_steps(tx, hub, node) for node in named)) for step in steps if step]
@@ -50,10 +177,7 @@ def search(services: Services, tx: Tx, scope: Scope, query: str, limit: int) -> 
                 scored.setdefault(
                     node.id, (node, NEIGHBOUR + FOR_ASKED_RELATION * bool(asked.intersection(terms(label))))
                 )
-    return [
-        Recalled(kind="knowledge", id=node.id, text=_text(node, asked), author=None, at=None, score=score)
-        for node, score in list(scored.values())[:limit]
-    ]
+    return [_entity(node, asked, score) for node, score in list(scored.values())[:limit]]
 
 
 def _mentions(tx: Tx, hub: str, query: str) -> list[str]:

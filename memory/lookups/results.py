@@ -128,7 +128,7 @@ MOST_LOOKUPS = 10
 REMARKS = 400
 """The bytes of a result that are kept for what it says of itself."""
 LONGEST_LIST = 200
-OF_A_KIND = {"fact": 3, "knowledge": 6}
+OF_A_KIND = {"fact": 3, "knowledge": 12}
 
 USED_UP = "No more lookups in this turn. Answer from what you have, and say what you did not find."
 NOTHING = "Nothing matches."

@@ -53,7 +53,7 @@ def search(
     kinds, query = KINDS if kinds is None else kinds, without_bot(query, scope.profile.bot_names)
     if not limit or not query.strip():
         return []
-    vector = similarity.embed_query(services, scope, query) if {"message", "fact", "note"} & set(kinds) else None
+    vector = similarity.embed_query(services, scope, query) if set(kinds) - {"episode"} else None
     with services.db.read() as tx:
         found = other_kinds(services, tx, scope, query, dict.fromkeys(kinds, limit), vector, within)
         if "message" in kinds or "note" in kinds:
@@ -90,7 +90,7 @@ def other_kinds(
             naming = " ".join([query, *(each.name or each.user_id for each in within.people if scope.in_group)])
             return facts.search(services, tx, scope, naming, limit, similarity.of_facts(tx, scope, vector))
         if kind == "knowledge":
-            return knowledge.search(services, tx, scope, query, limit)
+            return knowledge.search(tx, scope, query, limit, vector)
         told = episodes.search(services, tx, scope, query, limit, or_alike=not for_prompt)
         return [each if each.score >= ASKED_FOR else replace(each, score=each.score * MERELY_ALIKE) for each in told]
 

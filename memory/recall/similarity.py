@@ -15,7 +15,7 @@ from akira.models.embeddings import Embedder
 from akira.state.errors import ModelError
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.memories import StoredFact
-from akira.storage import jobs, journal, vectors
+from akira.storage import documents, jobs, journal, vectors
 from akira.storage.index import Lines
 from akira.storage.sql import Tx
 from akira.storage.vectors import Floats, Item, Space
@@ -55,14 +55,16 @@ def fits(embedder: Embedder, model: str, *, same_size: bool = True) -> bool:
     return False
 
 
-def embed_query(services: Services, scope: Scope, query: str) -> Floats | None:
-    """The query's vector, if the room has any to compare it with. Call it outside a transaction."""
+def embed_query(services: Services, scope: Scope, query: str, *, only_for_knowledge: bool = False) -> Floats | None:
+    """The query's vector, if the room or the library has any to compare it with. Call it outside a transaction."""
     embedder = services.models.embedder
     if embedder is None or embedder.resting:
         return None
     with services.db.read() as tx:
-        space = vectors.space(tx, scope.room)
-    if space is None or not fits(embedder, space.model):
+        library = documents.library(tx, scope.hub)
+        of_library = vectors.space(tx, library.room) if library and library.passages else None
+        space = (None if only_for_knowledge else vectors.space(tx, scope.room)) or of_library
+    if space is None or (of_library and not fits(embedder, of_library.model)) or not fits(embedder, space.model):
         return None
     try:
         vector = embedder.query(services.redactor(scope.profile)(query))

@@ -83,7 +83,7 @@ def _person(tx: Tx, scope: Scope, item: Recalled) -> int | None:
 def _cited(item: Recalled, wording: Wording, *, is_own: bool) -> str:
     if item.at is None:
         return _short(item.text)
-    if item.kind not in ("message", "fact"):
+    if item.kind not in ("message", "fact") and not item.author:
         return wording.say("dated", date=wording.date(item.at), text=_short(item.text))
     who = wording.say("you") if is_own else _short(item.author or wording.say("bot"))
     return wording.say("said", who=who, date=wording.date(item.at), text=_short(item.text))

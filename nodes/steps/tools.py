@@ -1,5 +1,6 @@
 """The tools that a turn's model may call: the operator's, the specialists and those of memory."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from contextvars import Context
@@ -21,6 +22,7 @@ from akira.memory.lookups import NAMES, Lookups, is_ours, tools_of
 from akira.memory.quoting import clipped, defused
 from akira.memory.services import Services
 from akira.models.answers import unreadable_request
+from akira.models.calls import within
 from akira.models.requests import ToolUse
 from akira.nodes.run import RunContext
 from akira.privacy import commands
@@ -30,6 +32,7 @@ from akira.state.journal import Entry
 from akira.state.settings import Specialist
 
 RESULT_LENGTH = 8000
+TOO_SLOW = "The tool gave no answer in time. It may still take effect, so tell the user and do not call it again."
 WRITTEN = ("text", "input", "arguments", "partial_json")
 """The keys under which the providers' content blocks hold a model's text and its tools' arguments."""
 
@@ -38,7 +41,7 @@ log = logging.getLogger(__name__)
 
 def for_memory(run: RunContext, able: ToolUse | None = None) -> ToolUse:
     """The use that the turn's model will have of the memory tools. They give way to an operator's of the same name."""
-    model, specialists = run.responder.model, run.services.settings.specialists
+    model, specialists = run.responder.model, run.responder.specialists
     names = {*(each.name for each in run.responder.tools), *(each.name for each in specialists)}
     if model is None or not can_look_up(run.services, run.scope) or not names.isdisjoint(NAMES):
         return ToolUse.NONE
@@ -54,12 +57,13 @@ def toolbox(run: RunContext, turn: TurnContext, prompt: Prompt) -> list[BaseTool
         return gather(services, run.scope, turn)[0] if prompt.tool_use else prompt
 
     if model:
-        tools += [_delegation(services, model, specialist, in_full) for specialist in services.settings.specialists]
+        tools += [_delegation(services, model, specialist, in_full) for specialist in run.responder.specialists]
     if prompt.tool_use:
         taken = {each.name for each in tools}
         tools += tools_of(Lookups(services, run.conversation, run.scope, turn, prompt))
         tools += [each for each in commands.tools_for(services, run.scope, turn.entry) if each.name not in taken]
-    return tools
+    remote = services.tools.remote(run.conversation) if run.responder.has_servers else []
+    return list({each.name: each for each in (*remote, *tools)}.values()) if remote else tools
 
 
 def rounds(steps: Sequence[BaseMessage]) -> int:
@@ -89,19 +93,30 @@ def redacted_step(redact: Redactor, step: BaseMessage) -> BaseMessage:
     return step.model_copy(update={**changes, "tool_calls": calls} if calls else changes)
 
 
-def use(tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
+def use(
+    tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext], timeout: float | None = None
+) -> ToolMessage:
     """A tool's result, or its failure put in words, so that the turn goes on."""
+
+    def run() -> ToolMessage:
+        if getattr(tool, "func", True) is None:  # it is async, and a channel's turn is not
+            return _checked(tool, call, asyncio.run(_runner(tool).ainvoke(_asking(call), runtime=runtime)))
+        return _checked(tool, call, _runner(tool).invoke(_asking(call), runtime=runtime))
+
     try:
         tool = _named(tools, call)
-        return _checked(tool, call, _runner(tool).invoke(_asking(call), runtime=runtime))
+        return run() if timeout is None or is_ours(tool) else within(timeout, run)
     except Exception as error:
         return _failure(call, error)
 
 
-async def ause(tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext]) -> ToolMessage:
+async def ause(
+    tools: Sequence[BaseTool], call: ToolCall, runtime: Runtime[ToolContext], timeout: float | None = None
+) -> ToolMessage:
     try:
         tool = _named(tools, call)
-        return _checked(tool, call, await _runner(tool).ainvoke(_asking(call), runtime=runtime))
+        async with asyncio.timeout(None if is_ours(tool) else timeout):
+            return _checked(tool, call, await _runner(tool).ainvoke(_asking(call), runtime=runtime))
     except Exception as error:
         return _failure(call, error)
 
@@ -138,6 +153,8 @@ def _failure(call: ToolCall, error: Exception) -> ToolMessage:
     if isinstance(error, GraphBubbleUp):  # an interrupt is LangGraph's to handle
         raise error
     log.warning("a tool failed with %s", type(error).__name__)
+    if isinstance(error, TimeoutError):  # no error, so that it is noted as a call that was made
+        return _result(call, TOO_SLOW)
     # These two are meant for the model. Any other message may hold what only the operator should see.
     reason = error if isinstance(error, ToolException | ValidationError) else type(error).__name__
     return _result(call, f"The tool failed: {reason}", failed=True)

@@ -1,8 +1,8 @@
 """What is a whole hub's: its knowledge, and what its models cost."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Date, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Date, Float, Index, Integer, Table, Text
 
-from akira.storage.tables.base import Key, metadata
+from akira.storage.tables.base import Key, Moment, metadata
 
 entities = Table(
     "entities",
@@ -41,6 +41,47 @@ entity_links = Table(
     sqlite_with_rowid=False,
 )
 
+
+# storage/documents.py says what the columns of these three mean.
+libraries = Table(
+    "libraries",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("last_position", Integer, nullable=False),
+    Column("passages", Integer, nullable=False),
+    Column("mean_terms", Float, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("names", JSON, nullable=False),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("loaded_at", Moment, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("passages", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("is_described", Boolean, nullable=False),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    Column("hub", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("document", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("heading", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("terms", Integer, nullable=False),
+    Index(None, "hub", "document"),
+)
 
 # How many unusable answers in a row a pass has paid for.
 bad_answers = Table(

@@ -241,7 +241,8 @@ def test_a_message_off_the_record_is_answered_and_never_stored(open_bot, api, mo
     bot, other = open_bot(), open_bot()  # the other worker may claim the job, and has not got the text
     model.answer = "Zacarias fica entre nós."
     bot.post(api.message("Não guardes isto: o meu irmão chama-se Zacarias", 1))
-    until(lambda: other.settle(1) or api.sent)
+    other.settle()
+    until(lambda: bot.settle(1) or api.sent)
     assert (api.texts, "Zacarias" in model.prompt) == ([model.answer], True)
     assert b"Zacarias" not in on_disk(database)
 

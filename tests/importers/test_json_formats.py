@@ -154,7 +154,7 @@ def test_telegram_rich_messages_to_do_lists_and_venues_keep_their_words(read):
     assert [(each.text, each.kind) for each in read(export)] == [
         ("Saída do cais\n- [x] gelo\nbarco | Saída do cais\nA ilha", "text"),
         ("Levar\n- água", "text"),
-        ("Tasca\nRua 12", "location"),
+        ("Tasca\nRua 12\nhttps://maps.google.com/?q=1,2", "location"),
     ]
 
 

@@ -9,7 +9,7 @@ import pytest
 from akira import Conversation, Message, Quote
 from akira.background import worker
 from akira.state.memories import KeySentence
-from akira.storage import jobs, memories, summaries
+from akira.storage import jobs, memories
 from tests.support.models import Gate
 from tests.support.privacy import fact_texts, holds, import_lines, said_by
 from tests.support.processes import ROOT
@@ -106,7 +106,7 @@ def test_a_pass_with_no_check_of_its_own_is_run_again_after_a_removal(open_chat,
 
     def careless(services, scope):
         with services.db.read() as tx:
-            said = summaries.own_latest(tx, scope, 10)
+            said = journal.latest_of_person(tx, scope, 10)
         held(said)
         with services.db.write(scope.room) as tx:
             text = " ".join(each.text for each in said)

@@ -3,18 +3,21 @@
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from akira.http.dependencies import Chat, Group, Hub
+from akira.memory.knowledge import File
 from akira.state.errors import InputError
 from akira.state.inputs import Id
-from akira.state.reports import DateOrder, ImportReport, KnowledgeReport, ReindexReport
+from akira.state.reports import DateOrder, DocumentInfo, ImportReport, KnowledgeReport, ReindexReport
 
-_A_FILE = {
+_A_FILE: dict[str, Any] = {
     "required": True,
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
 }
+_ENTITIES = {"application/json": {"schema": {"anyOf": [{"type": "object"}, {"type": "array"}]}}}
+_ENTITIES_OR_A_FILE = {"required": True, "content": _ENTITIES | _A_FILE["content"]}
 
 router = APIRouter(tags=["loading"])
 
@@ -61,12 +64,29 @@ async def import_chat(
     return await run_in_threadpool(import_from_a_file)
 
 
-@router.post("/knowledge")
-def load_knowledge(
-    chat: Chat, hub: Hub, body: Annotated[dict[str, Any] | list[Any], Body()], replace: bool = False
+@router.post("/knowledge", openapi_extra={"requestBody": _ENTITIES_OR_A_FILE})
+async def load_knowledge(
+    request: Request,
+    chat: Chat,
+    hub: Hub,
+    name: Annotated[Id | None, Query(description="The file's name, such as `prices.csv`. Without it, JSON.")] = None,
+    replace: bool = False,
 ) -> KnowledgeReport:
-    """Load entities that every conversation of the hub may draw on. With `replace`, all others go."""
-    return chat.load_knowledge(body, hub=hub, replace=replace)
+    """Load the document or the entities in the body. With `replace`, all others of that kind go."""
+    file = File(name or "body.json", await request.body())
+    return await run_in_threadpool(chat.load_knowledge, file, hub=hub, replace=replace)
+
+
+@router.get("/documents")
+def documents(chat: Chat, hub: Hub) -> list[DocumentInfo]:
+    """The hub's documents, by name."""
+    return chat.documents(hub=hub)
+
+
+@router.delete("/documents")
+def remove_document(chat: Chat, hub: Hub, name: Id) -> KnowledgeReport:
+    """Take one document out of the hub's knowledge."""
+    return chat.remove_document(name, hub=hub)
 
 
 @router.post("/reindex")

@@ -36,6 +36,7 @@ class Changes(Input):
     background_tokens_per_day: StrictInt | None = None
     redact_patterns: dict[Id, Id] | None = None
     redact_disabled: list[Id] | None = None
+    owner: Id | None = None
 
 
 class Overrides(Input):

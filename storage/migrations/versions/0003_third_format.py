@@ -24,6 +24,7 @@ def upgrade() -> None:
     _drop_the_first_local_models_vectors()
     format_0003.move_to_one_store()
     _add_what_the_channels_keep()
+    _add_libraries()
 
 
 def _create(name: str, key: Sequence[str], *columns: sa.Column[Any], index: Sequence[str] = ()) -> None:
@@ -79,6 +80,34 @@ def _add_what_the_channels_keep() -> None:
     for name in ("restarts", "doubts"):
         op.add_column("pending_replies", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
     op.create_index("ix_messages_room_thread_sent_at_position", "messages", ["room", "thread", "sent_at", "position"])
+
+
+def _add_libraries() -> None:
+    """The entities that are there already get their passages at the next start."""
+    _create(
+        "libraries",
+        ["hub"],
+        *_required(sa.Text(), "hub", "language", "version"),
+        *_required(KEY, "room"),
+        *_required(sa.Integer(), "last_position", "passages", "size"),
+        *_required(sa.Float(), "mean_terms"),
+        *_required(sa.JSON(), "names"),
+    )
+    _create(
+        "documents",
+        ["hub", "name"],
+        *_required(sa.Text(), "hub", "name", "title", "digest"),
+        *_required(sa.BigInteger(), "loaded_at"),
+        *_required(sa.Integer(), "passages", "size"),
+        *_required(sa.Boolean(), "is_described"),
+    )
+    _create(
+        "passages",
+        ["hub", "position"],
+        *_required(sa.Text(), "hub", "document", "heading", "text"),
+        *_required(sa.Integer(), "position", "number", "terms"),
+        index=["hub", "document"],
+    )
 
 
 def _give_each_clue_a_position() -> None:

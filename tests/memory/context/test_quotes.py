@@ -103,4 +103,5 @@ def test_a_quote_does_not_outlive_its_turn(chat, model, fails):
         assert fails
     assert section(model)
     chat.graph.invoke({"messages": "bom dia", "user": "ana", "group": "g"})
-    assert not section(model)
+    assert "The last message is a reply" not in model.prompt
+    assert bool(section(model)) == fails  # an unanswered message's quote is shown with that message

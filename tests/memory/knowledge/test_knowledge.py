@@ -40,9 +40,9 @@ def test_a_name_that_is_only_referred_to_still_joins_entities(chat):
     assert set(found(chat, "quem usa SAP?")) == {"sap", "clinica sol", "fatura ja", "ponto certo"}
 
 
-def test_nothing_comes_unnamed_or_from_another_hub(chat):
+def test_nothing_comes_unasked_or_from_another_hub(chat):
     chat.load_knowledge(CATALOGUE)
-    assert found(chat, "health tips for a sapling in the sol") == {}
+    assert found(chat, "tips for a sapling in the shade") == {}
     assert found(chat, "Kianda", Conversation(user="ana", hub="other")) == {}
 
 
@@ -51,7 +51,7 @@ def test_loading_again_updates_and_replace_removes_the_rest(chat):
     assert chat.load_knowledge(CATALOGUE).unchanged == 5
     change = {"clients": {"Padaria Kianda": {"erp": {"name": "Primavera"}}}}
     assert chat.load_knowledge(change) == KnowledgeReport(added=0, updated=1, unchanged=0, removed=0)
-    assert found(chat, "Kianda") == {}
+    assert "sector" not in found(chat, "Kianda")["padaria kianda"]
     assert "Cegid Group" in found(chat, "Padaria Kianda")["primavera"]
     assert chat.load_knowledge(change, replace=True).removed == 4
     assert found(chat, "Ponto Certo") == {}

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import date
-from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 import yaml
@@ -15,11 +14,10 @@ from akira.state.inputs import encoding_of, storable
 # Values stay as they were written: YAML would make false of Norway's "NO", and 1.1 of version "1.10".
 Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"
 
-MAX_BYTES = 20_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
 SPARE_VALUES = 20_000
-MAX_CHARACTERS = 2 * MAX_BYTES
+MAX_CHARACTERS = 40_000_000
 
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 _YAML_MERGE = "<<"
@@ -47,19 +45,11 @@ def below(place: str, step: str | int) -> str:
     return f"{place}.{_CONTROL.sub(' ', step[:60])}".removeprefix(".")
 
 
-def read(path: Path) -> Tree:
-    """JSON if the name ends in .json, else YAML."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"is over {MAX_BYTES // 1_000_000} MB; split it")
+def read(content: bytes, *, is_json: bool) -> Tree:
     text = _decoded(content)
     if not text.strip():
         return None
-    data = _from_json(text) if path.suffix.lower() == ".json" else _from_yaml(text)
+    data = _from_json(text) if is_json else _from_yaml(text)
     # Only aliases can give a file more values than characters.
     return _Budget(min(len(text) + SPARE_VALUES, MAX_VALUES)).tree(data, "", 0)
 
