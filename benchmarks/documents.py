@@ -46,7 +46,7 @@ def measure(folder: Path, asked: Asked, embeddings: str) -> Iterable[str]:
             for number, (question, _) in enumerate(asked):
                 model.calls.clear()
                 chat.process_message(Conversation(user=str(number)), question)
-                prompts.append(model.prompts[0])
+                prompts.append(next(iter(model.prompts), ""))  # A memory command is answered without the model.
         held = mean(_plain(answer) in _plain(prompt) for (_, answer), prompt in zip(asked, prompts, strict=True))
         yield f"{name}: {held:.3f} of {len(asked)}, in prompts of {mean(map(len, prompts)):,.0f} characters"
 

@@ -24,7 +24,7 @@ FEW_OF_A_KIND = {"fact": 4, "episode": 3}
 FIRST_PASS = 2400
 """For a model that can search for the rest, unless `memory_tokens` is set."""
 FIRST_PASS_OF_A_PERIOD = 6000
-OF_KNOWLEDGE, OF_KNOWLEDGE_AT_MOST = 3600, 7000
+OF_KNOWLEDGE, OF_KNOWLEDGE_AT_MOST = 3600, 8000
 """Beside the first pass, for a model that can be made to search and for one that cannot."""
 SHARE_OF_KNOWLEDGE = 0.6
 MOST_KNOWN = 40
@@ -55,7 +55,7 @@ class Selection:
     def for_a_person(self, section: RecalledSection) -> None:
         """A person cannot be left to pass over what does not fit, as a model can."""
         if self._asking.recalls:
-            self._add_knowledge(section, OF_KNOWLEDGE)
+            self._add_knowledge(section, widely=False)
             query, found = self._ranked()
             chosen = hits.by_rank(found, hits.near_the_best(found, hits.SURE_WITHIN), section) if found else []
             self._fill(section, query, found, chosen, with_notes=False)
@@ -66,7 +66,7 @@ class Selection:
         if not asking.recalls or section.bytes_left <= 0:
             return False
         section.is_numbered = bool(tool_use)
-        self._add_knowledge(section, OF_KNOWLEDGE if tool_use is ToolUse.ON_DEMAND else OF_KNOWLEDGE_AT_MOST)
+        self._add_knowledge(section, widely=tool_use is not ToolUse.ON_DEMAND)
         if asking.need is Need.NONE:
             return False
         query, found = self._ranked()
@@ -95,10 +95,13 @@ class Selection:
         query = self._asking.query(self._tx, self._members, self._in_view)
         return query, messages.rank(self._tx, self._scope, query)
 
-    def _add_knowledge(self, section: RecalledSection, size: int) -> None:
+    def _add_knowledge(self, section: RecalledSection, *, widely: bool) -> None:
+        size = OF_KNOWLEDGE_AT_MOST if widely else OF_KNOWLEDGE
         asking, left = self._asking, min(size, section.bytes_left * SHARE_OF_KNOWLEDGE)
         most = min(MOST_KNOWN, -(-section.items_left // 2))
-        found = knowledge.search(self._tx, self._scope, asking.text, most, asking.vector, asking.cues_for_knowledge)
+        found = knowledge.search(
+            self._tx, self._scope, asking.text, most, asking.vector, asking.cues_for_knowledge, widely=widely
+        )
         for item in (each for each in found if not (each.author and self._has_documents_in_view)):
             before = section.bytes_left
             if len(item.text.encode()) <= left and section.take(

@@ -38,10 +38,14 @@ MOST_NAMED = 6
 LINKS_A_LABEL = 8
 LONGEST_TEXT = 900
 
-STANDING_SIZE = 4000
+STANDING_SIZE = 6000
 """Documents of no more characters than this, in all, are in every prompt whole, where a provider caches them."""
 SATURATION, LENGTH_DISCOUNT = 1.2, 0.5  # BM25's k1 and b
 NEAR_THE_BEST = 0.25
+SURE_SHARE = 0.8
+"""A passage that has this share of the question's words leaves no doubt that the question uses the document's."""
+NEIGHBOURS = np.array([0.05, 0.1, 0.2, 0.3, 0, 0.3, 0.2, 0.1, 0.05], np.float32)
+"""What a match lends the passages around it, which are mostly on the same subject."""
 WEAK_MATCH, FULL_MATCH = 0.4, 0.85
 """The best passage scores from the first of these up to NAMED, by how much of the question it has."""
 BY_MEANING = 1.0
@@ -60,15 +64,25 @@ class Node(NamedTuple):
 
 
 def search(
-    tx: Tx, scope: Scope, query: str, limit: int, vector: Floats | None = None, cues: Sequence[Cue] = ()
+    tx: Tx,
+    scope: Scope,
+    query: str,
+    limit: int,
+    vector: Floats | None = None,
+    cues: Sequence[Cue] = (),
+    *,
+    widely: bool = False,
 ) -> list[Recalled]:
-    """What the scope's hub knows of `query`, best first."""
+    """What the scope's hub knows of `query`, best first.
+
+    `widely` is for a model that will not search again. The weaker the best match, the more it gets around each match.
+    """
     library = documents.library(tx, scope.hub)
     if library is None or not limit:
         return []
     asked = set(terms(query))
     named = _named(tx, scope.hub, query, asked, limit) if stored.has_any(tx, scope.hub) else []
-    scores = _ranked(tx, scope, library, query, vector, cues, limit)
+    scores = _ranked(tx, scope, library, query, vector, cues, limit, widely=widely and library.size > 0)
     alike = _recalled(tx, scope.hub, scores, asked)
     # Beside an entity that was named, another that only shares a word with the question is mostly noise.
     alike = [each for each in alike if each.author or not named or each.score >= FULL_MATCH]
@@ -93,7 +107,15 @@ def by_ids(tx: Tx, hub: str, ids: Iterable[str]) -> dict[str, Recalled]:
 
 
 def _ranked(
-    tx: Tx, scope: Scope, library: Library, query: str, vector: Floats | None, cues: Sequence[Cue], limit: int
+    tx: Tx,
+    scope: Scope,
+    library: Library,
+    query: str,
+    vector: Floats | None,
+    cues: Sequence[Cue],
+    limit: int,
+    *,
+    widely: bool,
 ) -> dict[int, float]:
     """By position, best first: by BM25 over the words and their other spellings, and by meaning."""
     using, shelf = analyser(library.language), replace(scope, room=library.room, in_group=False)
@@ -114,9 +136,12 @@ def _ranked(
     scores = by_words / max(by_words.max(), 1e-6)
     if vector is not None and (space := vectors.space(tx, library.room)) and space.dimensions == len(vector):
         scores = (scores + BY_MEANING * _nearness(tx, shelf, vector, scores)) / (1 + BY_MEANING)
-    best = np.argsort(-scores, kind="stable")[:limit]
-    top = WEAK_MATCH + (NAMED - WEAK_MATCH) * min(float(by_words.max()) / max(whole, 1e-6), 1)
-    kept = best[scores[best] > NEAR_THE_BEST * scores.max()]
+    share = min(float(by_words.max()) / max(whole, 1e-6), 1)
+    doubt = max(1 - share / SURE_SHARE, 0) * widely
+    if doubt and len(scores) > len(NEIGHBOURS):
+        scores = scores + np.convolve(scores, NEIGHBOURS, "same") * (scores < scores.max()) * (1 - scores) * doubt
+    best, top = np.argsort(-scores, kind="stable")[:limit], WEAK_MATCH + (NAMED - WEAK_MATCH) * share
+    kept = best[scores[best] > (0 if doubt else NEAR_THE_BEST * scores.max())]
     return {int(each): top * float(scores[each] / scores.max()) for each in kept}
 
 

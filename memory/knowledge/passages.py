@@ -1,6 +1,7 @@
 """Cuts a document into the passages by which it is found: a table by its rows, and prose by headings and paragraphs."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -169,6 +170,7 @@ def _is_question(line: str) -> bool:
 
 def _split(heading: str, text: str, longest: int) -> Iterator[Passage]:
     """Into about equal parts, at the ends of sentences."""
+    heading, text = (unicodedata.normalize("NFC", each) for each in (heading, text))
     size, part = len(text) / -(-len(text) // longest), ""
     for piece in pieces_of(text) if len(text) > longest else [text]:
         if part and len(part) + len(piece) / 2 > size:

@@ -38,6 +38,8 @@ Advance = Callable[[float], object]
 def read(name: str, content: bytes, advance: Advance) -> list[Block]:
     """Raises InputError with the cause, but not the file's name."""
     reader = READERS[name[name.rfind(".") :].lower()]
+    if not content:
+        raise InputError("is empty")
     try:
         blocks, size = [], 0
         for block in reader(content, advance):
@@ -86,7 +88,7 @@ def _prose(content: bytes, advance: Advance) -> Iterator[Block]:
 
 
 def _csv(content: bytes, advance: Advance) -> Iterator[Block]:
-    text = _decoded(content)
+    text = re.sub(r"(?m)^```\w*$", "", _decoded(content)).lstrip("\n")  # as when it was copied from a chat
     declared = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)
 
     def rows(separator: str) -> Iterator[list[str]]:

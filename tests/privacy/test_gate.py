@@ -9,7 +9,7 @@ import pytest
 from akira import Conversation, Message, Quote
 from akira.background import worker
 from akira.state.memories import KeySentence
-from akira.storage import jobs, memories
+from akira.storage import jobs, journal, memories
 from tests.support.models import Gate
 from tests.support.privacy import fact_texts, holds, import_lines, said_by
 from tests.support.processes import ROOT
