@@ -33,3 +33,5 @@ from .state.views import CardLine as CardLine
 from .state.views import Episode as Episode
 from .state.views import Fact as Fact
 from .state.views import Note as Note
+from .state.views import Reminder as Reminder
+from .state.views import WaitingChat as WaitingChat

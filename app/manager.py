@@ -15,12 +15,12 @@ from akira import privacy
 from akira.graph.engine import DRAIN_SECONDS, Clock, Engine
 from akira.graph.guard import Graph
 from akira.graph.runs import Pieces, run_of
-from akira.memory import card, episodes, facts, history, hubs, knowledge, recall, sessions, summary
+from akira.memory import card, episodes, facts, history, hubs, knowledge, recall, reminders, sessions, summary
 from akira.memory.history import known
 from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
 from akira.models.answers import without_thinking
-from akira.nodes import own_agent
+from akira.nodes import own_agent, speaking
 from akira.nodes.own_agent import preview
 from akira.nodes.steps import receiving
 from akira.privacy.erasing import revoke_bound
@@ -55,7 +55,18 @@ from akira.state.reports import (
 from akira.state.results import ConversationInfo, MemoryKind, Prepared, Recalled, Reply, Session, StoredMessage
 from akira.state.settings import load_settings
 from akira.state.summary import MentalSummary
-from akira.state.views import MAX_FACT, MAX_TAGS, CardLine, Episode, Fact, FactStatus, Note
+from akira.state.views import (
+    MAX_FACT,
+    MAX_TAGS,
+    CardLine,
+    Episode,
+    Fact,
+    FactStatus,
+    Note,
+    Reminder,
+    Repeat,
+    WaitingChat,
+)
 from akira.storage import backup, directory, journal, keys
 from akira.storage.sql import Tx
 
@@ -215,6 +226,58 @@ class ChatManager:
         ids = check_id("message_id", message_id), check_id("external_id", external_id)
         with self._writing(conversation) as (_, tx, scope):
             own_agent.mark_sent(tx, scope, *ids)
+
+    # Speaking first, and handing over
+
+    def send(self, conversation: Conversation, text: str) -> str:
+        """Have the bot say this on the channel on which the conversation last spoke. Returns the message's id.
+
+        It is remembered as a reply, and sent by whichever process runs that channel. Raises InputError where there is
+        no such channel, or where the platform no longer lets the bot write.
+        """
+        text, services = check_text("text", text), self._existing(conversation)
+        if not self._engine.attached and services.redactor_of(conversation.hub)(text) != text:
+            raise InputError("text: it holds a secret, which is never stored, so only a channel's process can send it")
+        with services.writing(conversation, create=False) as (tx, scope):
+            return speaking.send(services, tx, scope, text).id
+
+    def remind(
+        self, conversation: Conversation, text: str, *, at: datetime, repeat: Repeat | None = None, recap: bool = False
+    ) -> Reminder:
+        """Have the bot send `text` at that time, as `send` would. A time without a zone is in the room's.
+
+        `repeat` is "daily", "weekdays", "weekly", "monthly" or "yearly". With `recap`, the bot sends the room's
+        catch-up instead, and `text` may be empty.
+        """
+        given = checked("text", Text, text), checked("at", Moment, at), checked("repeat", Repeat | None, repeat)
+        services, recap = self._existing(conversation), checked("recap", StrictBool, recap)
+        with services.writing(conversation, create=False) as (tx, scope):
+            return speaking.remind(services, tx, scope, *given, is_recap=recap)
+
+    def reminders(self, conversation: Conversation) -> list[Reminder]:
+        """This user's pending reminders in this room, the soonest first."""
+        with self._reading(conversation) as (_, tx, scope):
+            return reminders.listed(tx, scope)
+
+    def cancel_reminder(self, conversation: Conversation, id: str) -> None:
+        """Cancel one of this user's reminders."""
+        with self._existing(conversation).writing(conversation, create=False) as (tx, scope):
+            reminders.cancel(tx, scope, check_id("id", id))
+
+    def pause(self, conversation: Conversation, *, until: datetime | None = None) -> None:
+        """Have the channels remember this room's messages and not answer them, until `resume` or the time given."""
+        until = checked("until", Moment | None, until)
+        with self._writing(conversation) as (services, tx, scope):
+            speaking.pause(services, tx, scope, until)
+
+    def resume(self, conversation: Conversation) -> None:
+        """End the room's pause, whoever began it. The bot answers from the next message on."""
+        with self._existing(conversation).writing(conversation, create=False) as (tx, scope):
+            speaking.resume(tx, scope.room)
+
+    def waiting(self, *, hub: str = DEFAULT_HUB) -> list[WaitingChat]:
+        """The chats that the bot has handed over to a person, the longest wait first."""
+        return speaking.waiting(self._engine.existing(hub), hub)
 
     # Looking at conversations
 
@@ -522,6 +585,13 @@ class ChatManager:
     arecord_reply = async_version(record_reply)
     alisten = async_version(listen)
     amark_sent = async_version(mark_sent)
+    asend = async_version(send)
+    aremind = async_version(remind)
+    areminders = async_version(reminders)
+    acancel_reminder = async_version(cancel_reminder)
+    apause = async_version(pause)
+    aresume = async_version(resume)
+    awaiting = async_version(waiting)
     ahistory = async_version(history)
     asummary = async_version(summary)
     aconversations = async_version(conversations)

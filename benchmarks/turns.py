@@ -20,6 +20,10 @@ from pathlib import Path
 from statistics import mean, median
 
 from akira import ChatManager, Conversation, Message
+from akira.memory import reminders as book
+from akira.storage import addresses, jobs
+from akira.storage import reminders as stored_reminders
+from akira.storage.addresses import Contact
 from benchmarks.floor import Instant, bare_graph, sentences
 
 ANA = Conversation(user="ana")
@@ -70,7 +74,7 @@ class Bench:
                     step(text)
                 times.append((time.perf_counter() - start) / size * 1000)
         first, second = (median(times[1:]) for times in rounds)
-        return name, first / second, target, f"{first:.1f} ms, {second:.1f} ms"
+        return name, first / second, target, f"{first:.3g} ms, {second:.3g} ms"
 
 
 def talk(bench: Bench) -> Iterator[Row]:
@@ -126,6 +130,34 @@ def documents(bench: Bench) -> Iterator[Row]:
     chat.load_knowledge(folder)
     name = f"A turn with {rows:,} rows and {pages} pages of documents, against none"
     yield bench.compare(name, "<= 1.3", bench.room_of(1000, chat), bench.room_of(1000))
+
+
+def reminders(bench: Bench) -> Iterator[Row]:
+    """Twenty for each of many people. The conversation that is timed has a channel too, and one reminder."""
+
+    def with_reminders(people: int) -> tuple[Step, Step]:
+        chat, contact = bench.manager(), Contact(0, "channel", {"chat": 1}, datetime.now(UTC))
+        turn, services = bench.room_of(1000, chat), chat.engine.main
+        for number, who in enumerate([ANA, *(Conversation(user=f"u{each}") for each in range(people))]):
+            with services.writing(who) as (tx, scope):
+                addresses.note(tx, scope, contact)
+                for day in range(20 if number else 1):
+                    first = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=day + 1)
+                    draft = book.drafted(services, scope, "pay", first, None, 0, is_recap=False)
+                    stored_reminders.save(tx, draft)
+                    if not day:
+                        stored_reminders.schedule(tx, scope, [draft])
+
+        def look_for_work(_: str) -> None:
+            with services.db.read() as tx:
+                assert not jobs.due(tx, services.now(), 96, ["channel", stored_reminders.job_of("channel")])
+
+        return turn, look_for_work
+
+    people = bench.sized(5000)
+    steps = zip(("A turn", "A worker's idle check"), with_reminders(people), with_reminders(0), strict=True)
+    for name, many, one in steps:
+        yield bench.compare(f"{name} with {20 * people:,} pending reminders, against one", "<= 1.1", many, one)
 
 
 def postgres(bench: Bench) -> Iterator[Row]:
@@ -250,6 +282,7 @@ MEASURES = {
         mem0,
         large_room,
         documents,
+        reminders,
         postgres,
         embedder,
         listening,

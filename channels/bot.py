@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from akira.background.worker import Worker
+from akira.channels import errands
 from akira.channels.channel import Channel
 from akira.channels.client import PlatformError
 from akira.channels.context import Context, Manager
@@ -17,7 +18,7 @@ from akira.channels.outbox import Outbox
 from akira.memory.services import Services
 from akira.state.errors import InputError
 from akira.state.journal import Scope
-from akira.storage import chats
+from akira.storage import chats, reminders
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +38,8 @@ class Bot:
         self._priority = Priority()
         # Threads of its own, so that replies which wait for a model hold up neither summaries nor other channels.
         threads = channel.settings.reply_threads
-        self._worker = Worker(
-            context.services, {context.job: self._reply}, threads=threads, poll=POLL, wake=threading.Event()
-        )
+        passes = {context.job: self._reply, reminders.job_of(context.job): self._remind}
+        self._worker = Worker(context.services, passes, threads=threads, poll=POLL, wake=threading.Event())
         chat.engine.attached.append(self)
 
     def take(self, payload: Any, of_the_route: Collection[str] = ()) -> None:
@@ -58,6 +58,9 @@ class Bot:
         """The worker's `services` would start a job again after any removal; a delivery looks for itself instead."""
         self._priority.give_way()
         self._outbox.run(scope)
+
+    def _remind(self, services: Services, scope: Scope) -> None:
+        errands.queue_due(self._context, scope)
 
 
 def attach(chat: Manager, channels: Sequence[Channel], *, patient: bool = True) -> list[Bot]:

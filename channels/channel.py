@@ -3,7 +3,7 @@
 import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
 from pydantic import Field, SecretStr
@@ -153,6 +153,8 @@ class Channel(ABC):
     """Whether it reports that a person has changed their number."""
     typing_seconds: ClassVar[float] = 0
     """How often the typing sign has to be renewed; 0 where there is none."""
+    reply_window: ClassVar[timedelta | None] = None
+    """How long after a user's message the bot may write freely. Later it may send only a template."""
 
     client: Client
 
@@ -226,6 +228,21 @@ class Channel(ABC):
     @abstractmethod
     def send(self, address: Address, part: Part, quoted: str | None) -> str | None:
         """Send one message and return its id. `quoted` is the text of the message at `address`, to quote it."""
+
+    @property
+    def has_template(self) -> bool:
+        return False
+
+    def format_template(self, markdown: str) -> list[Part]:
+        """The same as `format`, for a message that is past the `reply_window`."""
+        raise PlatformError(f"{self.kind} takes no message so long after the user's last")
+
+    def send_template(self, address: Address, part: Part) -> str | None:
+        raise NotImplementedError
+
+    def address_of(self, user: str, beside: Address) -> Address | None:
+        """That of a user who has never written, for the bot that `beside` belongs to. None if it cannot be known."""
+        return None
 
     def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
         """The rate limits on a message to `address`, each with the name of what it counts."""

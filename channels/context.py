@@ -14,12 +14,13 @@ from akira.memory import hubs
 from akira.state.inputs import Conversation, Message
 from akira.state.journal import Scope
 from akira.state.results import Reply
-from akira.storage import chats, directory, jobs
+from akira.storage import addresses, chats, directory, jobs
 from akira.storage.jobs import Job
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
 MOST_WARNINGS = 1000
+ERRANDS_LAST = timedelta(days=1)
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,8 @@ class Context:
         job = f"channel:{channel.name}:{self.settings.id_prefix}:{self.settings.hub}"
         self.job = self.claim(job, (channel.account,)) + job
         """Its kind of job. Another bot on the same database has another, and so never sends this one's replies."""
+        with self.services.db.write() as tx:
+            addresses.set_window(tx, self.job, None if channel.has_template else channel.reply_window)
         self.held = Held(self)
         self._warned: set[str] = set()
 
@@ -85,7 +88,12 @@ class Context:
         return sent_at < self.after(-self.settings.backlog_seconds)
 
     def is_overdue(self, row: Pending) -> bool:
-        """A command is never too old to be carried out, and its answer is tried at least once."""
+        """A command is never too old to be carried out, and its answer is tried at least once.
+
+        So is an errand, which goes on being tried for a day.
+        """
+        if row.errand and row.sent_at > self.services.now() - ERRANDS_LAST:
+            return False
         return self.is_stale(row.sent_at) and not (row.is_command and not row.failures)
 
 

@@ -201,6 +201,9 @@ class Evolution(Channel):
         sent = dig(self._call("POST", "message/sendText", address["instance"], json=fields), "key", "id")
         return sent if isinstance(sent, str) else None
 
+    def address_of(self, user: str, beside: Address) -> Address | None:
+        return {"instance": beside["instance"], "chat": f"{user}@s.whatsapp.net"} if user.isdecimal() else None
+
     def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
         """WhatsApp publishes no limit for its ordinary clients, so this is a pace at which a person could write."""
         return [((address["instance"], address["chat"]), Pace(1, burst=3))]

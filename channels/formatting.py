@@ -32,7 +32,10 @@ _UNMARKABLE = re.compile(rf"{_LINK}|(?<![\w#*])[*#]+\d[\w*#+]{{0,60}}#")
 """WhatsApp would take a mark next to one of these for a part of it."""
 # While the Markdown is parsed, Unicode's noncharacters stand in for a literal's marks.
 _MARKUP, _STAND_INS = "*_~\\&", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
-_HIDE, _SHOW = str.maketrans(_MARKUP, _STAND_INS), str.maketrans(_STAND_INS, _MARKUP)
+_OPENERS, _FOR_OPENERS = "[<`", "\ufdd5\ufdd6\ufdd7"
+_HIDE = str.maketrans(_MARKUP, _STAND_INS)
+_HIDE_ALL = str.maketrans(_MARKUP + _OPENERS, _STAND_INS + _FOR_OPENERS)
+_SHOW = str.maketrans(_STAND_INS + _FOR_OPENERS, _MARKUP + _OPENERS)
 SHORTEST_SHARE = 3
 """No cut is chosen that leaves less than this fraction (1/3) of a full message before it."""
 
@@ -85,6 +88,11 @@ def render(markdown: str, limit: int, *, links: bool, finish: Callable[[Part], P
         parts.append(part)
         start = end
     return [part for part in parts if part.text.strip()]
+
+
+def literal(text: str) -> str:
+    """A user's text on one line, for the middle of a line of Markdown, in which it is then no markup."""
+    return " ".join(text.split()).translate(_HIDE_ALL)
 
 
 def _cut(text: str, start: int, room: int) -> int:

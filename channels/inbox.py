@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from akira import privacy
+from akira.channels import owner
 from akira.channels.channel import UNREADABLE, Deleted, Edited, Event, Moved, OwnerSaid, Receipt, Renumbered, Said
 from akira.channels.context import Context
 from akira.channels.senders import Senders, follow_group, is_named, with_names
@@ -19,7 +20,8 @@ from akira.privacy import off_record
 from akira.state.errors import InputError, naming_the_field
 from akira.state.inputs import Conversation, Message, check_id
 from akira.state.journal import AUTOMATIC, STAFF, Entry, Scope
-from akira.storage import chats, directory, journal, pending, tombstones
+from akira.storage import addresses, chats, directory, handovers, journal, pending, reminders, tombstones
+from akira.storage.addresses import Contact
 from akira.storage.pending import Pending
 from akira.storage.sql import Tx
 
@@ -108,6 +110,8 @@ class Inbox:
         if message.quote and message.quote.author_id:
             changes["quote"] = message.quote.model_copy(update={"author_id": prefix + message.quote.author_id})
         message = receiving.redacted(services.redactor_of(self._hub), message.model_copy(update=changes))
+        if owner.takes(self._context, conversation, said, message):
+            return True
         with services.writing(conversation) as (tx, scope):
             to_bot, user = not said.by_a_bot and self._is_to_bot(tx, scope, said, message), conversation.user
             received = receiving.receive(
@@ -118,14 +122,18 @@ class Inbox:
             entry = received.entry
             if not received.is_command:
                 summary.follow(services, tx, scope, entry, quoted_by(tx, scope, entry), received.contradictions)
-            wanted = received.is_command or (to_bot and not self._is_silent(tx, scope, entry))
+            if addresses.note(tx, scope, Contact(entry.thread, self._context.job, said.address, entry.sent_at)):
+                reminders.schedule(tx, scope, reminders.of(tx, scope))  # they follow it to this channel
+            wanted = received.is_command or (to_bot and self._may_answer(tx, scope, entry))
             row = self._row(scope, said, entry, wanted=wanted, is_command=received.is_command)
             if row.wanted or row.media:
                 self._queue(tx, row, message)
         return True
 
-    def _is_silent(self, tx: Tx, scope: Scope, entry: Entry) -> bool:
-        return self._context.is_stale(entry.sent_at) or chats.is_paused(tx, scope.room, self._services.now())
+    def _may_answer(self, tx: Tx, scope: Scope, entry: Entry) -> bool:
+        if is_paused := chats.is_paused(tx, scope.room, self._services.now()):
+            owner.note_waiting(self._context, tx, scope)
+        return not (is_paused or self._context.is_stale(entry.sent_at))
 
     def _is_to_bot(self, tx: Tx, scope: Scope, said: Said, message: Message) -> bool:
         if not scope.in_group or said.to_bot or (not message.forwarded and is_named(scope, message.text)):
@@ -180,6 +188,7 @@ class Inbox:
             if kind == STAFF:
                 chats.pause(tx, scope.room, typed_at + self._pause)
                 pending.call_off(tx, scope.room)
+                handovers.close(tx, scope.room)  # whoever has the phone sees the chat, and needs no more alerts
         return True
 
     def _is_automatic(self, tx: Tx, scope: Scope, text: str, sent_at: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""The job of one conversation: wait for its burst to end, have the model answer, and send the reply."""
+"""The job of one conversation: wait for its burst to end, have the model answer, and send what is due."""
 
 import logging
 import random
@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import takewhile
 
+from akira.channels import errands, owner
+from akira.channels.answers import Answer
 from akira.channels.channel import Address
 from akira.channels.client import PlatformError
 from akira.channels.context import Allowance, Context, take_turn
@@ -31,6 +33,13 @@ UNREAD = (
     "Do not guess what it holds. If the answer depends on it, say so briefly and ask for it in writing."
 )
 
+DELIVERIES: dict[str | None, type[Delivery]] = {
+    None: Answer,
+    pending.STORED: errands.StoredMessage,
+    pending.REMINDERS: errands.Reminders,
+    pending.ALERT: owner.Alert,
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -47,6 +56,7 @@ class Outbox:
         for row in rows:
             if row.media:
                 read_media(context, scope, row)
+        owner.queue_alert(context, scope)
         with services.db.write(scope.room) as tx:
             turn = self._next_turn(tx, scope)
         if turn is None:
@@ -89,7 +99,7 @@ class Outbox:
         stored = {entry.key for entry in journal.by_keys(tx, scope, [row.message for row in rows])}
         kept, is_too_late = [], False
         for row in rows:
-            is_wanted = row.wanted and row.message in stored
+            is_wanted = row.wanted and (row.errand is not None or row.message in stored)
             if row.started or row.media or (is_wanted and not self._context.is_overdue(row)):
                 kept.append(row)
             else:
@@ -115,16 +125,16 @@ class Outbox:
 
     def _take(self, row: Pending) -> bool:
         """Answer and send. False where the conversation is too busy for that now."""
-        delivery = Delivery(self._context, self._pacer, row)
+        delivery = DELIVERIES.get(row.errand, errands.Notice)(self._context, self._pacer, row)
         try:
-            if message := delivery.unanswered():
+            if isinstance(delivery, Answer) and (message := delivery.unanswered()):
                 self._answer(delivery, message)
             delivery.send()
         except BusyError:
             return False
         return True
 
-    def _answer(self, delivery: Delivery, message: Message) -> None:
+    def _answer(self, delivery: Answer, message: Message) -> None:
         row = delivery.row
         instructions = UNREAD.format(kinds=", ".join(row.unread)) if row.unread else None
         try:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from akira import privacy
@@ -15,7 +16,7 @@ from akira.nodes.steps import receiving
 from akira.privacy import sweep
 from akira.state.inputs import MAX_TEXT, Conversation, Message, Quote
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.storage import chats, directory, jobs, journal, pending, removal
+from akira.storage import addresses, chats, directory, jobs, journal, pending, reminders, removal
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 
@@ -96,6 +97,8 @@ class Senders:
         with self._services.db.write() as tx:
             for each in set(known) - set(new):
                 chats.give_up_id(tx, self._hub, each, change.at or self._services.now())
+                if room := directory.find(tx, Conversation(user=each, hub=self._hub))[0]:
+                    addresses.drop(tx, room)  # the old number may go to somebody else
 
     def release(self, origin: Origin, sent_at: datetime) -> None:
         """A number that was given up, and writes again, has gone to somebody else."""
@@ -168,6 +171,7 @@ def follow_group(services: Services, hub: str, old: str, new: str) -> None:
         if early is None:
             return
         chats.copy_tombstones(tx, early, room)
+        addresses.copy(tx, early, room)
         whole, position = services.scope_of(tx, early, WHOLE_ROOM), 0
         while entries := journal.after(tx, whole, position, removal.BATCH):
             for entry in entries:
@@ -197,5 +201,8 @@ def _copy(services: Services, tx: Tx, scope: Scope, source: Scope, entry: Entry)
         return
     for each in removal.ids_of(tx, source.room, [entry.key]):
         journal.add_id(tx, scope.room, key, each)
+    for reminder in (each for each in reminders.in_room(tx, source.room) if entry.key in each.messages):
+        reminders.save(tx, replace(reminder, room=scope.room, messages=[key]))
+        reminders.schedule(tx, scope, [reminder])
     for channel in pending.move(tx, entry.key, source.room, scope.room, key):
         jobs.schedule(tx, Job(channel, scope.room, scope.person), services.now())

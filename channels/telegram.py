@@ -216,6 +216,10 @@ class Telegram(Channel):
             return self._id(sent["chat"], sent)
         return None
 
+    def address_of(self, user: str, beside: Address) -> Address | None:
+        """Telegram refuses it unless that user has started the bot."""
+        return {"chat": int(user), "topic": None} if user.isdecimal() else None
+
     def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
         chat = str(address["chat"])
         in_group = [(("group", chat), Pace(4, burst=5))] if chat.startswith("-") else []  # 20 in any minute

@@ -1,13 +1,14 @@
 """Meta's WhatsApp Cloud API."""
 
 import hmac
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import httpx
-from pydantic import SecretStr
+from pydantic import AfterValidator, SecretStr
 
 from akira.channels.channel import (
     UNREADABLE,
@@ -29,7 +30,7 @@ from akira.channels.channel import (
     with_file_name,
 )
 from akira.channels.client import CHECK_TIMEOUT, Client, PlatformError, dig, plain_reason
-from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, whatsapp_parts
+from akira.channels.formatting import MENTION, Part, mentions_of, other_spelling, render, whatsapp_parts
 from akira.channels.settings import ChannelSettings, Names, Secret, Url
 from akira.language import content
 from akira.language.whatsapp_ids import whatsapp_id
@@ -40,17 +41,33 @@ from akira.state.inputs import Id, Message, Quote
 WRONG_TOKEN = 190
 # Meta answers 400 to most failures, so its own codes decide what is tried again.
 PASSING = frozenset({1, 2, 4, 80007, 130429, 131000, 131016, 131056, 131057})
-LASTING = frozenset({WRONG_TOKEN, 368, 131026, 131031, 131047, 131048})
+LASTING = frozenset({WRONG_TOKEN, 368, 131026, 131031, 131047, 131048, 131049, 131050, 132000, 132001})
 MEDIA_DOMAINS = (".fbsbx.com", ".facebook.com", ".fbcdn.net", ".whatsapp.net")
 
 _CAPTIONED = ("image", "video", "document")
 _KINDS = {kind: kind for kind in ("audio", "image", "video", "document", "sticker", "location", "order")}
 _KINDS |= {"contacts": "contact", "text": "text", "button": "text", "interactive": "text"}
 _NOT_TALK = ("reaction", "system")
-_ADVICE = {131030: "a test number takes only listed recipients, and may refuse Mexican and Argentine ones"}
+_ADVICE = {
+    131030: "a test number takes only listed recipients, and may refuse Mexican and Argentine ones",
+    131047: "24 hours have passed since the user's last message, so only a template can be sent",
+    131049: "Meta held the template back as marketing; have it approved as a utility template",
+    131050: "the user has stopped marketing messages; have the template approved as a utility template",
+    132000: "the template's body must have exactly one variable, {{1}}",
+    132001: "no approved template has this name and language; check AKIRA_WHATSAPP_TEMPLATE",
+}
+LONGEST_VARIABLE = 800
+"""A template's body may have 1,024 characters, with its own words."""
+NO_TEMPLATE = f"{_ADVICE[131047]}, and AKIRA_WHATSAPP_TEMPLATE names none"
 UNSUBSCRIBED = (
     "the app is not subscribed to AKIRA_WHATSAPP_WABA_ID, so Meta sends it nothing: POST to /WABA_ID/subscribed_apps"
 )
+
+
+def _name_and_language(template: str) -> str:
+    if not re.fullmatch(r"[a-z0-9_]+:[a-z]{2,3}(_[A-Z]{2,3})?", template := template.strip()):
+        raise ValueError("must be a template's name and language, such as lembrete:pt_BR")
+    return template
 
 
 class WhatsAppSettings(ChannelSettings):
@@ -61,6 +78,8 @@ class WhatsAppSettings(ChannelSettings):
     phone_number_id: Names = frozenset()
     waba_id: Id | None = None
     """The WhatsApp Business Account's id, with which `check` can tell whether the app is subscribed to it."""
+    template: Annotated[str, AfterValidator(_name_and_language)] | None = None
+    """An approved template with one variable, as `name:language`, for what is sent after the 24 hours."""
 
 
 class WhatsApp(Channel):
@@ -72,6 +91,7 @@ class WhatsApp(Channel):
     is_one_bot = False
     renumbers = True
     typing_seconds = 20
+    reply_window = timedelta(hours=24, minutes=-1)
     settings: WhatsAppSettings
 
     def __init__(self, **settings: Any) -> None:
@@ -174,15 +194,26 @@ class WhatsApp(Channel):
         return whatsapp_parts(markdown)
 
     def send(self, address: Address, part: Part, quoted: str | None) -> str | None:
-        fields = {
-            "recipient_type": "group" if address["by"] == "group" else "individual",
-            "recipient" if address["by"] == "scoped" else "to": address["chat"],
-            "type": "text",
-            "text": {"body": part.text},
-            **({} if quoted is None else {"context": {"message_id": address["message"]}}),
-        }
-        sent = dig(self._post(address, fields), "messages", 0, "id")
-        return sent if isinstance(sent, str) else None
+        context = {} if quoted is None else {"context": {"message_id": address["message"]}}
+        return self._send(address, "text", {"body": part.text}, **context)
+
+    @property
+    def has_template(self) -> bool:
+        return self.settings.template is not None
+
+    def format_template(self, markdown: str) -> list[Part]:
+        """A variable may hold no line break or tab."""
+        if not self.has_template:
+            raise PlatformError(NO_TEMPLATE)
+        return [Part(" ".join(part.text.split())) for part in render(markdown, LONGEST_VARIABLE, links=False)]
+
+    def send_template(self, address: Address, part: Part) -> str | None:
+        name, _, language = str(self.settings.template).partition(":")
+        body = {"type": "body", "parameters": [{"type": "text", "text": part.text}]}
+        return self._send(address, "template", {"name": name, "language": {"code": language}, "components": [body]})
+
+    def address_of(self, user: str, beside: Address) -> Address | None:
+        return {"number": beside["number"], "chat": user, "by": "phone"} if user.isdecimal() else None
 
     def paces(self, address: Address) -> Sequence[tuple[object, Pace]]:
         number = address["number"]
@@ -209,6 +240,14 @@ class WhatsApp(Channel):
 
     def lookalike(self, user: str) -> str | None:
         return other_spelling(user)
+
+    def _send(self, address: Address, kind: str, content: dict[str, Any], **more: Any) -> str | None:
+        to = {
+            "recipient_type": "group" if address["by"] == "group" else "individual",
+            "recipient" if address["by"] == "scoped" else "to": address["chat"],
+        }
+        sent = dig(self._post(address, {**to, "type": kind, kind: content, **more}), "messages", 0, "id")
+        return sent if isinstance(sent, str) else None
 
     def _post(self, address: Address, fields: dict[str, Any]) -> Any:
         path = f"{quote(address['number'], safe='')}/messages"

@@ -123,23 +123,28 @@ def run_of(
 
 
 class Pieces:
-    """Picks the reply's text out of a run's events: the model's tokens, or the whole reply if none came."""
+    """Picks the reply's text out of a run's events: the model's tokens, and then whatever Akira adds."""
 
     MODES = ["messages", "updates"]  # noqa: RUF012 (LangGraph tags events with their mode only for a list)
 
     def __init__(self) -> None:
         self.reply: Reply | None = None
         """Set once the turn is recorded."""
-        self._streamed = False
+        self._rounds = [""]
+        """What the model has written in each request so far."""
 
     def of(self, event: tuple[str, Any]) -> str:
         match event:
             case "messages", (AIMessageChunk() as chunk, {"langgraph_node": "generate"}):
-                self._streamed = self._streamed or bool(chunk.text)
+                self._rounds[-1] += chunk.text
                 return str(chunk.text)
+            case "updates", {"tools": _}:
+                self._rounds.append("")
             case "updates", {"record": update} | {"settle": update}:
                 self.reply = from_ai(update["messages"][-1])
-                return "" if self._streamed else self.reply.text
+                if not (last := self._rounds[-1].strip()):
+                    return "\n\n" * any(self._rounds) + self.reply.text
+                return self.reply.text.removeprefix(last) if self.reply.text.startswith(last) else ""
         return ""
 
 

@@ -17,6 +17,7 @@ SECTIONS = (
     "staff",
     "tool_calls",
     "documents",
+    "reminders",
 )
 
 # Our own tags, role tags, and the control tokens of common chat templates. Other markup, such as code, is left alone.

@@ -20,7 +20,7 @@ from akira.models.providers import provider_of
 from akira.models.requests import Request, ToolUse
 from akira.nodes import turn
 from akira.nodes.run import RunContext
-from akira.nodes.steps import from_memory, recording, tools
+from akira.nodes.steps import from_memory, recording, reminding, tools
 from akira.privacy import gate
 from akira.state.errors import ModelError, OvertakenError
 from akira.state.graph import Answer, Cursor, State, Update, to_ai
@@ -46,7 +46,7 @@ LONGEST_REPLY = 250_000
 def generate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return _from_memory(state, run)
-    if tools.has_proposed(run, turn.asked(state), turn.steps(state, run)):
+    if tools.has_no_more_to_say(run, turn.asked(state), turn.steps(state, run)):
         return _without_words(state)
     step = _Round(state, run, run.responder.model)
     return step.outcome(step.call.run())
@@ -56,7 +56,7 @@ async def agenerate(state: State, run: RunContext) -> Update:
     if run.responder.model is None:
         return await asyncio.to_thread(_from_memory, state, run)
     steps = turn.steps(state, run)
-    if len(steps) > 0 and await asyncio.to_thread(tools.has_proposed, run, turn.asked(state), steps):
+    if len(steps) > 0 and await asyncio.to_thread(tools.has_no_more_to_say, run, turn.asked(state), steps):
         return _without_words(state)
     step = _Round(state, run, run.responder.model)
     return step.outcome(await step.call.arun())
@@ -115,7 +115,7 @@ class _Round:
 
 
 def _without_words(state: State) -> Update:
-    """`record` puts the question in its place."""
+    """`record` puts Akira's own words in its place."""
     return {"answer": Answer(id=None, text="", origin="live", usage=state["spent"])}
 
 
@@ -136,10 +136,13 @@ def record(state: State, run: RunContext) -> Update:
             return {**done, "messages": [to_ai(recording.replay(services, tx, scope, asked))]}
         read = gate.Read(asked.position, known["revision"])
         public = partial(operators_text, tx, scope.hub, run.responder.persona, trace)
-        whole: Answer = {**answer, "text": run.unsaved.reply or answer["text"]}
+        added = [] if run.reminders is None else tools.confirmations(run, tx, turn.context_of(state, run))
+        whole: Answer = {**answer, "text": "\n\n".join(filter(None, [run.unsaved.reply or answer["text"], *added]))}
         recorded = recording.record(services, tx, scope, asked, whole, read, public=public)
         if recorded is None:
             return {**done, "messages": [to_ai(recording.void(services, tx, scope, asked.text))]}
+        if added and (key := journal.key_of(tx, scope.room, recorded.id)):
+            reminding.leave_off_the_card(tx, scope, [key], "")
         recording.note_recall(services, tx, scope, asked, trace, known["revision"])
         lines, cursor = window.catch_up(tx, scope, asked.thread, services.settings.window_size, state["window"], known)
     services.metrics.turns.labels("model" if answer["origin"] == "live" else "memory").inc()
@@ -159,7 +162,7 @@ def _unless_overtaken(run: RunContext, asked: Entry, answer: Answer, known: Curs
         if answer["usage"]:
             hubs.count_tokens(services, tx, scope, hubs.REPLY, answer.get("model", ""), answer["usage"])
         has_changed = journal.head(tx, scope.room) != (asked.position, known["revision"])
-        # An answer without words stands for a question about a removal, and that is always sent.
+        # An answer without words stands for a question about a removal or for a hand-over, and is always sent.
         if not (has_changed and answer["text"] and run.is_overtaken(tx)):
             yield tx
             return

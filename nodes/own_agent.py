@@ -150,4 +150,4 @@ def preview(
         mental = summary.anticipate(services, tx, scope, entry, quoted)
     instructions = instructions and redact(instructions)
     context = TurnContext(entry, lines, mental, quotes.analyse(entry, quoted), run.responder.persona, instructions)
-    return gather(services, scope, context, tools.for_memory(run))
+    return gather(services, scope, replace(context, reminders=run.reminders_for(entry)), tools.for_memory(run))

@@ -14,9 +14,10 @@ from akira.memory.sessions import Responder
 from akira.state.concurrency import run_shielded_in_thread
 from akira.state.graph import State
 from akira.state.inputs import Conversation
-from akira.state.journal import Scope
+from akira.state.journal import Entry, Scope
 from akira.state.metrics import Metrics
-from akira.storage import journal, tool_calls
+from akira.storage import addresses, journal, reminders, tool_calls
+from akira.storage.reminders import StoredReminder
 from akira.storage.sql import Tx
 from akira.storage.tool_calls import MadeCall
 
@@ -44,6 +45,8 @@ class RunContext:
     """The room's revision when the run began."""
     calls: Sequence[MadeCall] = ()
     """The conversation's latest calls of the operator's tools, from before this run."""
+    reminders: Sequence[StoredReminder] | None = None
+    """The user's, from before this run. None where the conversation has no channel on which the bot could start."""
     is_overtaken: Callable[[Tx], bool] = lambda tx: False
     """A channel's last word on whether the answer is still wanted. It is asked only if the room has changed."""
     unsaved: Unsaved = field(default_factory=Unsaved, repr=False)
@@ -54,7 +57,13 @@ class RunContext:
     ) -> Self:
         responder = sessions.responder(services, scope, sessions.active(services, tx, scope), is_callers=is_callers)
         calls = tool_calls.of(tx, scope) if responder.tools or responder.specialists or responder.has_servers else []
-        return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision, calls)
+        waiting = reminders.of(tx, scope) if responder.model and addresses.has_any(tx, scope.room) else None
+        return cls(services, conversation, scope, responder, journal.head(tx, scope.room).revision, calls, waiting)
+
+    def reminders_for(self, asked: Entry) -> Sequence[StoredReminder] | None:
+        """None where this message can set none. What is forwarded or off the record asks for nothing lasting."""
+        is_open = self.scope.profile.reminders_per_person and asked.is_evidence and not asked.forwarded
+        return self.reminders if is_open else None
 
 
 class TimedNode(Runnable[State, Any]):

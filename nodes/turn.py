@@ -39,8 +39,10 @@ def recalled(state: State) -> list[Recalled]:
 
 
 def context_of(state: State, run: RunContext) -> TurnContext:
+    entry = asked(state)
+    reminders, is_fresh = run.reminders_for(entry), state["cursor"]["revision"] == run.revision
     return TurnContext(
-        entry=asked(state),
+        entry=entry,
         window=state["window"],
         summary=MentalSummary.model_validate(state["summary"]),
         reply_context=state["reply_context"],
@@ -48,6 +50,7 @@ def context_of(state: State, run: RunContext) -> TurnContext:
         instructions=state.get("instructions"),
         contradictions=state["turn"]["contradictions"],
         calls=_recent_calls(state, run),
+        reminders=reminders if is_fresh or reminders is None else [],  # a removal may have taken their words
     )
 
 

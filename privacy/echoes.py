@@ -6,6 +6,7 @@ What people wrote themselves is never changed here.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -56,6 +57,14 @@ class Echoes:
             changes["topic"] = None
         is_changed = any(getattr(message, name) != value for name, value in changes.items())
         return replace(message, **changes) if is_changed else message
+
+    def without_in(self, text: str, person: int, sources: Collection[int]) -> str:
+        """The same for a copy, such as a reminder, that was made for this person from the messages with these keys."""
+        source = next((key for key in sources if key in self._position_of), None)
+        copy = Draft(
+            id="", person=person, role="assistant", author=None, text=text, sent_at=datetime.now(UTC), origin="memory"
+        )
+        return self.without(replace(copy, quoted=source)).text
 
     def _quotes_what_went(self, quote: dict[str, Any]) -> bool:
         if "message_id" in quote and clue.MESSAGE_ID.format(quote["message_id"]) in self._clues:

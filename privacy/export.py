@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from akira.memory import facts, summary
+from akira.memory import facts, reminders, summary
 from akira.memory.notes import view as notes
 from akira.memory.services import NOBODY, Services
 from akira.state.journal import Entry, Scope
 from akira.state.memories import StoredCardLine
-from akira.storage import chats, directory, memories, removal, tool_calls
+from akira.storage import chats, directory, handovers, memories, removal, tool_calls
 from akira.storage.sql import Tx
 
 FORMAT = "akira-export"
@@ -32,6 +32,8 @@ def export_user(services: Services, hub: str, user: str) -> dict[str, Any]:
             "card": [],
             "notes": [],
             "tool_calls": [],
+            "reminders": [],
+            "handovers": [],
             "messages": [],
         }
         for room in removal.rooms_of_person(tx, hub, person):
@@ -62,6 +64,10 @@ def _add_room(services: Services, tx: Tx, scope: Scope, group: str | None, docum
         for call in tool_calls.of(tx, scope)
         if not scope.in_group
     ]
+    document["reminders"] += [{"group": group, **to_jsonable_python(each)} for each in reminders.listed(tx, scope)]
+    if handover := handovers.of(tx, scope):
+        reason = None if scope.in_group else handover.reason
+        document["handovers"].append({"group": group, "since": handover.since, "reason": reason})
     document["messages"] += [_record(entry, document["user"], group, ids) for entry in own]
 
 

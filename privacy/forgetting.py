@@ -14,7 +14,7 @@ from akira.state.inputs import Conversation
 from akira.state.journal import Entry, Scope
 from akira.state.memories import StoredCardLine, StoredFact
 from akira.state.reports import Removed
-from akira.storage import directory, journal, memories, removal, tombstones
+from akira.storage import directory, journal, memories, reminders, removal, tombstones
 from akira.storage.sql import Tx
 
 
@@ -76,6 +76,7 @@ def forget_everything(services: Services, scope: Scope, command: Entry) -> Remov
         facts.drop_all(tx, scope.room, scope.person)
         tombstones.cut_off(tx, [tombstones.of_member(tx, scope.room, scope.person)], services.now())
         drop_early_edits(services, tx, scope, list(tombstones.early_edits_of(tx, scope.room, scope.person)))
+        reminders.drop(tx, [each.key for each in reminders.of(tx, scope)])
         removed = take_out(services, tx, scope, Loss(deleted=entries, values=values_of(known), facts=known))
         if len(entries) < removal.BATCH:
             since = removal.latest_exchanges(tx, scope.room, scope.person)

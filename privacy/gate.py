@@ -98,6 +98,14 @@ def admit_reply(
     return intake.take(services, tx, scope, [kept]).entries[0], draft.text
 
 
+def less_removed(tx: Tx, scope: Scope, text: str, read: Read) -> str:
+    """A model's text that is stored outside the journal, less whatever was removed since `read`."""
+    since = tombstones.removals_since(tx, scope.room, read.position)
+    if not (since and journal.removed_since(tx, scope.room, read.revision)):
+        return text
+    return Echoes.of_earlier(tx, scope, since).without_in(text, scope.person, [])
+
+
 def may_import(tx: Tx, scope: Scope, lines: Sequence[Imported]) -> list[bool]:
     """For each line, whether it may be stored. The importer has paired lines with the exact tombstones already."""
     people = {user: directory.find_person(tx, scope.hub, user) or NOBODY for user in {line.user for line in lines}}

@@ -9,7 +9,7 @@ from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Scope
 from akira.state.memories import Account, CondensedNotes, KeySentence, StoredNote
-from akira.storage import directory, journal, memories, merging, removal
+from akira.storage import directory, journal, memories, merging, reminders, removal
 from akira.storage.sql import Tx
 
 
@@ -69,4 +69,5 @@ def _join_private_rooms(services: Services, tx: Tx, source: Scope, target: Scope
 def _settle(services: Services, tx: Tx, scope: Scope) -> None:
     facts.resettle(tx, scope.room, scope.person)
     summary.reset(services, tx, scope)
+    reminders.schedule(tx, scope, reminders.of(tx, scope))  # of two jobs that became one, the later may have won
     announce(services, tx, scope.room)

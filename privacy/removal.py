@@ -16,7 +16,7 @@ from akira.privacy.sweeping import announce, sweep
 from akira.state.inputs import Conversation
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.reports import Removed
-from akira.storage import jobs, journal, removal, summaries, tombstones
+from akira.storage import jobs, journal, reminders, removal, summaries, tombstones
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx
 from akira.storage.tombstones import Hashed, Removal
@@ -190,6 +190,9 @@ def _blank_echoes(
 
     reworded = [old for old, new in changes.values() if old.text != new.text]
     echoes = Echoes(tx, scope, clues, [*sources, *reworded])
+    for each in reminders.in_room(tx, room):
+        if (text := echoes.without_in(each.text, each.person, each.messages)) != each.text:
+            reminders.save(tx, replace(each, text=text))
     found = removal.repeaters_between(tx, room, max(first, unread + 1), last)
     if unread:
         found += removal.repeaters_at(tx, room, [at for at in _pointed_to(tx, echoes, loss) if first <= at <= unread])

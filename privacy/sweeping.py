@@ -8,7 +8,7 @@ from akira.language import caches
 from akira.memory.services import Services
 from akira.state.journal import WHOLE_ROOM
 from akira.state.reports import Removed
-from akira.storage import directory, jobs, journal, removal, tombstones, tool_calls, traces
+from akira.storage import directory, handovers, jobs, journal, removal, tombstones, tool_calls, traces
 from akira.storage.directory import Thread
 from akira.storage.jobs import NO_ROOM, Job
 from akira.storage.sql import Tx
@@ -34,6 +34,7 @@ def announce(services: Services, tx: Tx, room: int) -> None:
     journal.revise(tx, room)
     traces.drop_arguments(tx, room)
     tool_calls.drop_texts(tx, room)
+    handovers.drop_reasons(tx, room)
     jobs.schedule(tx, Job("sweep", room, WHOLE_ROOM), services.now() + SWEEP_AGAIN_AFTER)
 
 

@@ -131,6 +131,10 @@ class Profile(BaseModel):
     redact_disabled: Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)] = []
     owner: Annotated[Id | None, BeforeValidator(_as_an_id)] = None
     """The user id of whoever is alerted when a customer asks for a person."""
+    handover_minutes: Annotated[int, Field(ge=1, le=525_600)] = 60
+    """How long the bot stays silent after a hand-over, and after each of the owner's answers."""
+    reminders_per_person: NonNegativeInt = 20
+    """In each chat. With 0, the model has no tool for them."""
 
     @property
     def zone(self) -> ZoneInfo:

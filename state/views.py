@@ -1,8 +1,10 @@
-"""What callers see of the store: facts, card lines, notes and episodes."""
+"""What callers see of the store: facts, card lines, notes, episodes, reminders and chats that wait."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
+
+from akira.state.inputs import Conversation
 
 FactStatus = Literal["active", "superseded", "archived"]
 FactOrigin = Literal["rule", "model", "manual"]
@@ -12,6 +14,8 @@ NoteKind = Literal[
     "event", "decision", "change", "promise", "kept", "detail", "instruction", "address", "limit", "relation"
 ]
 Outcome = Literal["resolved", "unresolved", "decided", "unanswered", "answered", "discussed"]
+
+Repeat = Literal["daily", "weekdays", "weekly", "monthly", "yearly"]
 
 MAX_FACT = 2000
 MAX_TAGS = 20
@@ -83,3 +87,28 @@ class Episode:
     summary: str
     tags: tuple[str, ...]
     outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reminder:
+    """A message that the bot will send at a set time."""
+
+    id: str
+    text: str
+    at: datetime
+    """When it is next due, in the room's time zone."""
+    repeat: Repeat | None
+    recap: bool
+    """It sends the room's catch-up. `text` then says what that should dwell on, if anything."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WaitingChat:
+    """A conversation that the bot has handed over to a person."""
+
+    conversation: Conversation
+    name: str | None
+    since: datetime
+    until: datetime | None
+    """When the bot will answer again by itself. None if it waits to be resumed."""
+    reason: str | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, case, delete, insert, select, update
 
@@ -27,6 +28,14 @@ FAILURES_KEPT = 100
 
 _PAUSED_UNTIL = select(pauses.c.until).where(pauses.c.room == bindparam("room"))
 _TURNS = select(turn_counts.c.since, turn_counts.c.turns).where(turn_counts.c.person == bindparam("person"))
+
+
+class Failure(NamedTuple):
+    room: int
+    person: int
+    channel: str
+    reason: str
+    at: datetime
 
 
 def pause(tx: Tx, room: int, until: datetime) -> None:
@@ -69,6 +78,13 @@ def note_failure(tx: Tx, scope: Scope, channel: str, reason: str, at: datetime) 
     tx.execute(delete(failed_deliveries).where(failed.hub == scope.hub, failed.key <= too_old.scalar_subquery()))
 
 
+def failures(tx: Tx, hub: str) -> list[Failure]:
+    """The latest first."""
+    columns = (failed_deliveries.c[name] for name in Failure._fields)
+    query = select(*columns).filter_by(hub=hub).order_by(failed_deliveries.c.key.desc())
+    return [Failure(*row) for row in tx.execute(query)]
+
+
 def give_up_id(tx: Tx, hub: str, user: str, at: datetime) -> None:
     """The id still leads to its person, until somebody writes from it after this time."""
     tx.execute(upsert(tx, cutoffs, "at"), {"mark": mark(tx, "given up", hub, user), "at": at})
@@ -87,7 +103,7 @@ def release_id(tx: Tx, hub: str, user: str) -> None:
     """Part an id that was given up from its person, who goes on under another."""
     take_id_back(tx, hub, user)
     person = tx.scalar(delete(aliases).filter_by(mark=directory.user_mark(tx, hub, user)).returning(aliases.c.person))
-    if other := tx.scalar(select(aliases.c.alias).where(aliases.c.person == person, aliases.c.alias.is_not(None))):
+    if person and (other := directory.any_id(tx, person)):
         for table in (tables.conversations, pending_replies):
             tx.execute(update(table).filter_by(person=person, user_id=user).values(user_id=other))
 
@@ -160,8 +176,7 @@ def owner_of(tx: Tx, room: int, message_id: str) -> str | None:
     """An id of the person whose exchange a message belongs to."""
     found = select(messages.c.person).join(message_ids, message_ids.c.message == messages.c.key)
     person = tx.scalar(found.where(message_ids.c.room == room, message_ids.c.id == message_id))
-    known = select(aliases.c.alias).where(aliases.c.person == person, aliases.c.alias.is_not(None))
-    return None if person is None else tx.scalar(known.limit(1))
+    return None if person is None else directory.any_id(tx, person) or None
 
 
 def private_room_with(tx: Tx, hub: str, message_id: str) -> int | None:

@@ -123,6 +123,12 @@ def user_id(tx: Tx, room: int, person: int) -> str | None:
     return found
 
 
+def any_id(tx: Tx, person: int) -> str:
+    """One of the person's ids. It is empty if they were erased."""
+    known = select(aliases.c.alias).where(aliases.c.person == person, aliases.c.alias.is_not(None))
+    return tx.scalar(known.order_by(aliases.c.alias).limit(1)) or ""
+
+
 def listed(tx: Tx, hub: str, person: int | None, limit: int, offset: int) -> list[ConversationInfo]:
     """The hub's conversations, or one person's, the most recently active first."""
     columns = conversations.c

@@ -12,6 +12,9 @@ from akira.storage.tables.channels import pending_replies
 MOST_DOUBTS = 2
 """A part that may have arrived is sent once more, and no more."""
 
+STORED, REMINDERS, ALERT = "stored", "reminders", "alert"
+"""The errands: a message that is in the journal, the reminders that are due, and an alert to the hub's owner."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Pending:
@@ -54,10 +57,12 @@ class Pending:
     """How many answers to its burst were discarded because the user wrote on."""
     doubts: int = 0
     """How many tries at the present part may have arrived."""
+    errand: str | None = None
+    """Set where the bot speaks first: what to send, or the name of a set phrase. `message` is then that one's key."""
 
     @property
     def is_command(self) -> bool:
-        """A memory command is carried out whatever else silences the bot."""
+        """A memory command is carried out whatever else silences the bot, and so is an errand."""
         return self.alone and not self.withheld
 
 
@@ -104,11 +109,11 @@ def drop(tx: Tx, row: Pending) -> None:
     tx.execute(_DROP, {"key": row.key})
 
 
-def call_off(tx: Tx, room: int) -> None:
-    """Answer nothing that waits in this room, but for memory commands."""
-    tx.execute(
-        update(pending_replies).filter_by(room=room).where(~_column.alone | _column.withheld).values(wanted=False)
-    )
+def call_off(tx: Tx, room: int, but_for: int | None = None) -> None:
+    """Answer nothing that waits in this room, except memory commands and what is being said to the one person."""
+    waiting = update(pending_replies).filter_by(room=room).where(~_column.alone | _column.withheld)
+    spared = waiting if but_for is None else waiting.where(~_column.started | (_column.person != but_for))
+    tx.execute(spared.values(wanted=False))
 
 
 def mark_of(tx: Tx, text: str) -> bytes:

@@ -7,7 +7,7 @@ from sqlalchemy import Table, Text, bindparam, cast, delete, func, or_, select, 
 
 from akira.state.journal import Entry
 from akira.state.memories import StoredFact
-from akira.storage import journal, tombstones
+from akira.storage import journal, reminders, tombstones
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx, among, batches, unindexed
 from akira.storage.tables import metadata
@@ -131,6 +131,7 @@ def bury_new_line(tx: Tx, room: int, edited: Entry) -> None:
 
 
 def delete_messages(tx: Tx, room: int, entries: Sequence[Entry]) -> None:
+    reminders.drop_asked_in(tx, room, {entry.key for entry in entries})
     for batch in batches([entry.key for entry in entries]):
         tx.execute(delete(messages).where(_message.key.in_(batch)))
         tx.execute(delete(message_ids).where(message_ids.c.message.in_(batch)))

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from akira.cli import chat, database, init, loading, memory, notes, ownership, serve
+from akira.cli import chat, database, init, loading, memory, notes, ownership, serve, speaking
 from akira.cli.common import printable
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -21,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks would show users' text
 )
-for module in (init, chat, memory, loading, notes, ownership, serve, database):
+for module in (init, chat, memory, speaking, loading, notes, ownership, serve, database):
     app.add_typer(module.commands)
 
 

@@ -24,6 +24,7 @@ HELP = """\
 /listen TEXT    say something that gets no reply
 /history        the latest messages, numbered from the newest
 /quote [N] TEXT reply to message N of /history; without N, to the newest
+/new            start afresh; memory stays
 /summary        the hidden summary
 /quit           leave; so does Ctrl-D
 //TEXT          a message that starts with a slash"""
@@ -40,6 +41,7 @@ class Terminal:
             "/group": lambda group: self._move(group=group),
             "/private": lambda _: self._move(group=None),
             "/listen": lambda text: chat.listen(self._conversation, text),
+            "/new": lambda _: self.say("/new"),
             "/history": lambda _: self._history(),
             "/quote": self._quote,
             "/summary": lambda _: self._summary(),

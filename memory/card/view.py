@@ -93,14 +93,16 @@ def edit(services: Services, tx: Tx, scope: Scope, line_id: str, text: str | Non
     line = next((each.line for each in quotations(tx, scope, services.now()) if each.line.id == line_id), None)
     if line is None:
         raise InputError("line_id: this conversation's card has no such line")
-    # A removed line keeps its row, so that rebuilding does not draw it from its message again.
-    memories.save(
-        tx,
-        replace(line, text=text, origin="operator", weight=line.weight + BY_THE_OPERATOR)
-        if text
-        else replace(line, text="", replaced_by=FOR_GOOD),
-    )
+    if text:
+        memories.save(tx, replace(line, text=text, origin="operator", weight=line.weight + BY_THE_OPERATOR))
+    else:
+        retire(tx, line)
     facts.correct(services, tx, scope, line, text or "")
+
+
+def retire(tx: Tx, line: StoredCardLine) -> None:
+    """It keeps its row, so that rebuilding does not draw it from its message again."""
+    memories.save(tx, replace(line, text="", replaced_by=FOR_GOOD))
 
 
 def _fitting(lines: Sequence[StoredCardLine], asker: int) -> list[StoredCardLine]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from akira.language.reading import read
 from akira.language.wording import Wording
-from akira.memory import card, changes, knowledge, summary
+from akira.memory import card, changes, knowledge, reminders, summary
 from akira.memory.context import evidence, quotes, window
 from akira.memory.context.lines import RecalledSection, Writer, documents_text, mark
 from akira.memory.context.prompt import (
@@ -37,6 +37,7 @@ from akira.state.results import Recalled
 from akira.state.summary import MentalSummary
 from akira.storage import directory
 from akira.storage.directory import Member
+from akira.storage.reminders import StoredReminder
 from akira.storage.sql import Tx
 from akira.storage.tool_calls import MadeCall
 
@@ -63,6 +64,8 @@ class TurnContext:
     """The facts that this message has changed."""
     calls: Sequence[MadeCall] = ()
     """The latest calls of the operator's tools."""
+    reminders: Sequence[StoredReminder] | None = None
+    """The user's, or None where none can be set."""
 
     def wording(self, scope: Scope) -> Wording:
         return Wording.first_of(
@@ -127,8 +130,13 @@ class _Drafts:
     def __init__(
         self, services: Services, tx: Tx, scope: Scope, turn: TurnContext, writer: Writer, tool_use: ToolUse
     ) -> None:
+        self._can_remind = bool(tool_use) and turn.reminders is not None
         self._rules = rules_for(
-            turn.entry, in_group=scope.in_group, can_search=bool(tool_use), has_commands=scope.profile.commands
+            turn.entry,
+            in_group=scope.in_group,
+            can_search=bool(tool_use),
+            can_remind=self._can_remind,
+            has_commands=scope.profile.commands,
         )
         self._turn, self._writer, self._scope, self._now = turn, writer, scope, services.now()
         older, verbatim = window.split(turn.window, turn.entry, services.settings.verbatim_size)
@@ -203,8 +211,10 @@ class _Drafts:
             "style": summary.style(turn.summary),
             "notes": hints(turn.summary, turn.entry, turn.contradictions, self._scope.profile.language),
             "tool_calls": self._calls,
+            "reminders": reminders.for_a_model(turn.reminders or (), writer.wording),
             "reply_context": quote_section(self._quote, self._burst_quotes),
         }
+        asked_in = [key for each in turn.reminders or () for key in each.messages]
         return Prompt(
             persona=turn.persona,
             stable=stable,
@@ -215,6 +225,7 @@ class _Drafts:
                 "card": list(dict.fromkeys([*(said.key for said in self._card), *sorted(self._on_card)])),
                 "earlier": [said.key for said in self._digest],
                 "latest": [entry.key for entry in self._latest],
+                **({"reminders": asked_in} if self._can_remind else {}),
             },
         )
 

@@ -196,7 +196,11 @@ def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanat
     texts = {
         "persona": sessions.responder(services, theirs, sessions.active(services, tx, theirs), is_callers=True).persona,
         "rules": rules_for(
-            asked, in_group=scope.in_group, can_search="lookups" in trace, has_commands=scope.profile.commands
+            asked,
+            in_group=scope.in_group,
+            can_search="lookups" in trace,
+            can_remind="reminders" in trace.get("shown", {}),
+            has_commands=scope.profile.commands,
         ),
         "reply_context": quote_section(quotes.analyse(asked, quoted_by(tx, scope, asked))),
         "asked": asked.text,

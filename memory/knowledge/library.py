@@ -101,8 +101,9 @@ def embed_next(services: Services, hub: str) -> int:
             else ()
         )
     waiting = [each for each in batch if each.position not in done]
+    texts = [f"{each.heading} {each.text}".strip() for each in waiting]
     try:
-        found = embedder.documents([f"{each.heading} {each.text}".strip() for each in waiting]) if waiting else []
+        found = list(embedder.documents(texts)) if texts else []
     except ModelError:
         services.metrics.model_errors.labels("embeddings").inc()
         raise

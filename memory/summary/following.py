@@ -11,6 +11,7 @@ from akira.language.grammar import grammars
 from akira.language.reading import read
 from akira.language.terms import terms
 from akira.language.tokens import without_bot
+from akira.language.wording import Wording
 from akira.memory.quoting import clipped, data
 from akira.memory.services import Services
 from akira.memory.summary import rules, topics
@@ -72,6 +73,11 @@ def current(services: Services, tx: Tx, scope: Scope) -> MentalSummary:
         return state.summary
     thread = next((entry.thread for entry in journal.latest_of_person(tx, scope, 1)), MAIN_THREAD)
     return _replayed(services, tx, scope, thread).summary
+
+
+def wording(services: Services, tx: Tx, scope: Scope) -> Wording:
+    """For what the bot says unasked: in the conversation's language, or else the room's."""
+    return Wording.first_of(scope.profile.zone, current(services, tx, scope).language, scope.profile.language)
 
 
 def latest_followed(tx: Tx, scope: Scope, thread: int, limit: int) -> list[Entry]:

@@ -25,11 +25,14 @@ from akira.models.answers import unreadable_request
 from akira.models.calls import within
 from akira.models.requests import ToolUse
 from akira.nodes.run import RunContext
+from akira.nodes.steps import handing_over, reminding
 from akira.privacy import commands
 from akira.state.graph import ToolContext
 from akira.state.inputs import every_string, storable
 from akira.state.journal import Entry
 from akira.state.settings import Specialist
+from akira.storage import handovers
+from akira.storage.sql import Tx
 
 RESULT_LENGTH = 8000
 TOO_SLOW = "The tool gave no answer in time. It may still take effect, so tell the user and do not call it again."
@@ -61,7 +64,8 @@ def toolbox(run: RunContext, turn: TurnContext, prompt: Prompt) -> list[BaseTool
     if prompt.tool_use:
         taken = {each.name for each in tools}
         tools += tools_of(Lookups(services, run.conversation, run.scope, turn, prompt))
-        tools += [each for each in commands.tools_for(services, run.scope, turn.entry) if each.name not in taken]
+        acting = [*commands.tools_for(services, run.scope, turn.entry), *_for_speaking_first(run, turn)]
+        tools += [each for each in acting if each.name not in taken]
     remote = services.tools.remote(run.conversation) if run.responder.has_servers else []
     return list({each.name: each for each in (*remote, *tools)}.values()) if remote else tools
 
@@ -70,12 +74,29 @@ def rounds(steps: Sequence[BaseMessage]) -> int:
     return sum(isinstance(step, AIMessage) for step in steps)
 
 
-def has_proposed(run: RunContext, asked: Entry, steps: Sequence[BaseMessage]) -> bool:
-    """Whether the model has proposed a removal, after which it has no more to say."""
-    if not any(step.name == commands.PROPOSE for step in steps):
+def has_no_more_to_say(run: RunContext, asked: Entry, steps: Sequence[BaseMessage]) -> bool:
+    """Whether the model has proposed a removal or called a person, after which the reply is Akira's own."""
+    used = {step.name for step in steps}
+    if used.isdisjoint((commands.PROPOSE, handing_over.NAME)):
         return False
     with run.services.db.read() as tx:
-        return commands.proposed(tx, run.scope, asked) is not None
+        handover = handovers.of(tx, run.scope)
+        return bool(handover and not handover.is_told) or commands.proposed(tx, run.scope, asked) is not None
+
+
+def confirmations(run: RunContext, tx: Tx, turn: TurnContext) -> list[str]:
+    """What the model's tools have done, in words that do not depend on the model. They end its reply."""
+    wording = turn.wording(run.scope)
+    handed_over = handing_over.confirmations(tx, run.scope, wording) if run.scope.profile.owner else []
+    return [*reminding.confirmations(tx, run.scope, wording), *handed_over]
+
+
+def _for_speaking_first(run: RunContext, turn: TurnContext) -> list[BaseTool]:
+    tools = [] if turn.reminders is None else [reminding.tool_for(run, turn.entry, turn.wording(run.scope))]
+    if run.scope.profile.owner and run.reminders is not None and turn.entry.is_evidence:
+        with run.services.db.read() as tx:
+            tools += [] if handing_over.is_owner(tx, run.scope) else [handing_over.tool_for(run, turn.entry)]
+    return tools
 
 
 def redacted_step(redact: Redactor, step: BaseMessage) -> BaseMessage:

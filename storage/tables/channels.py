@@ -1,4 +1,4 @@
-"""What the channels keep between a webhook and its reply. These tables hold keys and ids, and no text."""
+"""What the channels keep between a webhook and its reply, and for the messages that the bot starts."""
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Date, Index, Integer, LargeBinary, Table, Text
 
@@ -32,6 +32,7 @@ pending_replies = Table(
     Column("thread", BigInteger, nullable=False, server_default="0"),
     Column("restarts", Integer, nullable=False, server_default="0"),
     Column("doubts", Integer, nullable=False, server_default="0"),
+    Column("errand", Text),
     Index(None, "room", "person"),
     sqlite_autoincrement=True,
 )
@@ -113,4 +114,74 @@ prompt_replies = Table(
     Column("mark", LargeBinary, primary_key=True),
     Column("room", Key, primary_key=True),
     Column("at", Moment, nullable=False),
+)
+
+# Where each conversation last spoke, in each thread.
+addresses = Table(
+    "addresses",
+    metadata,
+    Column("room", Key, primary_key=True),
+    Column("person", Key, primary_key=True),
+    Column("thread", BigInteger, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("address", JSON, nullable=False),
+    Column("heard_at", Moment, nullable=False),
+)
+
+# How long after a user's message each channel can still write to them, as its latest start found.
+reply_windows = Table(
+    "reply_windows",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("seconds", Integer),
+)
+
+# storage/reminders.py says what each column means.
+reminders = Table(
+    "reminders",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("thread", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("first", Text, nullable=False),
+    Column("repeat", Text),
+    Column("due_at", Moment, nullable=False),
+    Column("since", Moment),
+    Column("messages", JSON, nullable=False),
+    Column("is_told", Boolean, nullable=False),
+    Index(None, "room", "person"),
+    sqlite_autoincrement=True,
+)
+
+# storage/handovers.py says what each column means.
+handovers = Table(
+    "handovers",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("hub", Text, nullable=False),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("reason", Text),
+    Column("told_to", Integer, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("is_due", Boolean, nullable=False),
+    Column("is_told", Boolean, nullable=False),
+    Column("unanswered", Integer, nullable=False),
+    Column("alerted_at", Moment),
+    Index(None, "room", "person"),
+    sqlite_autoincrement=True,
+)
+
+# The marks of the messages in an owner's chat that are about a hand-over. `room` and `person` are the customer's.
+alert_ids = Table(
+    "alert_ids",
+    metadata,
+    Column("mark", LargeBinary, primary_key=True),
+    Column("room", Key, nullable=False),
+    Column("person", Key, nullable=False),
+    Column("handover", Key, nullable=False),
+    Index(None, "room", "person"),
 )

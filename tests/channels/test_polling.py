@@ -34,10 +34,10 @@ def polled(chat, channel):
 def test_an_update_is_confirmed_only_once_it_is_stored(chat, api, monkeypatch):
     take, failures = Inbox.take, [StorageError("the disk is full")]
 
-    def take_or_fail(inbox, update):
+    def take_or_fail(inbox, update, *more):
         if update["update_id"] == 2 and failures:
             raise failures.pop()
-        take(inbox, update)
+        take(inbox, update, *more)
 
     monkeypatch.setattr(Inbox, "take", take_or_fail)
     monkeypatch.setattr(polling, "LONGEST_RETRY", 0)

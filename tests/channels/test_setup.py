@@ -120,6 +120,7 @@ def test_a_second_platform_on_a_hub_needs_a_prefix_even_in_another_process(open_
 def test_two_bots_of_one_kind_have_a_route_and_a_hub_each(open_chat, telegram):
     chat = open_chat(database_per_hub=True, clock=None)
     with closing(TelegramApi()) as other:
+        other.token = other.settings["token"] = "4343:AAE-another"
         with pytest.raises(InputError, match="`name`"):
             create_app(chat, channels=[telegram.channel(), other.channel(hub="b")])
         channels = [telegram.channel(hub="a"), other.channel(hub="b", name="b", burst_seconds=0)]

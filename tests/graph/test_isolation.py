@@ -7,6 +7,7 @@ from langgraph.types import Command
 
 from akira import Conversation, InputError, IsolationError, Message, Quote
 from akira.testing import tool_call
+from tests.support.channel import attached
 
 ANA = Conversation(user="ana")
 THREAD = {"configurable": {"thread_id": "t"}}
@@ -152,3 +153,39 @@ def test_no_text_reaches_a_prompt_outside_its_room(open_chat, model, clock, mode
     assert crossed > 50, "the prompts must really hold earlier messages"
     assert cards, "and cards"
     assert len(looked_up) > 5, "and the lookups"
+
+
+@pytest.mark.parametrize("mode", ["shared", "per_member"])
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_reminder_or_recap_stays_in_its_room_and_an_alert_goes_only_to_its_hubs_owner(
+    open_chat, model, clock, mode, seed
+):
+    """The model puts every word that it has been shown into each reminder and each reason."""
+    dice, home, sent = random.Random(seed), {}, []
+    chat = open_chat(group_memory=mode, owner="dona", handover_minutes=1)
+    bots = {hub: attached(chat, sent, hub) for hub in "ab"}
+
+    def heard():
+        return " ".join(sorted(set(re.findall(r"Zq\d+x", model.prompt))))
+
+    acts = [
+        lambda _: tool_call("reminders", action="set", text=heard(), in_minutes=20),
+        lambda _: tool_call("reminders", action="set", recap=True, in_minutes=50),
+        lambda _: tool_call("reminders", action="change", id=f"r{dice.randrange(1, 9)}", text=heard()),
+        lambda _: tool_call("hand_over", reason=heard()),
+    ]
+    for step in range(40):
+        who = Conversation(user=dice.choice(["a", "b", "dona"]), group=dice.choice([None, "g"]), hub=dice.choice("ab"))
+        audience = home[f"Zq{step}x"] = (who.hub, who.group, None if who.group and mode == "shared" else who.user)
+        model.script, calls = [dice.choice(acts)], len(model.calls)
+        bots[who.hub](who, f"A chave ficou em Zq{step}x")
+        assert {home[each] for each in re.findall(r"Zq\d+x", " ".join(model.prompts[calls:]))} <= {audience}
+        clock.advance(minutes=dice.choice([2, 15]))
+        assert chat.flush(60)
+    for (hub, group, user), text in sent:
+        homes = {home[each] for each in re.findall(r"Zq\d+x", text)}
+        if text.startswith("🔔"):
+            assert (group, user, len(homes), {each[0] for each in homes}) == (None, "dona", 1, {hub})
+        else:
+            assert homes <= {(hub, group, None if group and mode == "shared" else user)}
+    assert {text[0] for _, text in sent if "Zq" in text} >= {"⏰", "🔔", "R"}

@@ -11,9 +11,11 @@ from itertools import count, product
 
 import pytest
 from langchain_core.messages import AIMessage
+from pydantic import Field
 
 from akira import Conversation, Message, Quote
 from akira.testing import FakeModel, tool_call
+from tests.support.channel import attached
 from tests.support.privacy import Parrot, import_lines, said_by, stored_bytes
 
 STEPS = 60
@@ -32,9 +34,13 @@ class Gossip(FakeModel):
     """Searches for and then repeats every word that its prompt holds. With a `hold`, it waits before it answers."""
 
     hold: tuple | None = None
+    acts: list = Field(default_factory=list)
+    """Each makes a tool call of the words that the model has heard."""
 
     def _next(self, messages):
         super()._next(messages)
+        if messages[-1].type != "tool" and self.acts:
+            return self.acts.pop()(gossip(self.prompt))
         if messages[-1].type != "tool":
             search = tool_call("search_memory", queries=["gosto", "chegou", *WORD.findall(self.prompt)[:3]])
             return AIMessage("", tool_calls=search.tool_calls + tool_call("read_memory", since="2020-01-01").tool_calls)
@@ -73,7 +79,8 @@ class World:
         self.open_chat, self.model, self.clock, self.rng = open_chat, model, clock, rng
         self.halves = []  # (conversation, the reply that its prompt led to, reply_to)
         self.exports = []  # (group, line)
-        self.chat = open_chat()
+        self.chat, self.sent = open_chat(), []
+        self.on_channel = attached(self.chat, self.sent)
         self.words = (f"Q{''.join(parts)}rk" for parts in product(SYLLABLES, repeat=3))
         self.ids = map(str, count())
         self.live = {}  # id: (conversation, word, text)
@@ -107,6 +114,19 @@ class World:
         prompt = self.chat.prepare(conversation, Message(text, id=message_id)).messages
         self.live[message_id] = conversation, word, text
         self.halves.append((conversation, gossip(" ".join(each.text for each in prompt)), message_id))
+
+    def ask_on_a_channel(self, act):
+        conversation, (word, text), message_id = self.rng.choice(CONVERSATIONS), self.compose(), next(self.ids)
+        self.model.acts = [act]
+        self.on_channel(conversation, Message(text, id=message_id))
+        self.model.acts, self.live[message_id] = [], (conversation, word, text)
+
+    def ask_for_a_reminder(self):
+        when = self.rng.choice([{"in_minutes": 30}, {"in_minutes": 90}, {"in_minutes": 60, "repeat": "daily"}])
+        self.ask_on_a_channel(lambda heard: tool_call("reminders", action="set", text=heard, **when))
+
+    def ask_for_a_person(self):
+        self.ask_on_a_channel(lambda heard: tool_call("hand_over", reason=heard))
 
     def record_reply(self):
         if self.halves:
@@ -215,6 +235,7 @@ class World:
     def restart(self):
         self.chat.shutdown()
         self.chat = self.open_chat()
+        self.on_channel = attached(self.chat, self.sent)
 
     def check(self):
         stored = stored_bytes(self.chat)
@@ -229,7 +250,8 @@ class World:
         for key in before.keys() & self.replies.keys():
             old, new = before[key], self.replies[key]
             assert set(WORD.findall(new)) == set(WORD.findall(old)) - gone
-            assert new == old or (gone & set(WORD.findall(old)))
+            # Akira's set phrase shares a word with one of the messages that it answers.
+            assert new == old or (gone & set(WORD.findall(old))) or old.startswith("Já chamei")
 
     def check_the_rest(self):
         for conversation in CONVERSATIONS:
@@ -248,6 +270,8 @@ WEIGHTS = {
     World.talk_of_something_else: 4,
     World.prepare: 4,
     World.record_reply: 3,
+    World.ask_for_a_reminder: 5,
+    World.ask_for_a_person: 3,
     World.remove_during_a_turn: 3,
     World.import_a_line: 3,
     World.import_again: 2,
@@ -270,12 +294,16 @@ WEIGHTS = {
 def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed):
     rng, model, scribe = random.Random(seed), Gossip(), Scribe()
     settings = {"group_memory": "per_member" if seed % 3 == 2 else "shared", "verbatim_size": 3, "digest_every": 3}
+    settings["owner"] = "dona"
     world = World(lambda: open_chat(model=model, summary_model=scribe, **settings), model, clock, rng)
     for step in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
+        sent_before = len(world.sent)
         clock.advance(minutes=rng.choice([0, 1, 35]))
         removed_before, prompts_before = [word for _, _, word, _ in world.gone], len(model.calls)
+        assert world.on_channel.flush(60)
         (step if world.live else World.say)(world)
         assert not any(word in prompt for word in removed_before for prompt in model.prompts[prompts_before:])
+        assert not any(word in text for word in removed_before for _, text in world.sent[sent_before:])
         world.check()
     while world.halves:
         world.record_reply()
@@ -285,4 +313,5 @@ def test_nothing_removed_returns_and_nothing_else_is_lost(open_chat, clock, seed
     world.check_the_rest()
     assert world.gone
     assert world.noted
+    assert {"⏰", "🔔"} <= {text[0] for _, text in world.sent if WORD.search(text)}
     assert any(WORD.search(call[-1].text + call[-2].text) for call in model.calls if call[-1].type == "tool")

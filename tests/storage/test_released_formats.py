@@ -48,7 +48,9 @@ def test_no_row_is_lost(chat, released, database):
     del before["jobs"], before["sqlite_sequence"]  # the upgrade queues work of its own
     kept = before.keys() & after.keys()
     assert before.keys() - kept <= set(OLD_TABLES), "test_one_store_migration.py follows the rows of these"
-    assert {name: after[name] for name in kept} == {name: before[name] for name in kept}
+    grown = {name for name in kept if name == "rooms" or name.startswith("index_")}  # by the knowledge's own index
+    assert {name: after[name] for name in kept - grown} == {name: before[name] for name in kept - grown}
+    assert all(after[name] >= before[name] for name in grown)
 
 
 def test_the_journal_reads_with_its_ids_and_tombstones(chat):

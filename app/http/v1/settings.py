@@ -37,6 +37,8 @@ class Changes(Input):
     redact_patterns: dict[Id, Id] | None = None
     redact_disabled: list[Id] | None = None
     owner: Id | None = None
+    handover_minutes: StrictInt | None = None
+    reminders_per_person: StrictInt | None = None
 
 
 class Overrides(Input):

@@ -24,6 +24,7 @@ def upgrade() -> None:
     _drop_the_first_local_models_vectors()
     format_0003.move_to_one_store()
     _add_what_the_channels_keep()
+    _add_what_the_bot_starts()
     _add_libraries()
 
 
@@ -80,6 +81,50 @@ def _add_what_the_channels_keep() -> None:
     for name in ("restarts", "doubts"):
         op.add_column("pending_replies", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
     op.create_index("ix_messages_room_thread_sent_at_position", "messages", ["room", "thread", "sent_at", "position"])
+
+
+def _add_what_the_bot_starts() -> None:
+    op.add_column("pending_replies", sa.Column("errand", sa.Text()))
+    _create("reply_windows", ["channel"], *_required(sa.Text(), "channel"), sa.Column("seconds", sa.Integer()))
+    _create(
+        "addresses",
+        ["room", "person", "thread"],
+        *_required(KEY, "room", "person"),
+        *_required(sa.BigInteger(), "thread", "heard_at"),
+        *_required(sa.Text(), "channel"),
+        *_required(sa.JSON(), "address"),
+    )
+    _create(
+        "reminders",
+        ["key"],
+        *_required(KEY, "key", "room", "person"),
+        *_required(sa.BigInteger(), "thread", "due_at"),
+        *_required(sa.Text(), "text", "first"),
+        *_required(sa.JSON(), "messages"),
+        *_required(sa.Boolean(), "is_told"),
+        sa.Column("repeat", sa.Text()),
+        sa.Column("since", sa.BigInteger()),
+        index=["room", "person"],
+    )
+    _create(
+        "handovers",
+        ["key"],
+        *_required(KEY, "key", "room", "person"),
+        *_required(sa.Text(), "hub"),
+        *_required(sa.BigInteger(), "since"),
+        *_required(sa.Integer(), "told_to", "unanswered"),
+        *_required(sa.Boolean(), "is_open", "is_due", "is_told"),
+        sa.Column("reason", sa.Text()),
+        sa.Column("alerted_at", sa.BigInteger()),
+        index=["room", "person"],
+    )
+    _create(
+        "alert_ids",
+        ["mark"],
+        *_required(sa.LargeBinary(), "mark"),
+        *_required(KEY, "room", "person", "handover"),
+        index=["room", "person"],
+    )
 
 
 def _add_libraries() -> None:

@@ -1,6 +1,7 @@
 """A stand-in for Meta's WhatsApp Cloud API."""
 
 import hmac
+import re
 import time
 
 from akira.channels import WhatsApp
@@ -15,7 +16,7 @@ class CloudApi(StandIn):
     def __init__(self, now=time.time):
         super().__init__(now)
         self.settings = {"token": self.token, "url": self.url, "app_secret": SECRET, "verify_token": "say-friend"}
-        self.subscribed = []
+        self.subscribed, self.heard_at = [], {}
         self.file_url = f"{self.url}/files/f1"
 
     def signature(self, body, secret):
@@ -46,6 +47,7 @@ class CloudApi(StandIn):
         scoped=None,
     ):
         text = f"@{BOT if mention is True else mention} {text}" if mention else text
+        self.heard_at[group or user or scoped] = self.heard_at[scoped] = self.now()
         content = content or {"text": {"body": text}}
         given = {"from": user, "from_user_id": scoped, "group_id": group, "id": str(id), "type": next(iter(content))}
         given |= {"timestamp": str(self._time(ago)), **content}
@@ -120,8 +122,18 @@ class CloudApi(StandIn):
             assert (fields["status"], fields["typing_indicator"]) == ("read", {"type": "text"})
             self.typing.append(fields["message_id"])
             return 200, {"success": True}
-        assert fields.keys() <= {"messaging_product", "recipient_type", "to", "recipient", "type", "text", "context"}
+        allowed = {"messaging_product", "recipient_type", "to", "recipient", "type", fields["type"], "context"}
+        assert fields.keys() <= allowed
         assert (fields["recipient_type"] == "group") == (fields.get("to") == self.group)
         assert "." not in fields.get("to", ""), "a business-scoped id goes in `recipient`"
         chat, quotes = fields.get("to") or fields["recipient"], fields.get("context", {}).get("message_id")
-        return self._take(chat, fields["text"]["body"], quotes, fields, lambda id: {"messages": [{"id": id}]})
+        if fields["type"] == "template":
+            [body] = fields["template"]["components"]
+            [text] = [each["text"] for each in body["parameters"]]
+            assert not re.search(r"[\n\t]| {5}", text)
+            if (fields["template"]["name"], fields["template"]["language"]) != ("aviso", {"code": "pt_BR"}):
+                return 404, {"error": {"code": 132001, "message": "Template name does not exist in the translation"}}
+        else:
+            text = fields["text"]["body"]
+            assert self.now() - self.heard_at.get(chat, self.now()) < 24 * 3600, "the window has closed"
+        return self._take(chat, text, quotes, fields, lambda id: {"messages": [{"id": id}]})
