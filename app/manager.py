@@ -41,7 +41,7 @@ from akira.state.inputs import (
     check_text,
     checked,
 )
-from akira.state.journal import Scope
+from akira.state.journal import MAIN_THREAD, OPERATORS_NOTE, Scope
 from akira.state.reports import (
     DateOrder,
     DocumentInfo,
@@ -370,6 +370,15 @@ class ChatManager:
         with self._reading(conversation) as (services, tx, scope):
             return card.listed(services, tx, scope)
 
+    def add_to_card(self, conversation: Conversation, text: str) -> str:
+        """Put a line of the operator's own on the card. Returns its id. The user is sent nothing."""
+        text = checked("text", _Line, check_text("text", text).strip())
+        with self._writing(conversation) as (services, tx, scope):
+            note = speaking.journal_unasked(services, tx, scope, text, MAIN_THREAD, kind=OPERATORS_NOTE)
+            if note is None:
+                raise InputError("conversation: it was erased, and has not spoken since")
+            return card.add_note(tx, scope, note).id
+
     def edit_card(self, conversation: Conversation, line_id: str, text: str | None) -> None:
         """Reword a line of the card, or with None take it off. Its facts follow, and its message stays."""
         check_id("line_id", line_id)
@@ -602,6 +611,7 @@ class ChatManager:
     areindex = async_version(reindex)
     apreview = async_version(preview)
     acard = async_version(card)
+    aadd_to_card = async_version(add_to_card)
     aedit_card = async_version(edit_card)
     afacts = async_version(facts)
     aremember = async_version(remember)

@@ -25,7 +25,7 @@ def trace_of(prompt: Prompt | None, recalled: Sequence[Recalled], usage: dict[st
     trace = Trace(named=[Named(item.kind, item.id, round(item.score, 3)) for item in by_id])
     if prompt:
         trace["sizes"] = {name: len(text.encode()) for name, text in parts_of(prompt).items()}
-        trace["shown"], trace["usage"] = prompt.shown, usage
+        trace["shown"], trace["checksums"], trace["usage"] = prompt.shown, prompt.checksums, usage
         trace["scores"] = [round(100 * item.score) for item in by_key]
         trace["lengths"] = [len(item.text) for item in by_key]
         if prompt.tool_use or prompt.lookups:

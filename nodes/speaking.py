@@ -8,7 +8,7 @@ from akira.memory.services import NOBODY, Services
 from akira.nodes.steps.receiving import new_id
 from akira.privacy import gate
 from akira.state.errors import InputError
-from akira.state.inputs import Conversation, storable
+from akira.state.inputs import storable
 from akira.state.journal import Draft, Entry, Origin, Scope
 from akira.state.views import Reminder, Repeat, WaitingChat
 from akira.storage import chats, directory, handovers, jobs, journal, pending
@@ -115,9 +115,7 @@ def waiting(services: Services, hub: str) -> list[WaitingChat]:
     with services.db.read() as tx:
         return [
             WaitingChat(
-                conversation=Conversation(
-                    user=directory.any_id(tx, each.person), group=directory.describe_room(tx, each.room)[2], hub=hub
-                ),
+                conversation=directory.conversation_of(tx, each.room, each.person),
                 name=directory.speakers(tx, each.room, [each.person]).get(each.person),
                 since=each.since,
                 until=None if until == UNTIL_RESUMED else until,

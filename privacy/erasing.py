@@ -28,7 +28,7 @@ def erase_user(services: Services, hub: str, user: str) -> Removed:
         rooms = {*removal.rooms_of_person(tx, hub, person or NOBODY), *removal.rooms_quoting(tx, hub, user_ids)}
     removed = Removed()
     for room in sorted(rooms - {private}):
-        removed += in_batches(services, room, person or NOBODY, partial(_erase_batch, services, user_ids))
+        removed += in_batches(services, room, person or NOBODY, partial(erase_batch, services, user_ids))
     if private and person:
         removed += _empty(services, private)
         rooms.add(private)
@@ -87,7 +87,7 @@ def _empty(services: Services, room: int) -> Removed:
         time.sleep(GIVE_WAY)
 
 
-def _erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
+def erase_batch(services: Services, user_ids: Collection[str], tx: Tx, scope: Scope, entries: list[Entry]) -> Removed:
     """Take one person out of a room that stays. Their facts go with the first batch, and their name with the last."""
     room, person = scope.room, scope.person
     known = facts.of_person(tx, scope)

@@ -68,7 +68,7 @@ GIVE_WAY = 0.01
 """Seconds between two batches, in which other writers get their turn."""
 
 
-class _DryRunRollback(Exception):
+class Rollback(Exception):
     """Rolls a dry run back."""
 
 
@@ -82,16 +82,16 @@ def removing(
 ) -> Removed:
     """Run `work` in one transaction with the conversation's room locked, and sweep if it found anything."""
     removed = Removed()
-    with suppress(_DryRunRollback), services.writing(conversation, create=create) as (tx, scope):
+    with suppress(Rollback), services.writing(conversation, create=create) as (tx, scope):
         if NOBODY not in (scope.room, scope.person):
             removed = work(tx, scope)
         if dry_run:
-            removed += _left_to_a_worker(tx, scope)
-            raise _DryRunRollback
+            removed += left_to_a_worker(tx, scope)
+            raise Rollback
     return removed + sweep(services, [scope.room]) if removed and not dry_run else removed
 
 
-def _left_to_a_worker(tx: Tx, scope: Scope) -> Removed:
+def left_to_a_worker(tx: Tx, scope: Scope) -> Removed:
     """What the search of a long room would go on to rewrite."""
     waiting = tombstones.unfinished_removals(tx, scope.room)
     last = max((each.unread for each in waiting.values()), default=0)

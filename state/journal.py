@@ -21,6 +21,8 @@ FILE_NAME = "file"
 MAIN_THREAD = 0
 STAFF, AUTOMATIC = "staff", "automatic"
 """The kinds of a reply that a person typed in the bot's place, and of one that the bot's phone sent by itself."""
+OPERATORS_NOTE = "note"
+"""The kind of the message behind a card line that the operator has added. It was sent to nobody."""
 _FRESH_START = re.compile(r"\s*(?:@\w+\s+)?/(?:new|novo)(?:@\w+)?\s*", re.IGNORECASE)
 _START = re.compile(r"\s*/start(?:@\w+)?(?:\s+[\w-]+)?\s*", re.IGNORECASE)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select, true, tuple_
 
@@ -33,6 +33,19 @@ class Room(NamedTuple):
     last_at: datetime
 
 
+class Said(NamedTuple):
+    """What a search needs of a message. It reads thousands, and whole entries are slow."""
+
+    key: int
+    id: str
+    room: int
+    person: int
+    role: str
+    name: str | None
+    text: str
+    sent_at: datetime
+
+
 _message, _conversation = messages.c, conversations.c
 _IN_HUB = conversations.join(rooms, (rooms.c.key == _conversation.room) & (rooms.c.hub == bindparam("hub")))
 _LAST_AT = func.max(_conversation.last_at)
@@ -47,6 +60,7 @@ _ROOMS = (
     .group_by(rooms.c.key, rooms.c.group_id)
     .order_by(_LAST_AT.desc(), rooms.c.key)
 )
+_SAID = select(*(_message[name] for name in Said._fields))
 _PLACE = tuple_(_message.sent_at, _message.position)
 _GIVEN_PLACE = tuple_(bindparam("sent_at", type_=_message.sent_at.type), bindparam("position"))
 _LATER = journal.Query(
@@ -80,15 +94,28 @@ def later(tx: Tx, scope: Scope, limit: int, sent_at: datetime, position: int = 0
     return _LATER(tx, scope, limit=limit, sent_at=sent_at, position=position)
 
 
-def texts(tx: Tx, scope: Scope, limit: int, before: Entry | None) -> list[Any]:
-    """Rows of `key`, `id`, `name` and `text`, newest first. A search reads thousands, and whole entries are slow."""
-    query = select(_message.key, _message.id, _message.name, _message.text).where(
+def texts(tx: Tx, scope: Scope, limit: int, before: Entry | None) -> list[Said]:
+    """Newest first."""
+    query = _SAID.where(
         _message.room == scope.room,
         true() if scope.member == WHOLE_ROOM else _message.person == scope.member,
         true() if before is None else _PLACE < _GIVEN_PLACE,
     )
     place = {"sent_at": before.sent_at, "position": before.position} if before else {}
-    return list(tx.execute(query.order_by(_message.sent_at.desc(), _message.position.desc()).limit(limit), place))
+    newest = query.order_by(_message.sent_at.desc(), _message.position.desc()).limit(limit)
+    return [Said(*row) for row in tx.execute(newest, place)]
+
+
+def texts_of_hub(
+    tx: Tx, hub: str, limit: int, span: tuple[datetime, datetime] | None, before: int | None
+) -> list[Said]:
+    """The last to be stored first. `before` is a key."""
+    query = _SAID.where(
+        _message.room.in_(select(rooms.c.key).where(rooms.c.hub == hub)),
+        true() if span is None else (_message.sent_at >= span[0]) & (_message.sent_at < span[1]),
+        true() if before is None else _message.key < before,
+    )
+    return [Said(*row) for row in tx.execute(query.order_by(_message.key.desc()).limit(limit))]
 
 
 def answered(tx: Tx, keys: Collection[int]) -> set[int]:

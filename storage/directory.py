@@ -129,6 +129,12 @@ def any_id(tx: Tx, person: int) -> str:
     return tx.scalar(known.order_by(aliases.c.alias).limit(1)) or ""
 
 
+def conversation_of(tx: Tx, room: int, person: int) -> Conversation:
+    """For a person who has not been erased."""
+    hub, _, group = describe_room(tx, room)
+    return Conversation(user=user_id(tx, room, person) or any_id(tx, person), group=group, hub=hub)
+
+
 def listed(tx: Tx, hub: str, person: int | None, limit: int, offset: int) -> list[ConversationInfo]:
     """The hub's conversations, or one person's, the most recently active first."""
     columns = conversations.c

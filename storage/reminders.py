@@ -12,6 +12,7 @@ from akira.storage import addresses, jobs
 from akira.storage.jobs import Job
 from akira.storage.sql import Tx, batches
 from akira.storage.tables.channels import reminders
+from akira.storage.tables.directory import rooms
 
 
 @dataclass(slots=True, kw_only=True)
@@ -39,7 +40,8 @@ class StoredReminder:
 
 _NAMES = [each.name for each in fields(StoredReminder)]
 _column = reminders.c
-_IN_ROOM = select(*(_column[name] for name in _NAMES)).where(_column.room == bindparam("room"))
+_ALL = select(*(_column[name] for name in _NAMES))
+_IN_ROOM = _ALL.where(_column.room == bindparam("room"))
 _OWN = _IN_ROOM.where(_column.person == bindparam("person")).order_by(_column.due_at, _column.key)
 
 
@@ -50,6 +52,12 @@ def of(tx: Tx, scope: Scope) -> list[StoredReminder]:
 
 def in_room(tx: Tx, room: int) -> list[StoredReminder]:
     return [StoredReminder(**row) for row in tx.execute(_IN_ROOM, {"room": room}).mappings()]
+
+
+def next_in_hub(tx: Tx, hub: str, limit: int) -> list[StoredReminder]:
+    own_rooms = _column.room.in_(select(rooms.c.key).where(rooms.c.hub == hub))
+    query = _ALL.where(own_rooms).order_by(_column.due_at, _column.key).limit(limit)
+    return [StoredReminder(**row) for row in tx.execute(query).mappings()]
 
 
 def save(tx: Tx, reminder: StoredReminder) -> None:

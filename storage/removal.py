@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Table, Text, bindparam, cast, delete, func, or_, select, union, update
 
-from akira.state.journal import Entry
+from akira.state.journal import Entry, Scope
 from akira.state.memories import StoredFact
 from akira.storage import journal, reminders, tombstones
 from akira.storage.jobs import Job
@@ -57,6 +57,13 @@ def latest_exchanges(tx: Tx, room: int, person: int | None, before: int | None =
     query = query if before is None else query.where(unindexed(_message.position) < before)
     query = query.order_by(_message.sent_at.desc(), _message.position.desc()).limit(BATCH)
     return journal.entries(tx, query, room=room)
+
+
+def count(tx: Tx, scope: Scope) -> int:
+    """How many messages the person's exchanges in the room have."""
+    return tx.execute(
+        select(func.count()).select_from(messages).filter_by(room=scope.room, person=scope.person)
+    ).scalar_one()
 
 
 def repeaters_between(tx: Tx, room: int, first: int, last: int) -> list[Entry]:

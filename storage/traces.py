@@ -45,6 +45,8 @@ class Trace(TypedDict, total=False):
     """The bytes of each part of the prompt, in the prompt's order."""
     shown: dict[str, list[int]]
     """The keys of the messages behind a part."""
+    checksums: list[int]
+    """Of the card's lines and the latest messages, as they were."""
     scores: list[int]
     """Of each message in `shown["memory"]`, in hundredths."""
     lengths: list[int]

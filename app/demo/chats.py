@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from akira.manager import ChatManager
-from akira.state.inputs import Conversation
+from akira.state.inputs import Conversation, Message
 
 BOT = "bot"
 BETWEEN_MESSAGES = timedelta(minutes=2)
@@ -29,6 +29,8 @@ class DemoChat:
     asker: Conversation
     cast: dict[str, tuple[str, str]]
     """Each speaker's user id and display name."""
+    answered: str
+    """A question that the bot has just answered, so that the reasons for a reply can be opened."""
     questions: tuple[str, ...]
 
 
@@ -44,6 +46,7 @@ CHATS = (
             "nair": ("nair", "Nair"),
             "edson": ("edson", "Edson"),
         },
+        answered="Quem tem o gerador?",
         questions=(
             "Onde vai ser a festa da avó?",
             "Quem ficou com a chave do portão?",
@@ -56,7 +59,9 @@ CHATS = (
         script="shop.txt",
         asker=Conversation(user="maya"),
         cast={"maya": ("maya", "Maya Okafor")},
+        answered="How much is the Kestrel helmet?",
         questions=(
+            "What does wheel truing cost?",
             "What size are my tyres?",
             "Where do I live?",
             "What am I allergic to?",
@@ -68,12 +73,15 @@ CHATS = (
 
 
 def load(chat: ChatManager, folder: Path, now: datetime) -> None:
-    """Import both chats as if they had led up to `now`. Their exports are written in `folder`."""
+    """Load the price list, and both chats as if they had led up to `now`. Their exports are written in `folder`."""
+    (prices := folder / "prices.csv").write_bytes((files("akira.demo") / "prices.txt").read_bytes())
+    chat.load_knowledge(prices)
     for each in CHATS:
         export = (folder / each.script).with_suffix(".jsonl")
         export.write_text("\n".join(map(json.dumps, _records(each, now))), encoding="utf-8")
         group = each.asker.group
         chat.import_chat(export, group=group, user=None if group else each.asker.user)
+        chat.process_message(each.asker, Message(text=each.answered, name=each.cast[each.asker.user][1]))
 
 
 def _records(chat: DemoChat, now: datetime) -> Iterator[dict[str, Any]]:

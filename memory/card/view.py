@@ -11,11 +11,11 @@ from akira.language.caches import of_text
 from akira.language.dates import periods, relative_days
 from akira.language.reading import read
 from akira.memory import changes, facts
-from akira.memory.card.writer import LIKELY, LONGEST_LINE, SIGNALS, SURE, overlap
+from akira.memory.card.writer import LIKELY, LONGEST_LINE, SIGNALS, SURE, of_messages, overlap
 from akira.memory.quoting import clipped
 from akira.memory.services import Services
 from akira.state.errors import InputError
-from akira.state.journal import WHOLE_ROOM, Scope
+from akira.state.journal import WHOLE_ROOM, Entry, Scope
 from akira.state.memories import FOR_GOOD, StoredCardLine
 from akira.state.views import CardKind, CardLine
 from akira.storage import excerpts, memories
@@ -98,6 +98,25 @@ def edit(services: Services, tx: Tx, scope: Scope, line_id: str, text: str | Non
     else:
         retire(tx, line)
     facts.correct(services, tx, scope, line, text or "")
+
+
+def add_note(tx: Tx, scope: Scope, note: Entry) -> StoredCardLine:
+    """The operator's own line, which is the whole of the message `note`."""
+    for drawn in of_messages(tx, scope.room, [note.key]):
+        retire(tx, drawn)
+    line = StoredCardLine(
+        person=scope.person,
+        kind="instruction",
+        slot="instruction",
+        text=note.text,
+        said_at=note.sent_at,
+        message=note.key,
+        span=(0, len(note.text)),
+        origin="operator",
+        by_bot=True,
+        weight=BY_THE_OPERATOR,
+    )
+    return memories.add(tx, scope.room, line, [line.source])
 
 
 def retire(tx: Tx, line: StoredCardLine) -> None:

@@ -16,6 +16,7 @@ from akira.memory.context.prompt import (
     OLDER_REPLY_LENGTH,
     Prompt,
     calls_section,
+    checksum,
     date_section,
     hints,
     message_text,
@@ -157,6 +158,8 @@ class _Drafts:
             writer.said(line.message, None if line.by_bot else line.person, text, line.said_at, kind=sources[0].kind)
             for line, text, sources in quoted
         ]
+        self._checksums = [*map(checksum, self._whole.values()), *(checksum(each.line.text) for each in quoted)]
+        self._checksums += [checksum(source.text) for each in quoted for source in each.sources[1:]]
         self._on_card = {each.key for _, text, sources in quoted for each in sources if each.text in text}
         keys = {each.message for each in sentences}
         changed = {*changes.corrections(tx, keys), *changes.replaced_facts(tx, scope.room, keys)}
@@ -221,6 +224,7 @@ class _Drafts:
             latest=transcript(self._latest, writer, self._now, in_group=in_group),
             turn=this_turn,
             asked=message_text(turn.entry, writer, in_group=in_group),
+            checksums=self._checksums,
             shown={
                 "card": list(dict.fromkeys([*(said.key for said in self._card), *sorted(self._on_card)])),
                 "earlier": [said.key for said in self._digest],

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
+from zlib import crc32
 
 from babel.dates import format_timedelta
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -41,6 +42,8 @@ class Prompt:
     asked: str
     shown: dict[str, list[int]] = field(default_factory=dict)
     """The keys of the messages behind the card, the digest, the latest messages and, best first, the memory."""
+    checksums: list[int] = field(default_factory=list)
+    """Of the card's lines and the latest messages, by which the inspector tells those that have changed since."""
     tool_use: int = ToolUse.NONE.value
     """How far the model that it is made for can be relied on to look things up."""
     must_search: bool = False
@@ -87,6 +90,11 @@ class Prompt:
             said, last = said[:-1], f"{said[-1][1]}\n{last}"
         last = f"{opening}{last}"
         return [*(HumanMessage(text) if role == "user" else AIMessage(text) for role, text in said), HumanMessage(last)]
+
+
+def checksum(text: str) -> int:
+    """Too short to give the text away."""
+    return crc32(text.encode()) & 0xFFFF
 
 
 def _tagged(sections: dict[str, str]) -> str:

@@ -1,24 +1,21 @@
 """Finding rooms and people by name, id or phone number, and a person's facts with their histories."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from akira.language import fold
 from akira.memory import facts
+from akira.memory.inspection.searching import Wanted
 from akira.memory.services import NOBODY, Services
 from akira.state.inputs import Conversation
 from akira.state.journal import Scope
 from akira.state.views import Fact
-from akira.storage import browsing, directory
+from akira.storage import browsing, directory, removal
 from akira.storage.browsing import Speaker
 from akira.storage.sql import Tx
 
 PAGE = 50
-
-_PHONE_NUMBER = re.compile(r"\+?[\d\s().-]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +40,8 @@ class Identity:
     name: str | None
     """Their name in this room; in a room that is new to them, the one that they used last."""
     is_known: bool
+    """Whether anybody in the hub has this id."""
+    is_paused: bool
 
 
 def listed(tx: Tx, hub: str, offset: int) -> Rows:
@@ -62,7 +61,7 @@ def members(tx: Tx, hub: str, group: str, offset: int) -> Rows:
 
 def found(tx: Tx, hub: str, wanted: str, offset: int) -> Rows:
     """The groups that match, and then each room of the people who match. No database folds accents, so we do."""
-    matches, speakers = _matcher(wanted), browsing.speakers(tx, hub)
+    matches, speakers = Wanted(wanted).is_in, browsing.speakers(tx, hub)
     by_id = {person for person, user in browsing.user_ids(tx, hub) if matches(user)}
     sizes = Counter(each.group for each in speakers)
     last_at = {each.group: each.last_at for each in reversed(speakers)}
@@ -73,22 +72,15 @@ def found(tx: Tx, hub: str, wanted: str, offset: int) -> Rows:
     return _page(rows[offset:])
 
 
-def identity(tx: Tx, conversation: Conversation) -> Identity:
+def identity(tx: Tx, conversation: Conversation, *, is_paused: bool) -> Identity:
     person = directory.find_person(tx, conversation.hub, conversation.user) or NOBODY
     places = browsing.speakers(tx, conversation.hub, person=person)
     here = [each for each in places if each.group == conversation.group]
-    return Identity(next((each.name for each in here or places if each.name), None), bool(places))
-
-
-def _matcher(wanted: str) -> Callable[[str], bool]:
-    """Every word must be in the text. A phone number matches by its digits, however either is spaced."""
-    words = fold(wanted).split()
-    digits = _digits(wanted) if _PHONE_NUMBER.fullmatch(wanted) else ""
-    return lambda text: digits in _digits(text) if digits else all(word in fold(text) for word in words)
-
-
-def _digits(text: str) -> str:
-    return re.sub(r"\D", "", text)
+    return Identity(
+        next((each.name for each in here or places if each.name), None),
+        removal.has_alias(tx, directory.user_mark(tx, conversation.hub, conversation.user)),
+        is_paused,
+    )
 
 
 def _row(speaker: Speaker) -> Row:

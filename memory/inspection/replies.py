@@ -13,7 +13,7 @@ from akira.language import fold
 from akira.language.terms import terms
 from akira.memory import card, episodes, knowledge, sessions
 from akira.memory.context import quotes
-from akira.memory.context.prompt import Prompt, quote_section, rules_for
+from akira.memory.context.prompt import Prompt, checksum, quote_section, rules_for
 from akira.memory.facts import tags
 from akira.memory.history import known, quoted_by
 from akira.memory.notes import view as notes
@@ -23,7 +23,7 @@ from akira.memory.tracing import parts_of, trace_of
 from akira.state.errors import InputError
 from akira.state.inputs import Message
 from akira.state.journal import WHOLE_ROOM, Entry, Scope
-from akira.state.memories import StoredFact, StoredNote
+from akira.state.memories import StoredCardLine, StoredFact, StoredNote
 from akira.state.results import MemoryKind, Recalled
 from akira.storage import directory, journal, memories, traces
 from akira.storage import episodes as stored_episodes
@@ -124,7 +124,7 @@ class Cues:
         return reasons or (Reason("indirect"),)
 
 
-Basis = Literal["model", "memory", "preview", "command", "import", "expired", "unprompted"]
+Basis = Literal["model", "memory", "preview", "would_command", "command", "import", "expired", "unprompted"]
 """How a reply came about. An "expired" one is older than the traces that are kept."""
 
 
@@ -135,6 +135,8 @@ class Item:
     kind: MemoryKind
     score: float | None = None
     removed: bool = False
+    changed: bool = False
+    """The model saw another wording than `text`."""
     id: str | None = None
     text: str | None = None
     author: str | None = None
@@ -176,6 +178,8 @@ class Explanation:
     parts: tuple[Part, ...] = ()
     lookups: tuple[Lookup, ...] = ()
     usage: dict[str, int] = field(default_factory=dict)
+    step: str | None = None
+    """What a previewed memory command would do. `items` are then what it is about."""
 
 
 def explain(services: Services, tx: Tx, scope: Scope, reply_id: str) -> Explanation:
@@ -246,6 +250,11 @@ def _explained(
         if name not in ("memory", "card")
     }
     lines["card"] = tuple(_card_lines(tx, scope, shown.get("card", ()), entries))
+    for name in ("card", "latest") if "checksums" in trace else ():
+        lines[name] = tuple(
+            replace(item, changed=item.text is not None and checksum(item.text) not in trace["checksums"])
+            for item in lines.get(name, ())
+        )
     return Explanation(
         basis=basis,
         topic=asked.topic,
@@ -272,8 +281,13 @@ def _card_lines(tx: Tx, scope: Scope, keys: Sequence[int], entries: dict[int, En
     lines = card.of_messages(tx, scope.room, keys)
     for key in keys:
         source = of_message(entries.get(key))
-        for text in [line.text for line in lines if line.message == key] or [source.text if source else ""]:
+        for text in _texts_on_card(key, lines, source):
             yield _item("message", source._replace(text=text) if source and text else None)
+
+
+def _texts_on_card(key: int, lines: Sequence[StoredCardLine], source: Present | None) -> list[str]:
+    own = [line.text for line in lines if line.message == key]
+    return [text for text in own if text] or own[:1] or [source.text if source else ""]
 
 
 def _item(kind: MemoryKind, now: Present | None, score: float | None = None, cues: Cues | None = None) -> Item:

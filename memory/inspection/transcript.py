@@ -1,4 +1,4 @@
-"""A room's messages as the inspector shows them: from any point, or found by their words."""
+"""A room's messages as the inspector shows them, from any point."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,9 +13,6 @@ from akira.storage import browsing, directory, journal
 from akira.storage.sql import Tx
 
 PAGE = 60
-HITS = 30
-SEARCHED_AT_ONCE = 20_000
-"""One request reads no more messages than this, so that a search in a huge room answers soon and can go on."""
 QUOTE_LENGTH = 300
 
 
@@ -54,14 +51,6 @@ class Page:
     """The id of the message that was asked for."""
 
 
-@dataclass(frozen=True, slots=True)
-class Hits:
-    lines: list[Line]
-    """Newest first."""
-    stopped_at: str | None
-    """The id of the message before which the search can go on; None at the start of the room."""
-
-
 def before(tx: Tx, scope: Scope, entry: Entry | None) -> Page:
     """With no entry, the latest messages."""
     found = journal.latest(tx, scope, PAGE + 1, entry)
@@ -85,21 +74,6 @@ def at(tx: Tx, scope: Scope, moment: datetime) -> Page:
     """Around the first message from that time on, or else the room's last."""
     nearest = browsing.later(tx, scope, 1, moment) or journal.latest(tx, scope, 1)
     return around(tx, scope, nearest[0]) if nearest else Page(lines=[])
-
-
-def search(tx: Tx, scope: Scope, wanted: str, start: Entry | None) -> Hits:
-    """Messages before `start` whose text and sender's name hold every word, whatever the case and accents."""
-    words, rows = fold(wanted).split(), browsing.texts(tx, scope, SEARCHED_AT_ONCE, start)
-    keys, stopped_at = [], rows[-1].id if len(rows) == SEARCHED_AT_ONCE else None
-    for row in rows:
-        text = fold(f"{row.name or ''} {row.text}")
-        if all(word in text for word in words):
-            keys.append(row.key)
-        if len(keys) == HITS:
-            stopped_at = row.id
-            break
-    entries = {entry.key: entry for entry in journal.by_keys(tx, scope, keys)}
-    return Hits(lines(tx, scope, [entries[key] for key in keys if key in entries]), stopped_at)
 
 
 def lines(tx: Tx, scope: Scope, entries: Sequence[Entry]) -> list[Line]:

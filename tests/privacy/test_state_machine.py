@@ -250,8 +250,8 @@ class World:
         for key in before.keys() & self.replies.keys():
             old, new = before[key], self.replies[key]
             assert set(WORD.findall(new)) == set(WORD.findall(old)) - gone
-            # Akira's set phrase shares a word with one of the messages that it answers.
-            assert new == old or (gone & set(WORD.findall(old))) or old.startswith("Já chamei")
+            # What is left of a removed item in a listing may go later, and a set phrase shares a word with a template.
+            assert new == old or (gone & set(WORD.findall(old))) or "[…]" in old or old.startswith("Já chamei")
 
     def check_the_rest(self):
         for conversation in CONVERSATIONS:

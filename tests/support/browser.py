@@ -54,8 +54,21 @@ def say(page, text):
 
 def tab_to(page, target, key="Tab"):
     expect(target).to_be_attached()
-    for _ in range(60):
+    for presses in range(1, 60):
         page.keyboard.press(key)
         if target.evaluate("element => element === document.activeElement"):
-            return
+            return presses
     raise AssertionError("the Tab key never gets there")
+
+
+def message(page, text):
+    return page.locator(".message").filter(has=page.locator("> .text", has_text=text))
+
+
+def act_on(page, text, action):
+    message(page, text).hover()
+    message(page, text).get_by_role("button", name=action).click()
+
+
+def confirm(page, verb):
+    page.get_by_role("dialog").get_by_role("button", name=verb).click()

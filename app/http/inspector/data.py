@@ -12,16 +12,22 @@ from fastapi import APIRouter, Body, Depends, Query, Request
 from pydantic import AfterValidator, AwareDatetime
 
 from akira.graph.engine import Engine
-from akira.http.dependencies import AppEngine, Group, Hub, Who
+from akira.http.dependencies import AppEngine, Chat, Group, Hub, Who
 from akira.memory import inspection
 from akira.memory.history import known
-from akira.memory.inspection import people, transcript
+from akira.memory.inspection import overview, people, searching, transcript
+from akira.memory.inspection.replies import Item
 from akira.memory.services import Services
 from akira.nodes.own_agent import preview as build_prompt
+from akira.nodes.steps.receiving import drafted
+from akira.privacy import commands, rehearsal
+from akira.privacy.targets import messages_of, remembered
 from akira.state.errors import InputError
 from akira.state.inputs import MAX_COUNT, Conversation, Id, Message, Name
 from akira.state.journal import Scope
-from akira.storage import journal
+from akira.state.reports import DocumentInfo
+from akira.state.views import WaitingChat
+from akira.storage import chats, journal
 from akira.storage.sql import Tx
 
 Offset = Annotated[int, Query(ge=0, le=MAX_COUNT)]
@@ -34,6 +40,15 @@ class Suggestion:
 
     conversation: Conversation
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    waiting: list[WaitingChat]
+    failures: list[overview.Failure]
+    reminders: list[overview.Pending]
+    documents: list[DocumentInfo]
+    tokens: overview.Tokens
 
 
 async def _whole_hub(hub: Hub) -> None: ...
@@ -53,8 +68,8 @@ def rooms(engine: AppEngine, hub: Hub, find: Wanted = "", group: Group = None, o
 
 @router.get("/identity")
 def identity(engine: AppEngine, who: Who) -> people.Identity:
-    with _reading(engine, who) as (_, tx, _):
-        return people.identity(tx, who)
+    with _reading(engine, who) as (services, tx, scope):
+        return people.identity(tx, who, is_paused=chats.is_paused(tx, scope.room, services.now()))
 
 
 @router.get("/messages")
@@ -89,9 +104,38 @@ def messages_by_id(
 
 
 @router.get("/search")
-def search(engine: AppEngine, who: Who, find: Wanted, before: Id | None = None) -> transcript.Hits:
+def search(engine: AppEngine, who: Who, find: Wanted, before: Id | None = None) -> searching.Hits:
     with _reading(engine, who) as (_, tx, scope):
-        return transcript.search(tx, scope, find, known(tx, scope, "before", before) if before else None)
+        return searching.in_room(tx, scope, find, known(tx, scope, "before", before) if before else None)
+
+
+@router.get("/everywhere")
+def everywhere(
+    engine: AppEngine, hub: Hub, find: Wanted, before: Annotated[int | None, Query(ge=0, lt=2**63)] = None
+) -> searching.Hits:
+    """A search of all the hub's chats. It is the operator's alone: no model is ever shown its results."""
+    services = engine.existing(hub)
+    with services.db.read() as tx:
+        return searching.in_hub(tx, hub, find, services.now().astimezone(services.profile(tx, hub, None).zone), before)
+
+
+@router.get("/overview")
+def hub_overview(chat: Chat, hub: Hub) -> Overview:
+    services, waiting, documents = chat.engine.existing(hub), chat.waiting(hub=hub), chat.documents(hub=hub)
+    with services.db.read() as tx:
+        reminders, tokens = overview.next_reminders(services, tx, hub), overview.tokens(services, tx, hub)
+        return Overview(waiting, overview.failures(tx, hub), reminders, documents, tokens)
+
+
+@router.get("/consequences")
+def consequences(
+    engine: AppEngine, who: Who, message: Id | None = None, fact: Id | None = None
+) -> list[rehearsal.Consequences]:
+    """What deleting the message, forgetting the fact or, with neither, erasing the user would do."""
+    services = engine.existing(who.hub)
+    if message:
+        return rehearsal.of_deleting(services, who, message)
+    return rehearsal.of_forgetting(services, who, fact) if fact else rehearsal.of_erasing(services, who.hub, who.user)
 
 
 @router.get("/recalled")
@@ -103,9 +147,18 @@ def recalled(engine: AppEngine, who: Who, reply: Id) -> inspection.Explanation:
 @router.post("/preview")
 def preview(engine: AppEngine, who: Who, message: Message) -> inspection.Explanation:
     """It stores nothing and calls no chat model."""
-    prompt, items = build_prompt(engine.existing(who.hub), who, message, None, is_callers=False)
     with _reading(engine, who) as (services, tx, scope):
-        return inspection.explain_preview(services, tx, scope, message, prompt, items)
+        if plan := commands.plan(services, tx, scope, drafted(services, tx, scope, who.user, message)):
+            target = remembered(tx, scope) if plan.step == "list" else plan.target
+            items = [Item(kind="fact", text=each.text) for each in target.items]
+            items += [
+                Item(kind="message", id=each.id, text=each.text, author=each.speaker, at=each.sent_at)
+                for each in messages_of(tx, scope, plan.target)
+            ]
+            return inspection.Explanation(basis="would_command", step=plan.step, items=tuple(items))
+    prompt, recalled = build_prompt(engine.existing(who.hub), who, message, None, is_callers=False)
+    with _reading(engine, who) as (services, tx, scope):
+        return inspection.explain_preview(services, tx, scope, message, prompt, recalled)
 
 
 @router.get("/facts")

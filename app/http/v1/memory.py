@@ -1,5 +1,6 @@
 """Reading and searching memory, and adding facts to it."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
 
@@ -41,6 +42,11 @@ class ArchivedFact(Input):
 
 class CardText(Input):
     text: Text
+
+
+@dataclass(frozen=True, slots=True)
+class AddedLine:
+    id: str
 
 
 @router.get("/conversations")
@@ -85,7 +91,13 @@ def card(chat: Chat, who: Who) -> list[CardLine]:
     return chat.card(who)
 
 
-# These two take `Hub`, which closes them to bound keys: in a group the line may be another member's.
+# These three take `Hub`, which closes them to bound keys: a line is the operator's, or may be another member's.
+@router.post("/card")
+def add_to_card(chat: Chat, who: Who, hub: Hub, body: CardText) -> AddedLine:
+    """Put a line of the operator's own on the card."""
+    return AddedLine(chat.add_to_card(who, body.text))
+
+
 @router.put("/card/{line_id}", status_code=204)
 def edit_card(chat: Chat, who: Who, hub: Hub, line_id: Id, body: CardText) -> None:
     """Reword a line of the card. The message that it came from stays."""

@@ -16,6 +16,7 @@ ANSWERS = {
     "Onde mora o Edson?": "Huambo",
     "Quanto custa o bolo?": "65 mil",
     "O que disse a Nair na semana passada?": "Nair, ",
+    "What does wheel truing cost?": "£18",
     "What size are my tyres?": "700x35c",
     "Where do I live?": "Fishponds",
     "What am I allergic to?": "latex",

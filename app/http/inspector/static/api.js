@@ -2,18 +2,23 @@
 
 import { $, ask, fill } from "./dom.js";
 
-const KEY = "akira-key";
+const [KEY, REFUSAL] = ["akira-key", "akira-refusal"];
+const BOUND = "That key opens only one conversation. The inspector needs a key for the whole hub.";
+
+let hasShownData = false;
 
 export const get = (path, query) => call(path, query, {});
 
 const sending = (method) => (path, query, body) => call(path, query, { method, body: JSON.stringify(body) });
 
-export const [post, put, remove] = ["POST", "PUT", "DELETE"].map(sending);
+export const [post, put, patch, remove] = ["POST", "PUT", "PATCH", "DELETE"].map(sending);
 
+/** Loading the page again leaves nothing of this hub on the screen or in the scripts. */
 export function signOut() {
   sessionStorage.removeItem(KEY);
-  history.replaceState(null, "", location.pathname);
+  if (hasShownData) history.replaceState(null, "", location.pathname);
   location.reload();
+  return new Promise(() => {});
 }
 
 /** The fields that have a value, as a query string. */
@@ -31,24 +36,22 @@ async function call(path, query = {}, options) {
   const response = await fetch(`${path}?${encoded(query)}`, { ...options, headers, cache: "no-store" }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
-  if (response.status === 401) {
-    await signIn(Boolean(key));
+  const isBound = response.status === 403 && path === "v1/hub";
+  if (response.status === 401 || isBound) {
+    if (key) sessionStorage.setItem(REFUSAL, isBound ? BOUND : "That key is unknown or revoked.");
+    await (key || hasShownData ? signOut() : signIn());
     return call(path, query, options);
   }
   const body = await response.json().catch(() => null);
   if (!response.ok) throw new Error(body?.detail ?? `The service answered ${response.status}.`);
+  hasShownData = true;
   return body;
 }
 
-let signingIn;
-
-/** Calls that are refused together share one question. */
-function signIn(refused) {
-  fill("refusal", refused ? "That key is unknown or revoked." : "It is kept in this tab only, until you close it.");
-  signingIn ??= ask($("sign-in")).then(() => {
-    sessionStorage.setItem(KEY, $("key").value.trim().replace(/[^!-~]/g, ""));
-    $("key").value = "";
-    signingIn = undefined;
-  });
-  return signingIn;
+async function signIn() {
+  fill("refusal", sessionStorage.getItem(REFUSAL) ?? "It is kept in this tab only, until you close it.");
+  sessionStorage.removeItem(REFUSAL);
+  await ask($("sign-in"));
+  sessionStorage.setItem(KEY, $("key").value.trim().replace(/[^!-~]/g, ""));
+  $("key").value = "";
 }

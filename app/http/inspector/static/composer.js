@@ -73,6 +73,9 @@ export async function send() {
   }
 }
 
+/** Send a text that is not the draft, which stays as it is. */
+export const sendAside = (text) => ask(who, { text, name: $("name").value.trim(), id: newId() });
+
 /** Ask again for the answer to a message that is stored. */
 export const retry = (line) => ask({ ...who, user: line.user }, { id: line.id, text: line.text });
 

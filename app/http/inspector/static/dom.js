@@ -30,6 +30,8 @@ export function action(label, onclick, { about, grave } = {}) {
 
 export const nothing = (text) => el("li.note.nothing", {}, text);
 
+export const listOf = (items, draw, otherwise) => (items.length ? items.map(draw) : nothing(otherwise));
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export function time(iso, style = { dateStyle: "medium", timeStyle: "short" }) {
@@ -50,15 +52,21 @@ export function ask(dialog) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
 }
 
-/** Show what is about to go for good, and say whether the operator agreed. */
-export async function confirmed(question, verb, ...details) {
-  fill("confirm-title", question);
-  fill("doomed", details);
-  fill("proceed", verb);
-  const answer = await ask($("confirm"));
-  fill("confirm-title");
-  fill("doomed");
-  return answer === "yes";
+/** Make a long list one stop for the Tab key. The arrow keys, Home and End move between its `items`. */
+export function roving(list, items, start = (all) => all[0]) {
+  const all = () => [...list.querySelectorAll(items)];
+  const rest = (current) => {
+    for (const item of all()) for (const each of [item, ...item.querySelectorAll("button")]) each.tabIndex = item === current ? 0 : -1;
+  };
+  new MutationObserver(() => rest(all().find((each) => each.contains(document.activeElement)) ?? start(all()))).observe(list, { childList: true });
+  list.addEventListener("focusin", ({ target }) => rest(target.closest(items)));
+  list.addEventListener("keydown", (event) => {
+    const [each, place] = [all(), all().indexOf(event.target.closest(items))];
+    const next = each[{ ArrowUp: place - 1, ArrowLeft: place - 1, ArrowDown: place + 1, ArrowRight: place + 1, Home: 0, End: each.length - 1 }[event.key]];
+    if (!next || event.altKey) return;
+    event.preventDefault();
+    next.focus();
+  });
 }
 
 /** A narrow screen shows one of the three panels at a time. */

@@ -8,8 +8,8 @@ export function named(line) {
   return el("span", { title: line.user ?? "" }, words(line.name ?? line.user ?? "someone"), id);
 }
 
-export const speaker = (line) => el("strong", {}, line.role === "assistant" ? "Bot" : named(line));
+const NOT_THE_BOT = { staff: "Staff", note: "Operator" };
+
+export const speaker = (line) => el("strong", {}, line.role === "assistant" ? (NOT_THE_BOT[line.kind] ?? "Bot") : named(line));
 
 export const excerpt = (line) => [el("span.note.row", {}, speaker(line), time(line.sent_at)), paragraph(line.text || line.kind)];
-
-export const doomed = (line) => el("blockquote", {}, excerpt(line));

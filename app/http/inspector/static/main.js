@@ -1,12 +1,13 @@
 // Ties the panels to the conversation that the address names: `#hub=…&user=…&group=…`.
 
 import { address, get, isSameRoom, signOut } from "./api.js";
-import { dropQuotes, isWaiting, moveTo, quote, send, written } from "./composer.js";
+import { dropQuotes, isWaiting, moveTo, quote, send, sendAside, written } from "./composer.js";
 import { $, announce, el, fill, guarded, isSuperseded, latestOnly, showPanel, words } from "./dom.js";
 import { clearMemory, connectMemory, fetchMemory, showMemory } from "./memory.js";
-import { closePrompt, explain, preview } from "./prompt.js";
+import { clearOverview, connectOverview, loadOverview } from "./overview.js";
+import { closePrompt, explain, follow, preview } from "./prompt.js";
 import { latestMember, latestRoom, loadRooms, showOpen } from "./rooms.js";
-import { clearSearch, connectSearch } from "./search.js";
+import { clearHubSearch, clearSearch, connectSearch } from "./search.js";
 import { clearTranscript, connectTranscript, fetchTranscript, showInFull, showTranscript } from "./transcript.js";
 
 const TYPING_PAUSE = 200;
@@ -27,11 +28,13 @@ function addressed() {
 async function refresh() {
   const asked = addressed();
   clear("Loading…");
+  clearOverview();
+  clearHubSearch();
   const access = await get("v1/hub").catch(failed);
   hub = access.keyed ? access.hub : asked.hub || access.hub;
   Object.assign($("hub"), { value: hub, readOnly: access.keyed });
   $("sign-out").hidden = !access.keyed;
-  [suggestions] = await Promise.all([get("inspection/suggestions", { hub }), loadRooms(hub)]).catch(failed);
+  [suggestions] = await Promise.all([get("inspection/suggestions", { hub }), loadRooms(hub), loadOverview(hub)]).catch(failed);
   const isNamed = (asked.user || asked.group) && (asked.hub ?? hub) === hub;
   const { user, group } = (isNamed ? asked : (suggestions[0]?.conversation ?? latestRoom())) ?? {};
   await open({ hub, user, group }, { anew: true });
@@ -46,7 +49,7 @@ async function open(next, { typed = false, anew = false } = {}) {
   if (who.group && !who.user && latestMember()) return open({ ...who, user: latestMember().user });
   if (who.user) return load({ anew: true });
   fill("title", words(who.group ?? "No conversation"));
-  clearTranscript("No messages yet. Write one below.");
+  clearTranscript("Choose a chat, or write a message below.");
 }
 
 function enter(next, typed) {
@@ -62,14 +65,17 @@ function enter(next, typed) {
 async function load({ place, anew = false }) {
   const transcript = (anew || place) && fetchTranscript(who, place);
   const requests = Promise.all([get("inspection/identity", who), fetchMemory(who), transcript]);
-  const [{ name, is_known }, memory, stretch] = await newest(requests).catch(failed);
+  const [identity, memory, stretch] = await newest(requests).catch(failed);
+  const { name, is_known } = identity;
   fill("title", words(who.group ?? name ?? who.user));
   fill("subtitle", who.group ? ["A group, as ", words(name ?? who.user), " reads it"] : [words(who.user), ", in private"]);
   if (!isNameTyped) $("name").value = name ?? "";
   $("newcomer").hidden = is_known;
   $("tools").hidden = false;
+  $("text").placeholder = `Message, stored as ${name ?? who.user}’s`;
+  document.body.classList.add("has-person");
   fill("suggestions", suggestions.filter((each) => isSameRoom(each.conversation, who)).map(suggestion));
-  showMemory(who, name, memory);
+  showMemory(who, identity, memory);
   if (stretch) showTranscript(who, stretch);
 }
 
@@ -77,6 +83,8 @@ function clear(note) {
   newest.cancel();
   for (const id of ["title", "subtitle", "suggestions", "status"]) fill(id);
   $("tools").hidden = $("newcomer").hidden = true;
+  document.body.classList.remove("has-person");
+  $("text").placeholder = "Message, stored as theirs";
   clearTranscript(note);
   clearSearch();
   clearMemory();
@@ -88,7 +96,7 @@ function failed(error) {
   throw error;
 }
 
-const reloadAll = (place) => Promise.all([loadRooms(hub), showOpen(who, true), load({ place, anew: true })]);
+const reloadAll = (place) => Promise.all([loadRooms(hub), loadOverview(hub), showOpen(who, true), load({ place, anew: true })]);
 
 /** Whether or not the model answers, the message may be stored by now. */
 async function answering(request) {
@@ -98,24 +106,30 @@ async function answering(request) {
   });
   await reloadAll();
   showInFull(reply);
+  await follow(who, reply.message_id);
 }
 
 /** Removed words may be in a search's hits, in a prompt or in a quote, so those go too. */
 function removed(outcome, place) {
   dropQuotes();
   clearSearch();
+  clearHubSearch();
   closePrompt();
   announce(outcome);
   return reloadAll(place);
 }
 
-async function erased(room) {
+/** No other person is opened, or they would stand under the same Erase button. */
+async function erased() {
   dropQuotes();
+  clearHubSearch();
   $("find").value = "";
-  history.replaceState(null, "", address(room));
-  await refresh();
-  announce("Erased.");
-  $("title").focus();
+  await Promise.all([open({ hub }), loadRooms(hub), loadOverview(hub)]);
+}
+
+function visit(next) {
+  history.pushState(null, "", address(next));
+  return open(next);
 }
 
 /** A stray space would make a new person. An id that is stored with one is reached from the list, and left alone. */
@@ -138,18 +152,20 @@ async function submit(event) {
   else if (!isWaiting()) await answering(send());
 }
 
+function closeSidePanels() {
+  closePrompt();
+  $("overview").hidden = true;
+}
+
 function suggestion({ text }) {
-  const onclick = () => {
-    $("text").value = text;
-    $("text").focus();
-    $("composer").requestSubmit();
-  };
+  const onclick = guarded(() => isWaiting() || answering(sendAside(text)));
   return el("li", {}, el("button.chip.kind", { type: "button", onclick }, text));
 }
 
-connectTranscript({ answering, removed, explain: (reply) => explain(who, reply) });
-connectMemory({ removed, erased, reload: () => load({}) });
-connectSearch(() => who);
+connectTranscript({ answering, removed, explain: (reply) => explain(who, reply.id) });
+connectMemory({ removed, erased, reload: () => reloadAll() });
+connectOverview({ reload: () => (who.user ? reloadAll() : loadOverview(hub)) });
+connectSearch({ whose: () => who, visit });
 
 window.onhashchange = guarded(() => {
   const next = addressed();
@@ -159,6 +175,13 @@ window.onhashchange = guarded(() => {
 });
 $("hub").onchange = () => (location.hash = address({ hub: $("hub").value.trim() }));
 $("user").onchange = $("group").onchange = guarded(openTyped);
+// A browser would take Enter in these for Send.
+$("speaker").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  $("text").focus();
+  guarded(openTyped)();
+};
 $("name").oninput = () => (isNameTyped = true);
 let typing;
 $("find").oninput = () => {
@@ -168,12 +191,21 @@ $("find").oninput = () => {
 $("refresh").onclick = guarded(refresh);
 $("sign-out").onclick = signOut;
 $("views").onclick = ({ target }) => target.value && showPanel(target.value);
-$("skip").onclick = () => {
-  showPanel("messages");
-  $("text").focus();
+$("skips").onclick = ({ target }) => {
+  if (target.value === "export") closeSidePanels();
+  showPanel(target.value === "export" ? "memory" : "messages");
+  $(target.value).focus();
 };
-$("close-prompt").onclick = () => {
+$("more").onclick = () => ($("more").ariaExpanded = document.body.classList.toggle("expanded"));
+$("open-hub").onclick = guarded(() => {
   closePrompt();
+  $("overview").hidden = false;
+  showPanel("memory");
+  $("overview-title").focus();
+  return loadOverview(hub);
+});
+$("close-prompt").onclick = $("close-hub").onclick = () => {
+  closeSidePanels();
   $("card-title").focus();
 };
 $("unquote").onclick = () => quote(null);

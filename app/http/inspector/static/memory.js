@@ -1,13 +1,14 @@
 // The side panel: what memory holds for one conversation, and the ways to change it.
 
 import { get, post, put, remove } from "./api.js";
-import { $, action, announce, ask, chip, confirmed, count, day, el, fill, guarded, nothing, paragraph, time, words } from "./dom.js";
-import { doomed } from "./lines.js";
+import { confirmed, confirmedRemoval, edited, withProgress } from "./dialogs.js";
+import { $, action, announce, chip, count, day, el, fill, guarded, listOf, paragraph, time, words } from "./dom.js";
+import { reminderCard } from "./overview.js";
 import { linkTo } from "./transcript.js";
 
 const EPISODES = 10;
 const NOTES = 50;
-const DOOMED_AT_ONCE = 60;
+const LONGEST_LINE = 240;
 
 const ORIGINS = { rule: "found by rule", model: "found by the model", manual: "added directly" };
 
@@ -24,22 +25,28 @@ export function fetchMemory(who) {
     get("v1/notes", { ...who, limit: NOTES }),
     get("v1/summary", who),
     get("v1/episodes", { ...who, limit: EPISODES }),
+    get("v1/reminders", who),
   ]);
 }
 
 export function clearMemory() {
   $("memory").hidden = true;
-  for (const id of ["whose", "card", "facts", "notes", "summary", "episodes"]) fill(id);
+  for (const id of ["whose", "card", "facts", "reminders", "notes", "summary", "episodes"]) fill(id);
 }
 
-export function showMemory(who, name, [card, facts, notes, summary, episodes]) {
-  const list = (items, draw, otherwise) => (items.length ? items.map(draw) : nothing(otherwise));
+export function showMemory(who, { name, is_paused }, [card, facts, notes, summary, episodes, reminders]) {
   fill("whose", words(name ?? who.user));
-  fill("card", list(card, (line) => cardLine(who, line), "No standing wishes, limits or promises."));
-  fill("facts", list(facts, (each) => history(who, each), "None in this room."));
-  fill("notes", list(notes.toReversed(), note, "None. A model writes them when a sitting ends."));
+  fill("card", listOf(card, (line) => cardLine(who, line), "No standing wishes, limits or promises."));
+  fill("facts", listOf(facts, (each) => history(who, each), "None in this room."));
+  fill("notes", listOf(notes.toReversed(), note, "None. A model writes them when a sitting ends."));
   fill("summary", summaryRows(summary));
-  fill("episodes", list(episodes.toReversed(), episode, "None yet."));
+  fill("episodes", listOf(episodes.toReversed(), episode, "None yet."));
+  fill("reminders", listOf(reminders, (each) => reminder(who, each), "None."));
+  fill("pause", is_paused ? "Paused: resume the bot" : "Pause the bot");
+  $("pause").onclick = guarded(() => changed(post(is_paused ? "v1/resume" : "v1/pause", who), is_paused ? "Resumed." : "Paused.", "pause"));
+  $("write").onclick = guarded(() => writeAsTheBot(who));
+  $("add-line").onclick = guarded(() => addLine(who));
+  $("add-fact").onclick = guarded(() => addFact(who));
   $("export").onclick = guarded(() => exportPerson(who));
   $("erase").onclick = guarded(() => erasePerson(who, name));
   $("memory").hidden = false;
@@ -53,8 +60,8 @@ function cardLine(who, line) {
     "div.note.row",
     {},
     chip(line.kind),
-    line.origin === "operator" && chip("corrected", "kind"),
-    (who.group || !line.author) && words(line.author ?? "Bot"),
+    line.origin === "operator" && chip("by the operator", "kind"),
+    (who.group || !line.author) && line.origin !== "operator" && words(line.author ?? "Bot"),
     day(line.said_at),
     source(line.sources[0], about),
     el("span.row.last", {}, action("Correct", () => correct(who, line), { about }), action("Remove", () => takeOff(who, line), { about, grave: true })),
@@ -62,23 +69,45 @@ function cardLine(who, line) {
   return el("li.card", {}, paragraph(line.text), details);
 }
 
-async function correct(who, line) {
-  $("wording").value = line.text;
-  const [answer, text] = [await ask($("correct")), $("wording").value];
-  $("wording").value = "";
-  if (answer === "yes") await editCard(who, line, text, "Corrected.");
+/** After a change that removes no message. */
+async function changed(request, outcome, focus) {
+  if ((await request) === false) return;
+  announce(outcome);
+  await page.reload();
+  $(focus).focus();
+}
+
+function correct(who, line) {
+  const advice = "The model reads the new wording. The message that it came from stays as it is.";
+  const question = { title: "Correct this line", advice, text: line.text, longest: LONGEST_LINE };
+  return changed(edited(question, (text) => put(`v1/card/${line.id}`, who, { text })), "Corrected.", "card-title");
+}
+
+function addLine(who) {
+  const question = { title: "Add a line to the card", advice: "It is in every prompt of this conversation, as your note. The user is sent nothing.", longest: LONGEST_LINE };
+  return changed(edited(question, (text) => post("v1/card", who, { text })), "Added.", "card-title");
+}
+
+function addFact(who) {
+  const question = { title: "Add a fact", advice: "It is about this person, in this chat, and is recalled when it bears on a message. What holds for everyone belongs in a document." };
+  return changed(edited(question, (text) => post("v1/facts", who, { text })), "Added.", "facts-title");
+}
+
+function writeAsTheBot(who) {
+  const question = { title: "Write as the bot", advice: "It is sent on the channel on which this chat last spoke.", verb: "Send" };
+  return changed(edited(question, (text) => post("v1/send", who, { text })), "Queued.", "write");
 }
 
 async function takeOff(who, line) {
   const details = [el("blockquote", {}, paragraph(line.text)), el("p.note", {}, "The message that it came from stays, and can still be recalled.")];
-  if (await confirmed("Take this line off the card?", "Remove", details)) await editCard(who, line, null, "Removed.");
+  if (await confirmed("Take this line off the card?", "Remove", details)) await changed(remove(`v1/card/${line.id}`, who), "Removed.", "card-title");
 }
 
-async function editCard(who, line, text, outcome) {
-  await (text === null ? remove(`v1/card/${line.id}`, who) : put(`v1/card/${line.id}`, who, { text }));
-  announce(outcome);
-  await page.reload();
-  $("card-title").focus();
+function reminder(who, each) {
+  const cancel = async () => {
+    if (await confirmed("Cancel this reminder?", "Cancel it", el("ul", {}, reminderCard(each)))) await changed(remove(`v1/reminders/${each.id}`, who), "Cancelled.", "reminders-title");
+  };
+  return reminderCard(each, el("span.last", {}, action("Cancel", cancel, { about: each.text || "recap", grave: true })));
 }
 
 function note({ kind, text, author, said_at, sources, replaced_by }) {
@@ -131,43 +160,46 @@ function version(fact) {
 }
 
 async function forget(who, fact) {
-  const cost = await post("v1/forget", who, { fact_id: fact.id, dry_run: true });
-  const lines = await post("inspection/messages", who, { ids: cost.message_ids.slice(0, DOOMED_AT_ONCE) });
-  const masked = cost.rewritten > 0 && `, and masks words in ${cost.rewritten} more`;
-  const details = [
-    el("p", {}, el("q", {}, words(fact.text))),
-    el("p.note", {}, `This removes ${count(cost.facts, "fact")} and ${count(cost.messages, "message")}`, masked, ". It cannot be undone."),
-    lines.map(doomed),
-    cost.messages > lines.length && el("p.note", {}, `And ${cost.messages - lines.length} more.`),
-  ];
-  if (!(await confirmed("Forget this fact?", "Forget", details))) return;
+  const [opening, staying] = [el("p", {}, el("q", {}, words(fact.text))), "Its older versions go too. Other people's own messages stay."];
+  if (!(await confirmedRemoval("Forget this fact?", "Forget", { ...who, fact: fact.id }, opening, staying))) return;
   await post("v1/forget", who, { fact_id: fact.id });
   await page.removed("Forgotten.");
   $("facts-title").focus();
 }
 
-async function restore(who, fact) {
-  await post("v1/facts/restore", who, { fact_id: fact.id });
-  announce("Restored.");
-  await page.reload();
-  $("facts-title").focus();
+const restore = (who, fact) => changed(post("v1/facts/restore", who, { fact_id: fact.id }), "Restored.", "facts-title");
+
+async function mustExist(who) {
+  if (!(await get("inspection/identity", who)).is_known) throw new Error("Nobody has this id.");
 }
 
-async function exportPerson({ hub, user }) {
-  const data = JSON.stringify(await get("v1/user/export", { hub, user }), null, 2);
+async function exportPerson(who) {
+  await mustExist(who);
+  const data = JSON.stringify(await get("v1/user/export", { hub: who.hub, user: who.user }), null, 2);
   const href = URL.createObjectURL(new Blob([data], { type: "application/json" }));
-  el("a", { href, download: `akira-${user}.json` }).click();
+  el("a", { href, download: `akira-${who.user}.json` }).click();
   URL.revokeObjectURL(href);
 }
 
-async function erasePerson({ hub, user, group }, name) {
-  const details = [
-    el("blockquote", {}, el("strong", {}, words(name ?? user)), name && el("span.note", {}, " ", words(user))),
-    el("p.note", {}, "All of their messages and memory go, in their private chat and in every group of this hub. It cannot be undone."),
+async function erasePerson(who, name) {
+  await mustExist(who);
+  const { hub, user } = who;
+  const person = el("p", {}, el("strong", {}, words(name ?? user)), name && el("span.note", {}, " ", words(user)));
+  const staying = "Their name, ids, notes and summaries go too. Other people's own messages stay, even those that speak of them.";
+  if (!(await confirmedRemoval("Erase this person?", "Erase", who, person, staying))) return;
+  await withProgress("Erasing…", remove("v1/user", { hub, user }), async (removed) => {
+    await page.erased();
+    return ["Erased", erasure(removed)];
+  });
+  $("title").focus();
+}
+
+function erasure({ messages, facts, rewritten, pending, unreached }) {
+  return [
+    el("p", {}, `Removed ${count(messages, "message")} and ${count(facts, "fact")}, and changed ${count(rewritten, "message")} that repeated them.`),
+    pending && el("p.note", {}, "A worker is still wiping the database's last copies."),
+    unreached.length > 0 && el("p.note", {}, "These threads are held elsewhere, so delete them there: ", words(unreached.join(", "))),
   ];
-  if (!(await confirmed("Erase this person?", "Erase", details))) return;
-  await remove("v1/user", { hub, user });
-  await page.erased({ hub, group });
 }
 
 function episode({ started_at, closed, outcome, summary }) {

@@ -1,7 +1,7 @@
 // The list of the hub's chats: one row for each room, and under the open group its members.
 
 import { address, get } from "./api.js";
-import { $, action, chip, count, day, el, fill, latestOnly, nothing, showPanel, words } from "./dom.js";
+import { $, action, chip, count, day, el, fill, latestOnly, nothing, roving, showPanel, words } from "./dom.js";
 
 const NONE = { rows: [], more: false };
 const [newestRooms, newestMembers] = [latestOnly(), latestOnly()];
@@ -11,6 +11,8 @@ let current = {};
 let rooms = NONE;
 let members = NONE;
 let isSearch = false;
+
+roving($("rooms"), "a, button", (all) => all.findLast((each) => each.ariaCurrent) ?? all[0]);
 
 export const latestRoom = () => rooms.rows[0];
 

@@ -1,9 +1,10 @@
 // The room's messages, along a timeline of their topics. Any stretch of them can be shown, and widened either way.
 
-import { get, remove } from "./api.js";
+import { get, patch, remove } from "./api.js";
 import { isFromInspector, isWaiting, quote, retry } from "./composer.js";
-import { $, action, chip, confirmed, count, el, fill, guarded, latestOnly, nothing, paragraph, showPanel, time, words } from "./dom.js";
-import { doomed, named, speaker } from "./lines.js";
+import { confirmedRemoval, edited } from "./dialogs.js";
+import { $, action, chip, count, el, fill, guarded, latestOnly, nothing, paragraph, roving, showPanel, time, words } from "./dom.js";
+import { named, speaker } from "./lines.js";
 
 const COLOURS = 5;
 const NONE = { lines: [], has_earlier: false, has_later: false };
@@ -16,6 +17,8 @@ let page; // what the transcript asks of the rest of the page
 
 export function connectTranscript(handlers) {
   page = handlers;
+  roving($("transcript"), ".message", (all) => all.at(-1));
+  roving($("timeline"), "button", (all) => all.at(-1));
   $("earlier").onclick = guarded(() => widen("before", shown.lines[0].id));
   $("later").onclick = guarded(() => widen("after", shown.lines.at(-1).id));
   $("newest").onclick = guarded(async () => {
@@ -110,7 +113,13 @@ function row(line) {
     time(line.sent_at),
     line.forwarded && chip("forwarded", "kind"),
     line.kind !== "text" && chip(line.kind === "off_record" ? "off the record" : line.kind),
-    el("span.row.last.actions", {}, action("Quote", () => quote(line)), action("Delete", () => deleteLine(line), { grave: true })),
+    el(
+      "span.row.last.actions",
+      {},
+      action("Quote", () => quote(line)),
+      fromBot && action("Edit", () => editReply(line)),
+      action("Delete", () => deleteLine(line), { grave: true }),
+    ),
   );
   const isUnanswered = !fromBot && !line.answered && isFromInspector(line);
   const element = el(
@@ -131,10 +140,18 @@ function quotation({ id, author, text }) {
   return el("blockquote", {}, head, el("p.text.clamped", { dir: "auto" }, text));
 }
 
+const ownerOf = (line) => ({ ...who, user: line.user ?? who.user });
+
+async function editReply(line) {
+  const advice = "From now on the bot remembers having said this. The user's own copy does not change: tell them with “Write as the bot”.";
+  const save = (text) => patch("v1/messages", { ...ownerOf(line), id: line.id }, { text });
+  if (await edited({ title: "Edit this reply", advice, text: line.text }, save)) await page.removed("Edited.", { around: line.id });
+}
+
 async function deleteLine(line) {
-  const warning = el("p.note", {}, "Facts, card lines and notes that rest on it go too. It cannot be undone.");
-  const owner = { ...who, user: line.user ?? who.user };
-  if (!(await confirmed("Delete this message?", "Delete", doomed(line), warning))) return;
+  const owner = ownerOf(line);
+  const staying = "Notes that rest on it go too. Everything else stays.";
+  if (!(await confirmedRemoval("Delete this message?", "Delete", { ...owner, message: line.id }, null, staying))) return;
   const place = shown.lines.indexOf(line);
   const neighbour = shown.lines[place - 1] ?? shown.lines[place + 1];
   await remove("v1/messages", { ...owner, id: line.id });

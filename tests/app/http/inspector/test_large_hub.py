@@ -109,6 +109,15 @@ def test_old_message_is_found_by_words_and_by_date_with_the_keyboard_alone(page)
     expect(page.locator(".message:focus")).to_contain_text(f"recado {31 * 24}.")
 
 
+def test_the_keyboard_crosses_each_long_list_in_one_step(page):
+    page.goto(IN_GROUP)
+    expect(page.locator(".message")).to_have_count(60)
+    assert tab_to(page, page.get_by_role("button", name="Export")) <= 30
+    tab_to(page, page.locator(".message").last, "Shift+Tab")
+    page.keyboard.press("ArrowUp")
+    expect(page.locator(".message:focus")).to_contain_text("recado 2998.")
+
+
 def test_card_leads_to_an_old_source_from_which_the_room_can_be_read_either_way(page):
     page.goto(IN_GROUP)
     page.locator("#card").get_by_role("button", name="Source").click()
@@ -125,11 +134,13 @@ def test_on_a_phone_every_panel_fits_and_an_error_is_in_view(browser, url):
     with watched_page(browser, url, **PHONE) as page:
         page.goto(IN_GROUP)
         expect(page.locator("#transcript").get_by_text("recado 2999.")).to_be_in_viewport()
+        expect(page.locator("#transcript").get_by_text("recado 2995.")).to_be_in_viewport()
+        assert page.locator("#scroller").bounding_box()["height"] > 0.7 * PHONE["viewport"]["height"]
         expect(page.get_by_role("button", name="Preview")).to_be_in_viewport(ratio=1)
         for view, panel in [("Chats", "nav"), ("Messages", "main"), ("Memory", "aside")]:
             page.locator("#views").get_by_role("button", name=view).tap()
             assert page.locator(panel).evaluate("each => [each.clientWidth > 0, each.scrollWidth <= 360]") == [True] * 2
-        page.route("**/v1/forget?*", lambda route: route.abort())
+        page.route("**/inspection/consequences?*", lambda route: route.abort())
         page.get_by_role("button", name="Forget").tap()
         expect(page.get_by_role("alert")).to_have_text("The service cannot be reached.")
         expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)

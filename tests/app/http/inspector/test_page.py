@@ -1,7 +1,5 @@
 """The page in a real browser."""
 
-import json
-
 import pytest
 from fastapi import FastAPI
 from langchain_core.messages import AIMessage
@@ -11,7 +9,7 @@ from akira import Conversation, Message, Quote
 from akira.http import create_app
 from akira.http.inspector.data import Suggestion
 from akira.testing import tool_call
-from tests.support.browser import say, serving, tab_to, watched_page
+from tests.support.browser import act_on, confirm, message, say, serving, tab_to, watched_page
 from tests.support.notes import Writer, note, sitting
 from tests.support.service import new_key
 
@@ -36,19 +34,6 @@ def url(chat):
 def page(browser, url):
     with watched_page(browser, url) as page:
         yield page
-
-
-def message(page, text):
-    return page.locator(".message").filter(has=page.locator("> .text", has_text=text))
-
-
-def act_on(page, text, action):
-    message(page, text).hover()
-    message(page, text).get_by_role("button", name=action).click()
-
-
-def confirm(page, verb):
-    page.get_by_role("dialog").get_by_role("button", name=verb).click()
 
 
 def test_operator_sees_topics_summary_facts_and_why_a_reply_was_given(chat, model, clock, page):
@@ -93,7 +78,7 @@ def test_markup_in_ids_names_messages_and_facts_stays_text(chat, model, page):
     page.get_by_role("button", name="Why this reply").click()
     expect(page.locator(".part-lookup")).to_contain_text(f"queries: {MARKUP}")
     expect(page.locator(".recalled").first).to_contain_text(MARKUP)
-    page.get_by_role("button", name="Back to memory").click()
+    page.locator("#close-prompt").click()
     page.get_by_label("Search messages").fill("<img")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Forget: o meu xilofone").click()
@@ -125,7 +110,7 @@ def test_chatting_and_forgetting_take_only_the_keyboard(chat, page):
     forget = page.get_by_role("button", name="Forget: moro no Huambo")
     tab_to(page, forget)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("This removes 1 fact")
+    expect(page.get_by_role("dialog")).to_contain_text("1 message will go")
     expect(page.locator("#doomed blockquote").first).to_contain_text("moro no Huambo")
     page.keyboard.press("Escape")
     expect(forget).to_be_focused()
@@ -269,7 +254,7 @@ def test_card_line_can_be_corrected_and_removed(chat, page):
     chat.listen(ANA, "sou alérgica a camarão")
     page.goto("/inspector")
     page.locator("#card").get_by_role("button", name="Correct").click()
-    page.get_by_label("The line").fill("alérgica a marisco")
+    page.get_by_label("The text").fill("alérgica a marisco")
     confirm(page, "Save")
     expect(page.locator("#card")).to_contain_text("alérgica a marisco")
     assert [line.text for line in chat.card(ANA)] == ["alérgica a marisco"]
@@ -294,20 +279,6 @@ def test_note_leads_to_its_source_and_goes_when_that_is_deleted(open_chat, brows
         expect(page.locator("body")).not_to_contain_text("consulta")
 
 
-def test_person_can_be_exported_and_erased(chat, page):
-    chat.listen(Conversation(user="rui"), "bom dia")
-    chat.listen(ANA, Message("moro no Huambo", name="Ana Paula"))
-    page.goto("/inspector")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export").click()
-    assert "moro no Huambo" in str(json.loads(download.value.path().read_text(encoding="utf-8")))
-    page.get_by_role("button", name="Erase").click()
-    confirm(page, "Erase")
-    expect(page.locator("#title")).to_have_text("rui")
-    expect(page.locator("body")).not_to_contain_text("Ana Paula")
-    assert chat.history(ANA) == []
-
-
 def test_suggested_question_opens_its_chat_and_is_sent_by_a_click(open_chat, browser):
     chat = open_chat(model="none")
     chat.listen(ANA, "moro no Huambo")
@@ -316,9 +287,12 @@ def test_suggested_question_opens_its_chat_and_is_sent_by_a_click(open_chat, bro
     app.state.suggestions = [Suggestion(ANA, "onde moro?")]
     with serving(app) as url, watched_page(browser, url) as page:
         page.goto("/inspector")
+        expect(page.locator("#title")).to_have_text("ana")
+        page.locator("#text").fill("um rascunho")
         page.get_by_role("button", name="onde moro?").click()
         page.get_by_role("button", name="Why this reply").click()
         expect(page.locator("#parts")).to_contain_text("No model was called")
+        expect(page.locator("#text")).to_have_value("um rascunho")
         expect(page.locator(".recalled")).to_contain_text("moro no Huambo")
 
 
