@@ -10,7 +10,7 @@ from akira.memory import reminders, summary
 from akira.memory.context import recap
 from akira.nodes import speaking
 from akira.state.journal import Entry, Scope
-from akira.storage import addresses, journal, pending
+from akira.storage import addresses, directory, journal, pending
 from akira.storage import reminders as stored
 from akira.storage.addresses import Contact
 from akira.storage.pending import REMINDERS, STORED
@@ -82,7 +82,7 @@ class Reminders(Delivery):
 
     def _text(self, tx: Tx, scope: Scope) -> str:
         self._due = self._still_due(tx, scope)
-        return reminders.message(self._due, summary.wording(self._services, tx, scope), self._services.now())
+        return self._worded(tx, scope, self._due)
 
     def _stored(self, tx: Tx, scope: Scope) -> Entry | None:
         """Journalled with the first part that is sent, less what has been removed while that was on its way."""
@@ -91,7 +91,7 @@ class Reminders(Delivery):
         sent = {each.key for each in self._due}
         if not (due := [each for each in self._still_due(tx, scope) if each.key in sent]):
             return None
-        text = reminders.message(due, summary.wording(self._services, tx, scope), self._services.now())
+        text = self._worded(tx, scope, due)
         source = next(iter(due[0].messages), None)
         entry = speaking.journal_unasked(
             self._services, tx, scope, text, self.row.thread, origin="memory", quoted=source
@@ -105,6 +105,11 @@ class Reminders(Delivery):
             reminders.advance(tx, scope, each, self._services.now())
         super()._finish(tx)
         stored.schedule(tx, scope, stored.of(tx, scope))
+
+    def _worded(self, tx: Tx, scope: Scope, due: Sequence[StoredReminder]) -> str:
+        members = directory.members(tx, scope.room) if scope.in_group else []
+        name = next((each.name for each in members if each.person == scope.person), None)
+        return reminders.message(due, summary.wording(self._services, tx, scope), self._services.now(), name)
 
     def _still_due(self, tx: Tx, scope: Scope) -> list[StoredReminder]:
         own = (each for each in stored.of(tx, scope) if each.thread == self.row.thread and each.since is None)

@@ -122,7 +122,9 @@ class Inbox:
             entry = received.entry
             if not received.is_command:
                 summary.follow(services, tx, scope, entry, quoted_by(tx, scope, entry), received.contradictions)
-            if addresses.note(tx, scope, Contact(entry.thread, self._context.job, said.address, entry.sent_at)):
+            contact = Contact(entry.thread, self._context.job, said.address, entry.sent_at)
+            owner.note_aside(self._context, tx, scope, contact)
+            if addresses.note(tx, scope, contact):
                 reminders.schedule(tx, scope, reminders.of(tx, scope))  # they follow it to this channel
             wanted = received.is_command or (to_bot and self._may_answer(tx, scope, entry))
             row = self._row(scope, said, entry, wanted=wanted, is_command=received.is_command)

@@ -39,6 +39,13 @@ def note_waiting(context: Context, tx: Tx, scope: Scope) -> None:
         context.schedule(tx, scope.room, scope.person, context.after(context.settings.burst_seconds))
 
 
+def note_aside(context: Context, tx: Tx, scope: Scope, contact: Contact) -> None:
+    """An owner who writes to the bot while a customer waits may believe that they are answering that customer."""
+    is_owners = not scope.in_group and handing_over.is_owner(tx, scope)
+    if is_owners and any(each.unanswered for each in _paused(context, tx, scope.hub)):
+        speaking.queue(context.services, tx, scope, contact, "not_passed_on")
+
+
 def queue_alert(context: Context, scope: Scope) -> None:
     services, owner = context.services, scope.profile.owner
     if owner is None:
@@ -60,6 +67,7 @@ def queue_alert(context: Context, scope: Scope) -> None:
             speaking.queue(services, tx, owners, contact, ALERT, handover.key)
         else:
             context.note_failure(tx, scope, "the owner could not be alerted: they have to write to the bot once")
+            chats.end_pause(tx, scope.room)
         count = handover.unanswered % handing_over.MOST_ALERTS + 1
         handovers.save(tx, replace(handover, is_due=False, told_to=latest, unanswered=count, alerted_at=now))
 
@@ -76,7 +84,15 @@ class Alert(Delivery):
         lines = [f"{SIGN} {wording.say('alert', who=literal(_who(tx, handover)))}"]
         lines += [wording.say("alert_reason", text=literal(handover.reason))] if handover.reason else []
         lines += [f"“{literal(_shown(each))}”" for each in said[-handing_over.MOST_SHOWN :]]
+        lines += [wording.say("alert_last")] * (handover.unanswered >= handing_over.MOST_ALERTS)
         return "\n\n".join([*lines, wording.say("alert_help")])
+
+    def _give_up(self, refusal: str | None) -> None:
+        """If nobody can be called, the bot is better than silence."""
+        super()._give_up(refusal)
+        with self._services.db.write() as tx:
+            if refusal and (handover := handovers.by_key(tx, self._context.settings.hub, self.row.message)):
+                chats.end_pause(tx, handover.room)
 
     def _note_id(self, tx: Tx, scope: Scope, sent_id: str) -> None:
         super()._note_id(tx, scope, sent_id)
@@ -119,8 +135,13 @@ def _meant(context: Context, tx: Tx, scope: Scope, message: Message) -> Handover
         return None
     if message.quote:
         return handovers.by_alert(tx, scope.hub, scope.room, message.quote.message_id or "")
-    waiting = handovers.waiting(tx, scope.hub, context.services.now())
-    return waiting[0][0] if len(waiting) == 1 else None
+    waiting = _paused(context, tx, scope.hub)
+    return waiting[0] if len(waiting) == 1 else None
+
+
+def _paused(context: Context, tx: Tx, hub: str) -> list[Handover]:
+    now = context.services.now()
+    return [each for each, _ in handovers.waiting(tx, hub, now, alerted_since=now)]
 
 
 def _carry_out(context: Context, tx: Tx, handover: Handover | None, said: Said, *, is_command: bool) -> str | None:

@@ -1,5 +1,6 @@
 """When a reminder is due. Its time is that of the wall clock, so 09:00 stays 09:00 when the clocks change."""
 
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import count
 
@@ -30,11 +31,14 @@ def wall_time(moment: datetime, zone: tzinfo) -> datetime:
     return moment.astimezone(zone).replace(tzinfo=None)
 
 
-def next_after(first: datetime, repeat: Repeat, moment: datetime, zone: tzinfo) -> datetime:
-    """The first occurrence after `moment`. Each is counted from `first`, so the 31st returns after a short month."""
+def occurrences(first: datetime, repeat: Repeat, zone: tzinfo) -> Iterator[datetime]:
+    """Each is counted from `first`, so that the 31st returns after a short month."""
     walls = (first + STEPS[repeat] * number for number in count())
-    due = (instant(wall, zone) for wall in walls if repeat != "weekdays" or wall.weekday() < SATURDAY)
-    return next(each for each in due if each > moment)
+    return (instant(wall, zone) for wall in walls if repeat != "weekdays" or wall.weekday() < SATURDAY)
+
+
+def next_after(first: datetime, repeat: Repeat, moment: datetime, zone: tzinfo) -> datetime:
+    return next(each for each in occurrences(first, repeat, zone) if each > moment)
 
 
 def meant(day: str | None, at: time, said_at: datetime, zone: tzinfo) -> datetime:

@@ -1,7 +1,11 @@
 """A conversation's reminders: setting, moving and cancelling them, and the words in which they are shown and sent."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import takewhile
+
+from rapidfuzz.distance import Levenshtein
 
 from akira.language import schedules
 from akira.language.wording import Wording
@@ -20,6 +24,8 @@ LONGEST_TEXT = 500
 FURTHEST = timedelta(days=3660)
 LATE = timedelta(minutes=5)
 """A message that is sent this long after its time says so."""
+
+_WORD = re.compile(r"\w+")
 
 NO_CHANNEL = "conversation: it has not spoken on any channel, so the bot cannot write to it"
 WINDOW_CLOSED = (
@@ -129,10 +135,32 @@ def confirmation(reminder: StoredReminder, wording: Wording) -> str:
     return wording.say("recap_set" if reminder.since else "reminder_set", moment=when, text=reminder.text)
 
 
-def message(due: Sequence[StoredReminder], wording: Wording, now: datetime) -> str:
-    """All that are due, in one message."""
-    lines = (with_lateness(wording.say("reminder", text=each.text), wording, each.due_at, now) for each in due)
-    return "\n\n".join(lines)
+def message(due: Sequence[StoredReminder], wording: Wording, now: datetime, name: str | None) -> str:
+    """All that are due, in one message. In a group it has the `name` of whoever asked."""
+
+    def line(each: StoredReminder) -> str:
+        times = (
+            schedules.occurrences(datetime.fromisoformat(each.first), each.repeat, wording.zone) if each.repeat else ()
+        )
+        latest = max([each.due_at, *takewhile(lambda at: at <= now, times)])
+        text = wording.say("reminder_of" if name else "reminder", text=each.text, who=name or "")
+        return with_lateness(text, wording, latest, now)
+
+    return "\n\n".join(map(line, due))
+
+
+def follow_edit(tx: Tx, room: int, message: int, old: str, new: str) -> None:
+    """Words that the user has replaced in their request, as when they mend a typo, are replaced in its reminder."""
+    if not (own := [each for each in reminders.in_room(tx, room) if message in each.messages]):
+        return
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    for change in (each for each in Levenshtein.opcodes(before, after) if each.tag == "replace"):
+        words = r"\W+".join(map(re.escape, before[change.src_start : change.src_end]))
+        for each in own:
+            mended = " ".join(after[change.dest_start : change.dest_end])
+            each.text = re.sub(rf"\b{words}\b", mended, each.text, flags=re.IGNORECASE)
+    for each in own:
+        reminders.save(tx, each)
 
 
 def with_lateness(text: str, wording: Wording, meant_for: datetime, now: datetime) -> str:

@@ -1,6 +1,6 @@
 """What the operator has the bot say unasked, and the pauses in which it says nothing."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from akira.language import schedules
 from akira.memory import reminders, summary
@@ -18,6 +18,8 @@ from akira.storage.pending import STORED, Pending
 from akira.storage.sql import Tx
 
 UNTIL_RESUMED = datetime(9000, 1, 1, tzinfo=UTC)
+LISTED_UNANSWERED = timedelta(days=7)
+"""A customer whom nobody has answered stays among those who wait, though the bot answers them again."""
 
 
 def send(services: Services, tx: Tx, scope: Scope, text: str, kind: str = "text") -> Entry:
@@ -118,10 +120,10 @@ def waiting(services: Services, hub: str) -> list[WaitingChat]:
                 conversation=directory.conversation_of(tx, each.room, each.person),
                 name=directory.speakers(tx, each.room, [each.person]).get(each.person),
                 since=each.since,
-                until=None if until == UNTIL_RESUMED else until,
+                until=None if until == UNTIL_RESUMED else until or each.since,
                 reason=each.reason,
             )
-            for each, until in handovers.waiting(tx, hub, services.now())
+            for each, until in handovers.waiting(tx, hub, services.now(), services.now() - LISTED_UNANSWERED)
         ]
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from akira.language.terms import terms
-from akira.memory import facts
+from akira.memory import facts, reminders
 from akira.memory.services import NOBODY, Services
 from akira.privacy import off_record
 from akira.privacy.clues import Loss, terms_and_codes
@@ -86,6 +86,7 @@ def edit_message(
         facts.learn(services, tx, scope, [new])
         lost = lost_since(tx, scope, known)
         removal.bury_new_line(tx, scope.room, new)
+        reminders.follow_edit(tx, scope.room, old.key, old.text, text)
         loss = Loss(edited=[old], values=values_of(lost) - spared, facts=lost, spared=spared)
         return take_out(services, tx, scope, loss, [(old, new)]) + Removed(facts=len(lost))
 

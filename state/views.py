@@ -110,5 +110,5 @@ class WaitingChat:
     name: str | None
     since: datetime
     until: datetime | None
-    """When the bot will answer again by itself. None if it waits to be resumed."""
+    """When its pause ends or has ended. None if it waits to be resumed."""
     reason: str | None

@@ -36,7 +36,8 @@ class Handover:
 
 
 _column = handovers.c
-_ALL = select(*(_column[each.name] for each in fields(Handover))).order_by(_column.since, _column.key)
+_NAMES = [each.name for each in fields(Handover)]
+_ALL = select(*(_column[name] for name in _NAMES)).order_by(_column.since, _column.key)
 
 
 def of(tx: Tx, scope: Scope) -> Handover | None:
@@ -52,11 +53,12 @@ def by_alert(tx: Tx, hub: str, owners_room: int, message_id: str) -> Handover | 
     return _last(tx, _column.hub == hub, _column.key == key.scalar_subquery())
 
 
-def waiting(tx: Tx, hub: str, now: datetime) -> list[tuple[Handover, datetime]]:
-    """Each with the end of its pause, the longest wait first."""
-    paused = _ALL.add_columns(pauses.c.until).join(pauses, pauses.c.room == _column.room)
-    rows = map(dict, tx.execute(paused.where(_column.hub == hub, _column.is_open, pauses.c.until > now)).mappings())
-    return [(Handover(**row), until) for row in rows if (until := row.pop("until"))]
+def waiting(tx: Tx, hub: str, now: datetime, alerted_since: datetime) -> list[tuple[Handover, datetime | None]]:
+    """Those that are paused or still unanswered, each with the end of its pause. The longest wait comes first."""
+    is_unanswered = (_column.unanswered > 0) & (_column.alerted_at > alerted_since)
+    paused = _ALL.add_columns(pauses.c.until).outerjoin(pauses, pauses.c.room == _column.room)
+    rows = tx.execute(paused.where(_column.hub == hub, _column.is_open, (pauses.c.until > now) | is_unanswered))
+    return [(Handover(**dict(zip(_NAMES, row, strict=False))), row.until) for row in rows]
 
 
 def save(tx: Tx, handover: Handover) -> None:

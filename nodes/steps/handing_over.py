@@ -39,6 +39,11 @@ def is_owner(tx: Tx, scope: Scope) -> bool:
     return owner is not None and directory.find_person(tx, scope.hub, owner) == scope.person
 
 
+def is_for(tx: Tx, scope: Scope) -> bool:
+    """A pause is a whole room's, and no member may silence the bot for the others."""
+    return not is_owner(tx, scope) and not (scope.in_group and len(directory.members(tx, scope.room)) > 1)
+
+
 def may_alert(handover: Handover, now: datetime) -> bool:
     return handover.unanswered < MOST_ALERTS or now - (handover.alerted_at or now) > ALERTS_LAPSE
 

@@ -13,6 +13,7 @@ from akira.language.terms import terms
 from akira.language.wording import Wording
 from akira.memory import card, reminders
 from akira.memory.lookups import our_tool
+from akira.memory.quoting import defused
 from akira.nodes.run import RunContext
 from akira.privacy import gate
 from akira.state.errors import InputError, naming_the_field
@@ -31,9 +32,11 @@ LOOKED_BACK = 6
 Action = Literal["set", "list", "change", "cancel"]
 
 _DESCRIPTION = (
-    "Set, list, change or cancel this user's reminders, which are sent to this chat. Set one only if the user asks "
-    "to be reminded, or for a recap of the chat at a set time, and ask for a time that they have not given. "
-    "day: today, tomorrow, a weekday in English, or YYYY-MM-DD. time: HH:MM. text: what to tell them, in their words."
+    "Set, list, change or cancel this user's own reminders, which are sent to this chat. Set one only if they ask to "
+    "be reminded, or for a recap of the chat at a set time. Ask them if the day or time is missing or unclear. "
+    "day: today, tomorrow, a weekday in English (the nearest, even today) or YYYY-MM-DD. time: HH:MM. in_minutes: "
+    "from now. text: what to tell them, in their words. For several times a day or week, set one for each. A change "
+    "moves every repetition."
 )
 _ARGUMENTS = {
     "action": {"type": "string", "enum": list(get_args(Action))},
@@ -42,7 +45,7 @@ _ARGUMENTS = {
     "repeat": {"type": "string", "enum": ["once", *get_args(Repeat)]},
     "recap": {"type": "boolean"},
 }
-_SET = "Done. A line that states its time is added to your reply, so do not state the time yourself."
+_SET = "Done. This line is added to your reply, so do not repeat it: {line}"
 
 
 class _Request(BaseModel):
@@ -112,9 +115,13 @@ def _carry_out(run: RunContext, tx: Tx, asked: Entry, request: _Request, wording
     new = replace(new, messages=sources, is_told=False)
     if old:
         new = replace(new, key=old.key, since=old.since, thread=old.thread, messages=sorted({*old.messages, *sources}))
+        if repeat and not (request.day or request.in_minutes):  # a new hour must not bring back a day that is done
+            zone = scope.profile.zone
+            midnight = datetime.combine(old.due_at.astimezone(zone).date(), time(), zone) - timedelta.resolution
+            new.due_at = schedules.next_after(first, repeat, max(midnight, services.now()), zone)
     reminders.keep(services, tx, scope, new)
     leave_off_the_card(tx, scope, sources, new.text)
-    return _SET
+    return _SET.format(line=defused(reminders.confirmation(new, wording)))
 
 
 def _first(run: RunContext, asked: Entry, request: _Request, old: StoredReminder | None) -> datetime:
@@ -131,7 +138,7 @@ def _first(run: RunContext, asked: Entry, request: _Request, old: StoredReminder
     try:
         return schedules.meant(request.day, at, asked.sent_at, zone)
     except ValueError:
-        raise InputError("day: must be today, tomorrow, a weekday in English, or YYYY-MM-DD") from None
+        raise InputError("day: must be today, tomorrow, a weekday in English, or a YYYY-MM-DD that exists") from None
 
 
 def _sources(tx: Tx, scope: Scope, asked: Entry, text: str) -> list[int]:

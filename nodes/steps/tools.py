@@ -95,7 +95,7 @@ def _for_speaking_first(run: RunContext, turn: TurnContext) -> list[BaseTool]:
     tools = [] if turn.reminders is None else [reminding.tool_for(run, turn.entry, turn.wording(run.scope))]
     if run.scope.profile.owner and run.reminders is not None and turn.entry.is_evidence:
         with run.services.db.read() as tx:
-            tools += [] if handing_over.is_owner(tx, run.scope) else [handing_over.tool_for(run, turn.entry)]
+            tools += [handing_over.tool_for(run, turn.entry)] if handing_over.is_for(tx, run.scope) else []
     return tools
 
 

@@ -37,7 +37,11 @@ class Live:
         return [message.text for message in self.history(user, **where)]
 
 
-@pytest.fixture(params=[pytest.param(name, marks=[] if name == "telegram" else pytest.mark.slow) for name in PLATFORMS])
+ONCE_IS_ENOUGH = [pytest.mark.slow, pytest.mark.sqlite_only]
+"""The adapters do not touch the database, so on PostgreSQL a shared test runs for one platform."""
+
+
+@pytest.fixture(params=[pytest.param(name, marks=[] if name == "telegram" else ONCE_IS_ENOUGH) for name in PLATFORMS])
 def api(request, clock, monkeypatch):
     monkeypatch.setattr(delivery, "FIRST_RETRY", 0.01)
     stand_in = PLATFORMS[request.param](lambda: clock().timestamp())

@@ -98,6 +98,8 @@ def test_a_daily_reminder_keeps_its_hour_when_the_clocks_change(bot, api, model,
         bot.settle()
         counts.append(len(api.sent) - 1)
     assert counts == [0, 1, 1, 2]
+    asks(bot, model, "Já reguei. Passa a ser às 11", 2, action="change", id=bot.chat.reminders(HER)[0].id, time="11:00")
+    assert [f"{each.at:%d %H}" for each in bot.chat.reminders(HER)] == ["30 11"]
 
 
 def test_two_workers_send_each_once(open_bot, api, clock):
@@ -184,7 +186,7 @@ def test_it_goes_with_an_earlier_message_that_gave_its_words_and_follows_an_edit
     bot.chat.delete_message(HER, bot.history()[0].id)
     bot.say(api.edit("E de ligar ao banco", 3))
     [left] = bot.chat.reminders(HER)
-    assert left.text.startswith("ligar ao")
+    assert left.text == "ligar ao banco"
     assert not any(word in stored_bytes(bot.chat) for word in (b"zolpirex", b"quintanilha"))
 
 
@@ -212,6 +214,7 @@ def test_it_goes_to_the_room_and_topic_in_which_it_was_asked(bot, api, model):
     bot.say(api.message("olá", 2, **topic(8)), api.message("olá", 3))
     bot.settle(300)
     assert (api.sent[-1].chat, api.sent[-1].fields["message_thread_id"]) == (api.group, 7)
+    assert api.texts[-1] == "⏰ Lembrete de Ana: votar"
 
 
 @on("telegram")

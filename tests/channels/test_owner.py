@@ -63,11 +63,25 @@ def test_the_owner_is_alerted_answers_through_the_bot_and_ends_the_pause(bot, ap
     assert (bot.texts(RUI), bot.chat.waiting(), len(model.calls)) == ([], [], 2)
 
 
-def test_the_pause_ends_by_itself(bot, api, model):
+def test_the_pause_ends_by_itself_and_the_unanswered_chat_stays_listed(bot, api, model):
     hands_over(bot, model)
     bot.settle(3600)
     bot.say(api.message("Ainda aí?", 2))
-    assert (api.texts[-1], len(to(api, RUI)), bot.chat.waiting()) == ("Ok.", 1, [])
+    assert (api.texts[-1], len(to(api, RUI)), len(bot.chat.waiting())) == ("Ok.", 1, 1)
+
+
+def test_the_bot_goes_on_if_the_owner_has_blocked_it(bot, api, model):
+    model.script, failures = [tool_call("hand_over", reason="Reclama")], iter([[], [api.blocked()]])
+    api.before_send = lambda: api.failures.extend(next(failures, []))
+    bot.say(api.message("Uma pessoa, por favor", 1))
+    bot.say(api.message("Então?", 2))
+    assert (api.texts, len(bot.chat.waiting())) == ([CALLED, "Ok."], 1)
+
+
+def test_an_owner_who_answers_without_quoting_is_told_that_it_went_nowhere(bot, api, model):
+    hands_over(bot, model)
+    bot.say(api.message("Ana, fica pronto às 18h", 2, user=RUI))
+    assert (len(to(api, ANA)), to(api, RUI)[1].text.startswith("Isso não foi passado")) == (1, True)
 
 
 def test_a_stranger_who_claims_to_be_the_owner_is_a_customer(bot, api, model):
@@ -85,6 +99,7 @@ def test_alerts_are_limited_until_the_owner_answers(bot, api, model):
     model.script = [tool_call("hand_over", reason="Insiste"), "Já foi avisado."]
     bot.say(api.message("Uma pessoa!", 8))
     assert (len(to(api, RUI)), api.texts[-1]) == (3, "Já foi avisado.")
+    assert ["Não vai receber mais" in each.text for each in to(api, RUI)] == [False, False, True]
     bot.say(api.message("Já vou", 9, user=RUI, quotes=alert))
     bot.say(api.message("Até que enfim", 10))
     assert len(to(api, RUI)) == 4
@@ -138,4 +153,5 @@ def test_the_tool_needs_an_owner_and_is_not_the_owners_own(bot, api, model):
     bot.say(api.message("Olá", 1, user=RUI))
     bot.say(api.message("Olá", 2))
     bot.chat.process_message(Conversation(user=EVA), "Olá")
-    assert ["hand_over" in each for each in model.bound] == [False, True, False]
+    bot.say(api.message("Olá", 3, user=EVA, group=api.group), api.message("Olá", 4, group=api.group, mention=True))
+    assert ["hand_over" in each for each in model.bound] == [False, True, False, False]

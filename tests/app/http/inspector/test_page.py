@@ -13,7 +13,7 @@ from tests.support.browser import act_on, confirm, message, say, serving, tab_to
 from tests.support.notes import Writer, note, sitting
 from tests.support.service import new_key
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.sqlite_only]
 
 ANA = Conversation(user="ana")
 MARKUP = """<img src=x onerror="document.title='run'"><b id="made">&amp;</b>"""
