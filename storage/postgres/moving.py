@@ -12,6 +12,7 @@ from sqlalchemy import Table, delete, func, insert, select, text
 from sqlalchemy.exc import DBAPIError
 
 from akira.state.errors import InputError
+from akira.state.memories import StoredFact
 from akira.state.settings import Settings
 from akira.storage import locations
 from akira.storage.locations import is_postgres
@@ -22,6 +23,7 @@ from akira.storage.sql import Tx
 from akira.storage.sqlite import SqliteDatabase
 from akira.storage.tables import metadata
 from akira.storage.tables.directory import secrets
+from akira.storage.tables.memories import memories
 
 BATCH = 1000
 
@@ -29,9 +31,11 @@ _CONTENT = [*(name for name in metadata.tables if name != secrets.name), "checkp
 _LAST_KEY_GIVEN = text("SELECT seq FROM sqlite_sequence WHERE name = :table")
 _CONTINUE_FROM = text("SELECT setval(pg_get_serial_sequence(:table, :column), :last)")
 
+_FACTS = select(func.count()).select_from(memories).filter_by(view=StoredFact.VIEW)
+
 
 def move(source: str, target: str) -> Counter[str]:
-    """Copy everything, or on an error nothing, and count the rows by table. The files keep all that they hold."""
+    """Copy everything, or on an error nothing, and count each table's rows, and the facts. The files stay."""
     if is_postgres(source) or "://" in source:
         raise InputError("database: the source must be a SQLite file")
     if not Path(source).expanduser().is_file():
@@ -53,6 +57,7 @@ def _move_one(path: str, location: str) -> Counter[str]:
     with closing(SqliteDatabase(path, Settings(), str)) as source, _vacant(location) as into:
         with _unchanged(source):
             counts = Counter({table.name: _copy_table(source, into, table) for table in metadata.sorted_tables})
+            counts["facts"] = into.execute(_FACTS).scalar_one()
             _copy_checkpoints(source, into)
         into.exec_driver_sql(f"ANALYZE {', '.join(_CONTENT)}")
     return counts

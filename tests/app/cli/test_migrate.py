@@ -46,12 +46,15 @@ def test_every_row_and_checkpoint_arrives(old, postgres, open_chat):
     thread = {"configurable": {"thread_id": RUI.id}}
     rows, state, found = every_row(old), old.graph.get_state(thread), old.recall(ANA, "cefaleia")
     old.shutdown()
+    facts = [row for row in rows["memories"] if "fact" in row]
 
     done = akira("migrate", postgres, "--database", FILE, "--json")
 
-    assert json.loads(done.stdout) == {name: len(rows[name]) for name in ("rooms", "messages", "facts", "vectors")}
+    assert json.loads(done.stdout) == {"facts": len(facts)} | {
+        name: len(rows[name]) for name in ("rooms", "messages", "vectors")
+    }
     new = open_chat(embeddings=Meanings())
-    assert all(rows[name] for name in ("vectors", "facts", "tombstones", "profiles", "episodes"))
+    assert all([facts, *(rows[name] for name in ("vectors", "tombstones", "profiles", "episodes"))])
     assert every_row(new) == rows
     assert new.graph.get_state(thread).values == state.values != {}
     assert [item.id for item in new.recall(ANA, "cefaleia")] == [item.id for item in found] != []

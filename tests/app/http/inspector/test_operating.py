@@ -86,6 +86,8 @@ def test_an_erasure_lists_each_room_shows_progress_and_opens_nobody_else(chat, p
     page.route("**/v1/user?*", lambda route: held.append(route))
     confirm(page, "Erase")
     expect(page.get_by_role("progressbar")).to_be_visible()
+    while not held:
+        page.wait_for_timeout(10)
     held[0].continue_()
     expect(page.get_by_role("dialog")).to_contain_text("Removed 2 messages and 1 fact")
     confirm(page, "Close")
