@@ -31,11 +31,11 @@ _CONTENT = [*(name for name in metadata.tables if name != secrets.name), "checkp
 _LAST_KEY_GIVEN = text("SELECT seq FROM sqlite_sequence WHERE name = :table")
 _CONTINUE_FROM = text("SELECT setval(pg_get_serial_sequence(:table, :column), :last)")
 
-_FACTS = select(func.count()).select_from(memories).filter_by(view=StoredFact.VIEW)
+_IN_THE_STORE = select(func.count().filter(memories.c.view == StoredFact.VIEW), func.count(memories.c.vector))
 
 
 def move(source: str, target: str) -> Counter[str]:
-    """Copy everything, or on an error nothing, and count each table's rows, and the facts. The files stay."""
+    """Copy everything, or on an error nothing, and count the rows, facts and vectors. The files stay."""
     if is_postgres(source) or "://" in source:
         raise InputError("database: the source must be a SQLite file")
     if not Path(source).expanduser().is_file():
@@ -57,7 +57,8 @@ def _move_one(path: str, location: str) -> Counter[str]:
     with closing(SqliteDatabase(path, Settings(), str)) as source, _vacant(location) as into:
         with _unchanged(source):
             counts = Counter({table.name: _copy_table(source, into, table) for table in metadata.sorted_tables})
-            counts["facts"] = into.execute(_FACTS).scalar_one()
+            facts, vectors = into.execute(_IN_THE_STORE).one()
+            counts.update(facts=facts, vectors=vectors + counts["message_vectors"])
             _copy_checkpoints(source, into)
         into.exec_driver_sql(f"ANALYZE {', '.join(_CONTENT)}")
     return counts

@@ -45,16 +45,18 @@ def old(open_chat, clock):
 def test_every_row_and_checkpoint_arrives(old, postgres, open_chat):
     thread = {"configurable": {"thread_id": RUI.id}}
     rows, state, found = every_row(old), old.graph.get_state(thread), old.recall(ANA, "cefaleia")
+    with old.engine.main.db.read() as tx:
+        stored = tx.execute(select(metadata.tables["memories"])).all()
     old.shutdown()
-    facts = [row for row in rows["memories"] if "fact" in row]
+    facts = [each for each in stored if each.view == "fact"]
+    vectors = [*rows["message_vectors"], *(each for each in stored if each.vector)]
 
     done = akira("migrate", postgres, "--database", FILE, "--json")
 
-    assert json.loads(done.stdout) == {"facts": len(facts)} | {
-        name: len(rows[name]) for name in ("rooms", "messages", "vectors")
-    }
+    copied = {"rooms": rows["rooms"], "messages": rows["messages"], "facts": facts, "vectors": vectors}
+    assert json.loads(done.stdout) == {name: len(each) for name, each in copied.items()}
     new = open_chat(embeddings=Meanings())
-    assert all([facts, *(rows[name] for name in ("vectors", "tombstones", "profiles", "episodes"))])
+    assert all([facts, vectors, *(rows[name] for name in ("tombstones", "profiles", "episodes"))])
     assert every_row(new) == rows
     assert new.graph.get_state(thread).values == state.values != {}
     assert [item.id for item in new.recall(ANA, "cefaleia")] == [item.id for item in found] != []

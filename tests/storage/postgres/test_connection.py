@@ -110,5 +110,5 @@ def test_vectors_in_a_pgvector_column_become_bytes(postgres, open_chat):
     engine.dispose()
     open_chat()
     with address.connect() as connection:
-        [(stored,)] = connection.execute("SELECT vector FROM vectors").fetchall()
+        [(stored,)] = connection.execute("SELECT vector FROM message_vectors").fetchall()
     assert stored == np.array([0.5, -0.25, 1e-05], "<f2").tobytes()
