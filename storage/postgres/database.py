@@ -199,6 +199,7 @@ class PostgresDatabase(Database):
 
 def _begin(tx: Tx, statement: str) -> psycopg.Cursor[Any]:
     """BEGIN doubles as the pool's ping: after a restart it finds each old connection dead, until it gets a new one."""
+    info = dict(tx.info)
     for _ in range(CONNECTIONS):
         tx.begin()
         driver = driver_of(tx)
@@ -209,5 +210,6 @@ def _begin(tx: Tx, statement: str) -> psycopg.Cursor[Any]:
                 raise
             tx.invalidate()
             tx.rollback()
+            tx.info.update(info)  # it went with the dead connection
     tx.begin()
     return driver_of(tx).execute(statement, prepare=False)

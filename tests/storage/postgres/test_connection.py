@@ -112,3 +112,11 @@ def test_vectors_in_a_pgvector_column_become_bytes(postgres, open_chat):
     with address.connect() as connection:
         [(stored,)] = connection.execute("SELECT vector FROM message_vectors").fetchall()
     assert stored == np.array([0.5, -0.25, 1e-05], "<f2").tobytes()
+
+
+def test_a_transaction_that_had_to_reconnect_can_write(postgres, open_chat):
+    chat = open_chat()
+    with chat.engine.main.db.read() as tx:
+        driver = tx.connection.driver_connection
+    driver.close()
+    assert chat.listen(ANA, "olá")
