@@ -119,4 +119,5 @@ def test_a_transaction_that_had_to_reconnect_can_write(postgres, open_chat):
     with chat.engine.main.db.read() as tx:
         driver = tx.connection.driver_connection
     driver.close()
-    assert chat.listen(ANA, "olá")
+    with chat.engine.main.writing(ANA) as (_, scope):
+        assert scope.room > 0
