@@ -1,9 +1,8 @@
 """The delivery of the answer to a burst of messages, or of the notice that is sent in its place."""
 
 from akira.channels.context import Context
-from akira.channels.delivery import Delivery
-from akira.language import detect, lexicon
-from akira.language.wording import first_language
+from akira.channels.delivery import Delivery, notice
+from akira.language import detect
 from akira.state.concurrency import Buckets
 from akira.state.errors import BusyError
 from akira.state.inputs import Message
@@ -72,8 +71,7 @@ class Answer(Delivery):
         if asked is None:
             return ""
         if self.row.notice:
-            language = first_language("channels", detect(asked.text), scope.profile.language)
-            return str(lexicon("channels")[language]["notices"][self.row.notice])
+            return notice(self.row.notice, detect(asked.text), scope.profile.language)
         stored = journal.answer_to(tx, scope, asked.key)
         if stored is None and (scope.room, scope.person) != self._began_in:
             raise BusyError("the conversation was joined to another during its turn")

@@ -9,6 +9,8 @@ from akira import privacy
 from akira.channels.client import PlatformError
 from akira.channels.context import Context
 from akira.channels.formatting import Part
+from akira.language import lexicon
+from akira.language.wording import first_language
 from akira.state.concurrency import Buckets, Pace, backoff
 from akira.state.inputs import MAX_ID, Conversation
 from akira.state.journal import Entry, Scope
@@ -179,3 +181,8 @@ class Delivery(ABC):
         self._context.held.drop(row)
         if len(done) < len(rows):
             self._context.schedule(tx, row.room, row.person, self._services.now())
+
+
+def notice(name: str, *languages: str | None) -> str:
+    """A set phrase, in the first of these languages that we have."""
+    return str(lexicon("channels")[first_language("channels", *languages)]["notices"][name])

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from akira.channels.context import Context
-from akira.channels.delivery import Delivery
-from akira.language import lexicon
-from akira.language.wording import first_language
+from akira.channels.delivery import Delivery, notice
 from akira.memory import reminders, summary
 from akira.memory.context import recap
 from akira.nodes import speaking
@@ -120,4 +118,4 @@ class Notice(Delivery):
     """A set phrase, which the errand names. It is not remembered."""
 
     def _text(self, tx: Tx, scope: Scope) -> str:
-        return str(lexicon("channels")[first_language("channels", scope.profile.language)]["notices"][self.row.errand])
+        return notice(str(self.row.errand), scope.profile.language)

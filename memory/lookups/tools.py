@@ -18,17 +18,19 @@ Day = Annotated[date, BeforeValidator(lambda given: str(given)[: len("2026-03-06
 Number = Annotated[int, BeforeValidator(lambda given: str(given).removeprefix("#")), Field(ge=1, lt=2**31)]
 
 
-class _Arguments(BaseModel):
+class ToolArguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    since: Day | None = None
-    until: Day | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> Any:
         """Many models fill in every argument, with an empty value for those that they do not mean."""
         return every_string({name: value for name, value in given.items() if value not in (None, "", 0)}, storable)
+
+
+class _Arguments(ToolArguments):
+    since: Day | None = None
+    until: Day | None = None
 
 
 class Search(_Arguments):

@@ -6,18 +6,18 @@ from datetime import datetime, time, timedelta
 from typing import Annotated, Any, Literal, get_args
 
 from langchain_core.tools import BaseTool, ToolException
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from akira.language import schedules
 from akira.language.terms import terms
 from akira.language.wording import Wording
 from akira.memory import card, reminders
 from akira.memory.lookups import our_tool
+from akira.memory.lookups.tools import ToolArguments
 from akira.memory.quoting import defused
 from akira.nodes.run import RunContext
 from akira.privacy import gate
 from akira.state.errors import InputError, naming_the_field
-from akira.state.inputs import every_string, storable
 from akira.state.journal import Entry, Scope
 from akira.state.views import Repeat
 from akira.storage import journal
@@ -48,8 +48,8 @@ _ARGUMENTS = {
 _SET = "Done. This line is added to your reply, so do not repeat it: {line}"
 
 
-class _Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+class _Request(ToolArguments):
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     action: Action
     id: str = ""
@@ -59,11 +59,6 @@ class _Request(BaseModel):
     in_minutes: Annotated[int, Field(gt=0, le=reminders.FURTHEST // timedelta(minutes=1))] | None = None
     repeat: Literal["once", Repeat] | None = None
     recap: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> Any:
-        return every_string({name: value for name, value in given.items() if value not in (None, "", 0)}, storable)
 
 
 def tool_for(run: RunContext, asked: Entry, wording: Wording) -> BaseTool:
